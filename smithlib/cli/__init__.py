@@ -1,0 +1,1 @@
+"""One module per command, over a shared table of flags and one runner."""

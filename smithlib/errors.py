@@ -1,0 +1,48 @@
+"""Every failure that a user can meet. Each carries its message and its exit status."""
+
+from __future__ import annotations
+
+
+class SmithError(Exception):
+    """A failure whose message names the cause and is fit to show as it is."""
+
+    status = 2
+
+
+class InputError(SmithError, ValueError):
+    """An argument, pattern or entry is malformed, or past a stated limit."""
+
+
+class NotFoundError(SmithError, LookupError):
+    """A ref names no session or entry, or more than one session."""
+
+
+class ExistsError(SmithError):
+    """A session with that id is already in the store."""
+
+
+class NewerFormatError(SmithError):
+    """The file needs a later release."""
+
+
+class WriteError(SmithError):
+    """A change could not be made durable. What was acknowledged before it is safe."""
+
+
+class BusyError(SmithError):
+    """Another writer holds the session."""
+
+    status = 75
+
+    def __init__(self, message: str, pid: int | None = None) -> None:
+        super().__init__(message)
+        self.pid = pid
+
+
+class DamageError(SmithError):
+    """Stored bytes fail their checks. `start` and `end` are file offsets, where known."""
+
+    def __init__(self, message: str, start: int = 0, end: int = 0) -> None:
+        super().__init__(message)
+        self.start = start
+        self.end = end
