@@ -1,0 +1,100 @@
+"""Judges whether a name is one for a secret, and whether the value given to it is real."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+
+from smithlib.masking.patterns import regex
+from smithlib.masking.spans import OPENING
+
+_PASSWORDS = (b"password", b"passwd", b"passphrase", b"pwd", b"pass")
+_OTHERS = (b"secret", b"token", b"key", b"credentials", b"credential", b"authorization", b"auth", b"_pat")
+_SUFFIXES = (b"base", b"prod", b"dev", b"test", b"old", b"new", b"value")
+ENDINGS = _PASSWORDS + _OTHERS
+NAME_END = rb"(?i:(?:%s)(?:_(?:%s)|_?[0-9]{1,2})?)" % (b"|".join(ENDINGS), b"|".join(_SUFFIXES))
+
+_SECRET_KEYS = (b"api", b"secret", b"access", b"private", b"auth", b"signing", b"encryption", b"master")
+_SECRET_KEYS += (b"account", b"license", b"subscription", b"app", b"client", b"service", b"preshared")
+_PUBLIC = (b"public", b"pub", b"publishable", b"cache", b"sort", b"primary", b"foreign", b"partition")
+_PUBLIC += (b"page", b"next", b"continuation", b"sync", b"idempotency", b"storage", b"gpg", b"max")
+_COMMON = b"true false none null undefined string required optional password passwd pass secret token hidden"
+_EXAMPLE = rb"(?i)(?<![a-z])(?:your|example|placeholder|redacted|dummy|fake|here|todo)(?![a-z])"
+_REFERENCE = (
+    rb"\$[A-Za-z_]\w*+\Z|\$[({]|\$env:|%\w++%|%\(|[<{\[(].*[>}\])]\Z|[<{\[(][\W_A-Za-z]*+\Z|!!?[A-Za-z]++\Z"
+    rb"|(?:~|\.\.?)/|/[a-z._][\w.-]*+(?:/|\Z)|/[A-Z][a-z]++/|[A-Za-z]:\\|\w++://"
+)
+_CODE = rb"[&*!@:-]?[A-Za-z_$][\w$]*+(?:[(\[]|<[A-Za-z]|(?:\??\.|::|->)[A-Za-z_]++[0-9]{0,2}(?![A-Za-z0-9]))"
+
+
+@lru_cache(maxsize=4096)
+def name_kind(name: bytes) -> str | None:
+    """`password`, `secret`, `token` (which also has innocent meanings), `authorization`, or None."""
+    folded = name.lower().rstrip(b"0123456789").rstrip(b"_")
+    stem, _, last = folded.rpartition(b"_")
+    folded = stem if last in _SUFFIXES else folded
+    ending = next((ending for ending in ENDINGS if folded.endswith(ending)), None)
+    if ending is None:
+        return None
+    before = folded[: -len(ending)]
+    qualifier = before.rstrip(b"_-. ")
+    if ending in (b"pass", b"pwd", b"auth"):
+        glued = before[-1:].isalpha() and not name[len(before) : len(before) + 2].istitle()
+        if glued:
+            return None  # bypass, OLDPWD
+        return "password" if ending != b"auth" and before and name.isupper() else "token"
+    if ending in _PASSWORDS:
+        return "password"
+    if ending == b"authorization":
+        return "authorization"
+    if ending == b"secret" or (ending == b"key" and qualifier.endswith((b"api", b"secret"))):
+        return "secret"
+    if qualifier.endswith(_PUBLIC):
+        return None
+    if ending == b"key" and not (
+        qualifier.endswith(_SECRET_KEYS) or (before[-1:] == b"_" and name.isupper())
+    ):
+        return None
+    return "token"
+
+
+def is_stand_in(value: bytes) -> bool:
+    """A variable, template, path, elision or example where a secret would go."""
+    return bool(
+        value.lower() in _COMMON.split()
+        or len(set(value)) < 3
+        or any(
+            mark in value for mark in (OPENING, b"${", b"{{", b"...", b"***", b"xxxx", b"XXXX", "…".encode())
+        )
+        or regex(_REFERENCE).match(value)
+        or regex(_EXAMPLE).search(value)
+    )
+
+
+def looks_random(value: bytes) -> bool:
+    """Not made of words: letters and digits are interleaved, or the case keeps changing."""
+    if len(value) < 8 or b" " in value or not value.isascii():
+        return False
+    if regex(rb"[0-9][A-Za-z]|[A-Za-z][0-9]{3}|[0-9]{6}").search(value):
+        return len(value) >= 12 or not value.isdigit()
+    return len(value) >= 16 and len(regex(rb"[a-z][A-Z]").findall(value)) * 6 > len(value)
+
+
+def is_secret(kind: str, value: bytes, *, literal: bool, shell: bool = False) -> bool:
+    """`literal` says that the value cannot be code; `shell`, that it was set as in `NAME=value`."""
+    if len(value) < (4 if kind == "password" else 8) or is_stand_in(value):
+        return False
+    if not literal and regex(_CODE).match(value):
+        return False
+    if looks_random(value):
+        return True
+    if regex(rb"[A-Z]++(?:_[A-Z0-9]++)++").fullmatch(value):
+        return False  # the name of a variable
+    if shell:
+        return kind != "token" or not (b" " in value or value.isdigit())
+    if kind not in ("password", "secret"):
+        return False
+    if not literal:
+        return bool(regex(rb"[A-Za-z].*[0-9]|\w[!@#$%^]\w|\A[0-9]{6}").search(value[:64]))
+    # Not a label, a message or a field's own name, as forms and translations have.
+    wording = rb"(?i:pass_?word|api[_-]?key)\Z|\A[A-Z][a-z]++ |(?i:password) |\A[^ -~]|\A[\W_]++\Z|\A | \Z"
+    return not regex(wording).search(value) and (kind == "password" or b" " not in value)

@@ -1,0 +1,63 @@
+"""Private key blocks, also cut short, flattened into one line, quoted, or with line numbers before them."""
+
+from __future__ import annotations
+
+from smithlib.masking.patterns import regex
+from smithlib.masking.spans import PRIVATE_KEY, Span
+
+LONGEST = 32 * 1024
+_GAP = 160  # room between two lines of base64 for a prefix, or for the headers of an encrypted key
+_RUN = 40
+_BEGIN = b"-----BEGIN "
+_LABEL = rb"[A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)?-----"
+_END = b"-----END " + _LABEL
+_STEP = rb"(?s:(?!-----BEGIN ).){0,%d}?(?:(%s)|(?:[A-Za-z0-9+=]|\\?/){%d,}+)" % (_GAP, _END, _RUN)
+_SHORT_BODY = rb"(?:\s|\\[nr])*+[A-Za-z0-9+/]{16}(?:[A-Za-z0-9+/=\s]|\\[nr]){0,%d}+" % _GAP + _END
+
+CUE = _BEGIN + _LABEL
+
+
+def _extent(data: bytes, at: int) -> tuple[int, bool, bool]:
+    """Where the block at `at` ends, whether it has key material, and whether it has its END line."""
+    header = regex(CUE).match(data, at)
+    if not header:
+        return at, False, True
+    end, material = header.end(), False
+    if short := regex(_SHORT_BODY).match(data, end, at + LONGEST):
+        return short.end(), True, True
+    while step := regex(_STEP).match(data, end, at + LONGEST):
+        end = step.end()
+        if step[1]:
+            return end, material, True
+        material = True
+    return end, material, False
+
+
+def confirm(data: bytes, at: int) -> Span | None:
+    if not data.startswith(_BEGIN, at):
+        return None
+    end, material, _ = _extent(data, at)
+    return (at, end, PRIVATE_KEY) if material else None
+
+
+def find(data: bytes) -> list[Span]:
+    if b"PRIVATE KEY" not in data:
+        return []
+    return [span for match in regex(CUE).finditer(data) if (span := confirm(data, match.start()))]
+
+
+def still_open(data: bytes) -> int:
+    """Where a block begins that further lines could lengthen."""
+    at = data.rfind(_BEGIN, max(0, len(data) - LONGEST))
+    if at >= 0:
+        end, _, closed = _extent(data, at)
+        if not closed and len(data) - end <= _GAP + 2 * _RUN:
+            return at
+    return len(data)
+
+
+def unfinished(data: bytes) -> int:
+    """Where a BEGIN line may have begun."""
+    partial = rb"(?:-----BEGIN [A-Z0-9 ]{0,42}-{0,4}|-----(?:B|BE|BEG|BEGI|BEGIN)|-{1,5})\Z"
+    match = regex(partial).search(data, max(0, len(data) - 64))
+    return match.start() if match else len(data)

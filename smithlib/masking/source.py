@@ -1,0 +1,75 @@
+"""Finds the secrets in JSON text by looking at each string as a decoder would see it."""
+
+from __future__ import annotations
+
+from smithlib.masking import keyblocks
+from smithlib.masking.patterns import regex
+from smithlib.masking.spans import ENVIRONMENT, SCRUBBED, Span, clip, merge, settle
+from smithlib.masking.views import unescaped
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from smithlib.masking.finder import Finder
+
+_STRING = rb'"([^"\\\n]*+(?:\\.[^"\\\n]*+)*+)\\?"?(\s*+:\s*+)?'  # a torn line leaves the last one open
+_SYNTAX = rb"(?:[\s{}\[\],:]++|-?[0-9][0-9.eE+-]*+|true|false|null)*+"
+_BLOB = rb"(?:data:[\w/+.-]{1,64};base64,)?[\w+/=-]{64,}+"
+_BLOB_KEYS = (b"signature", b"encrypted_content", b"data", b"url", b"base64")
+_DEEPEST = 4  # JSON in a string in JSON ...; past that, the plain rules still read escaped quotes
+
+
+def find_in_json(finder: Finder, data: bytes, depth: int = 0) -> list[Span]:
+    spans: list[Span] = []
+    done = 0
+    while done < len(data) and (at := finder.suspect(data, done)) >= 0:
+        start = max(done, data.rfind(b"\n", done, at) + 1)
+        # An indented document can hold a key block as an array of lines.
+        block = keyblocks.find(data[at : at + keyblocks.LONGEST]) if _has_key_header(data, at) else []
+        done = _line_end(data, at + (block[0][1] if block else 0))
+        found = _find_in_line(finder, data[start:done], depth)
+        spans += [(start + low, start + high, kind) for low, high, kind in found]
+    return settle(data, spans)
+
+
+def _line_end(data: bytes, at: int) -> int:
+    return data.find(b"\n", at) + 1 or len(data)
+
+
+def _has_key_header(data: bytes, at: int) -> bool:
+    return data.startswith(b"-----BEGIN ", at) and data[at : _line_end(data, at)].rstrip().endswith(b'",')
+
+
+def _find_in_line(finder: Finder, line: bytes, depth: int) -> list[Span]:
+    spans: list[Span] = []
+    strings = []
+    key, key_end, key_suspect = b"", -1, False
+    suspect = finder.suspect(line)
+    for match in regex(_STRING).finditer(line):
+        start, end = match.span(1)
+        strings.append((start, end))
+        is_value = match.start() == key_end
+        hit = 0 <= suspect < end
+        if hit or (is_value and key_suspect):
+            found = _find_in_string(finder, match[1], unescaped(key).data if is_value else b"", depth)
+            spans += [(start + low, start + high, kind) for low, high, kind in found]
+        if hit:
+            suspect = finder.suspect(line, end)
+        if match[2]:
+            key, key_end, key_suspect = match[1], match.end(), hit
+    if not regex(_SYNTAX).fullmatch(regex(_STRING).sub(b" ", line)):
+        view = unescaped(line)
+        spans += finder.find(line) + view.back(finder.find(view.data))
+    elif finder.rules:
+        spans += clip(merge(keyblocks.find(line)), strings)
+    return spans
+
+
+def _find_in_string(finder: Finder, raw: bytes, key: bytes, depth: int) -> list[Span]:
+    view = unescaped(raw)
+    spans = finder.find(view.data, key)
+    if spans and key.lower().endswith(_BLOB_KEYS) and regex(_BLOB).fullmatch(view.data):
+        # In the middle of an image or signature a shape is chance.
+        spans = [span for span in spans if span[0] == 0 or span[2] in (SCRUBBED, ENVIRONMENT)]
+    if depth < _DEEPEST and regex(rb'\s*+(?:\{\s*+"|\[\s*+["{\[]|")').match(view.data):
+        spans += find_in_json(finder, view.data, depth + 1)
+    return view.back(spans)

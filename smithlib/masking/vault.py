@@ -1,0 +1,70 @@
+"""The running agent's memory of what each tagged placeholder stands for."""
+
+from __future__ import annotations
+
+import os
+
+from smithlib.errors import InputError
+from smithlib.masking.patterns import regex
+from smithlib.masking.spans import OPENING, PLACEHOLDER, decode, encode, placeholder
+from smithlib.masking.trees import gather, rebuild
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from re import Match
+    from typing import Any
+
+# One that the model cut short or garbled must not be written either.
+_ANY_PLACEHOLDER = PLACEHOLDER + rb"|\[masked:[\w:-]{1,48}"
+
+
+class Vault:
+    """Belongs to one session in one process, and is never stored."""
+
+    def __init__(self) -> None:
+        self._pid = os.getpid()
+        self._placeholders: dict[bytes, bytes] = {}
+        self._secrets: dict[bytes, bytes] = {}
+
+    def __reduce__(self) -> str:
+        raise TypeError("a Vault holds secrets and cannot be pickled")
+
+    def issue(self, secret: bytes, kind: str) -> bytes:
+        """The tagged placeholder of this secret: the same one each time."""
+        self._leave_parent()
+        # setdefault is atomic, so threads that race agree without a lock.
+        while secret not in self._placeholders:
+            tagged = placeholder(f"{kind}:{os.urandom(4).hex()}")
+            if self._secrets.setdefault(tagged, secret) == secret:
+                self._placeholders.setdefault(secret, tagged)
+        return self._placeholders[secret]
+
+    def restore(self, value: Any, *, present: str = "") -> Any:
+        """Tool arguments with real values put back. A placeholder that was not issued here is refused.
+
+        `present` is the unmasked content of the file that the tool will change. A placeholder that is
+        literally there already is that file's own text, and passes as it is.
+        """
+        self._leave_parent()
+        strings: list[str] = []
+        gather(value, strings)
+        if not any(OPENING.decode() in string for string in strings):
+            return value
+        pattern = regex(_ANY_PLACEHOLDER)
+        own_text = set(pattern.findall(encode(present)))
+
+        def real(match: Match[bytes]) -> bytes:
+            if match[0] in self._secrets:
+                return encode(decode(self._secrets[match[0]]))
+            if match[0] in own_text:
+                return match[0]
+            raise InputError(
+                f"{match[0].decode()} stands for a secret that this run does not hold; "
+                "read the value again from its source, or leave that part unchanged"
+            )
+
+        return rebuild(value, lambda string, _: decode(pattern.sub(real, encode(string))))
+
+    def _leave_parent(self) -> None:
+        if self._pid != os.getpid():
+            self._pid, self._placeholders, self._secrets = os.getpid(), {}, {}

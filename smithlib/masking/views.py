@@ -1,0 +1,65 @@
+"""Reads bytes without their terminal or JSON escapes, and maps what is found there back."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+
+from smithlib.masking.patterns import regex
+from smithlib.masking.spans import Span, encode
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from re import Match
+
+ESC = b"\x1b"
+# Colours and erase-to-end-of-line, which highlighters put inside words. Cursor movement parts words.
+COLOUR = rb"\x1b(?:\[[0-9;:]{0,48}[mK]|\(B)"
+UNFINISHED_COLOUR = rb"\x1b(?:\[[0-9;:]{0,48}|\()?\Z"
+_JSON_ESCAPE = rb'\\(?:["\\/bfnrt]|u(?i:d[89ab][0-9a-f]{2}(?-i:\\u)d[c-f][0-9a-f]{2}|[0-9a-f]{4}))'
+_CONTROLS = {b"b": b"\b", b"f": b"\f", b"n": b"\n", b"r": b"\r", b"t": b"\t"}
+
+
+class View:
+    """`data` is the original with each match of a pattern rewritten."""
+
+    def __init__(self, original: bytes, pattern: bytes, rewrite: Callable[[Match[bytes]], bytes] | None):
+        self._original = original
+        self._pattern = regex(pattern)
+        self._rewrite = rewrite
+        self.data = self._pattern.sub(rewrite or b"", original)
+
+    def back(self, spans: list[Span]) -> list[Span]:
+        """The same spans in the original. None begins or ends inside an escape."""
+        if not spans:
+            return spans
+        # Each escape as its start and end here, then in the original.
+        escapes = [(0, 0, 0, 0)]
+        for match in self._pattern.finditer(self._original):
+            start = match.start() - escapes[-1][3] + escapes[-1][1]
+            escapes.append(
+                (start, start + len(self._rewrite(match) if self._rewrite else b""), *match.span())
+            )
+        starts = [escape[0] for escape in escapes]
+
+        def origin(at: int) -> tuple[int, int]:
+            _, end, raw_start, raw_end = escapes[bisect_right(starts, at) - 1]
+            return (raw_start, raw_end) if at < end else (raw_end + at - end, raw_end + at - end + 1)
+
+        return [(origin(start)[0], origin(end - 1)[1], kind) for start, end, kind in spans]
+
+
+def without_colour(data: bytes) -> View:
+    return View(data, COLOUR, None)
+
+
+def unescaped(data: bytes) -> View:
+    return View(data, _JSON_ESCAPE, _unescape)
+
+
+def _unescape(match: Match[bytes]) -> bytes:
+    body = match[0][1:]
+    if len(body) == 1:
+        return _CONTROLS.get(body, body)
+    units = bytes.fromhex(body[1:].replace(b"\\u", b"").decode())
+    return encode(units.decode("utf-16-be", "surrogatepass"))
