@@ -1,4 +1,4 @@
-"""Replaces secrets with placeholders before they reach a disk or a provider. docs/masking.md has the rules."""
+"""Replaces secrets with placeholders before they reach a disk or a provider. See docs/masking.md."""
 
 from smithlib.masking.exact import fingerprint, spellings
 from smithlib.masking.masker import Masker

@@ -24,7 +24,7 @@ CUES = [
 ]
 
 _NAME_BYTES = bytes(byte for byte in range(128) if chr(byte).isalnum()) + b"_-."
-_SCHEME = rb"(?i:bearer|basic|token|apikey|bot) {1,4}"
+_SCHEME = rb"(?i:bearer|basic|token|apikey|bot|negotiate|digest|aws4-hmac-sha256) {1,4}"
 _CREDENTIALS = rb"[\w.~+/=:-]{0,8192}+"
 _VALUE = (
     rb'(?:[bru]?"(?P<double>(?:[^"\\\r\n]|\\[^\r\n]|\\\Z){0,8192}+)'
@@ -42,11 +42,16 @@ _URL = rb""":\\?/\\?/[^\s/:"'\\]{0,256}+:(?P<value>[^\s/"\\]{1,1024}%s"""
 _CURL = rb""" (?:-u|--user) \\?["']?[\w.@-]{1,256}+:(?P<value>[^\s"'\\]{1,1024}+)"""
 _BEARER = rb"Bearer (?P<value>%s)" % _CREDENTIALS
 _LONG = 256
+_LONGEST = 8192
+_NOT_ASCII = bytes(range(128, 256))
 
 
 def keyed(name: bytes, value: bytes) -> list[Span]:
     """The secret in a string that is the value of a JSON key."""
-    kind = name_kind(name[-64:])
+    name = name[-64:]
+    kind = name_kind(name)
+    if kind and not regex(NAME_END + rb"\Z").search(name):
+        return []  # no cue fires on it, and the result must not depend on what else is in the entry
     if kind == "authorization":
         return _credentials(value, 0)
     if (
@@ -100,8 +105,10 @@ def _name(data: bytes, match: Match[bytes]) -> bytes:
 def _assigned(data: bytes, match: Match[bytes]) -> list[Span]:
     name = _name(data, match)
     kind = name_kind(name)
-    if kind is None:
+    if kind is None or (name == b"PASS" and match["sign"] != b"="):  # a test runner's verdict
         return []
+    if match["sign"] == b":" and data.endswith((b":secret", b"//" + name), 0, match.end("name")):
+        return []  # a field of an ARN, or a URL's user, whose password ends at the @
     start, end = match.span(match.lastgroup or 0)
     if kind == "authorization":
         return _credentials(data, start)
@@ -112,6 +119,12 @@ def _assigned(data: bytes, match: Match[bytes]) -> list[Span]:
         # Leave the next parameter of a query or connection string, and closing punctuation.
         value = regex(rb"[&;,](?=[\w.-]{1,40}+=)").split(value, 1)[0].rstrip(b",;)}].")
         shell = shell and not data.startswith((b",", b")"), start + len(value))
+    elif regex(rb"[ ,;:)\]}]|[+.%] |\.\w++\(|\+\w++\+").match(value):
+        return []  # the quote closed a string that ends in the name, as in input("Password: ")
+    elif not data.startswith((b'"', b"'", b"\\"), end):
+        # Never closed, so it may lie in a JSON string, whose own quote must stay.
+        value = regex(rb'["\\]').split(value, 1)[0]
+    value = value if len(value) < _LONGEST else value.rstrip(_NOT_ASCII)  # never half a character
     if not is_secret(kind, value, literal=literal, shell=shell):
         return []
     return [(start, start + len(value), _label(kind))]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from smithlib.errors import InputError
 from smithlib.masking import assignments
-from smithlib.masking.judging import is_secret, looks_random, name_kind
+from smithlib.masking.judging import is_setting, looks_random, name_kind
 from smithlib.masking.patterns import quote
 from smithlib.masking.spans import SCRUBBED, Span, decode, encode
 
@@ -90,7 +90,7 @@ def environment_secrets(environ: Mapping[str, str]) -> Iterator[str]:
             continue
         for value in values:
             distinctive = looks_random(value) or len(value) >= (12 if value.isalpha() else 8)
-            if distinctive and is_secret(kind or "password", value, literal=True, shell=True):
+            if distinctive and not is_setting(value):
                 yield decode(value)
 
 

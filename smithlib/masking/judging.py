@@ -13,17 +13,28 @@ _SUFFIXES = (b"base", b"prod", b"dev", b"test", b"old", b"new", b"value")
 ENDINGS = _PASSWORDS + _OTHERS
 NAME_END = rb"(?i:(?:%s)(?:_(?:%s)|_?[0-9]{1,2})?)" % (b"|".join(ENDINGS), b"|".join(_SUFFIXES))
 
-_SECRET_KEYS = (b"api", b"secret", b"access", b"private", b"auth", b"signing", b"encryption", b"master")
-_SECRET_KEYS += (b"account", b"license", b"subscription", b"app", b"client", b"service", b"preshared")
-_PUBLIC = (b"public", b"pub", b"publishable", b"cache", b"sort", b"primary", b"foreign", b"partition")
-_PUBLIC += (b"page", b"next", b"continuation", b"sync", b"idempotency", b"storage", b"gpg", b"max")
-_COMMON = b"true false none null undefined string required optional password passwd pass secret token hidden"
-_EXAMPLE = rb"(?i)(?<![a-z])(?:your|example|placeholder|redacted|dummy|fake|here|todo)(?![a-z])"
-_REFERENCE = (
-    rb"\$[A-Za-z_]\w*+\Z|\$[({]|\$env:|%\w++%|%\(|[<{\[(].*[>}\])]\Z|[<{\[(][\W_A-Za-z]*+\Z|!!?[A-Za-z]++\Z"
-    rb"|(?:~|\.\.?)/|/[a-z._][\w.-]*+(?:/|\Z)|/[A-Z][a-z]++/|[A-Za-z]:\\|\w++://"
+_SECRET_KEYS = (
+    *b"access private auth signing encryption master account".split(),
+    *b"license subscription app client service preshared".split(),
 )
-_CODE = rb"[&*!@:-]?[A-Za-z_$][\w$]*+(?:[(\[]|<[A-Za-z]|(?:\??\.|::|->)[A-Za-z_]++[0-9]{0,2}(?![A-Za-z0-9]))"
+_PUBLIC = (
+    *b"public pub publishable cache sort primary foreign partition".split(),
+    *b"page next continuation sync idempotency storage gpg max".split(),
+)
+_COMMON = b"true false none null undefined string required optional password passwd pass secret token hidden"
+_EXAMPLE = (
+    rb"(?i:(?<![a-z])(?:your|example|placeholder|redacted|dummy|fake|here|todo)(?![a-z]))"
+    rb"|\.\.\.|\xe2\x80\xa6|\*\*\*|xxxx|XXXX"
+)
+_REFERENCE = (
+    rb"\$[A-Za-z_]\w*+\Z|\$\(|\$env:|%\w++%|%\(|%s|[<{\[(](?:.*[>}\])]|[\W_A-Za-z]*+)\Z|!!?[A-Za-z]++\Z"
+)
+_PLACE = rb"(?:~|\.\.?)/|/[a-z._][a-z0-9._-]++(?:/|\Z)|/[A-Z][a-z]{3,}+/|[A-Za-z]:\\|\w++://"
+# A call, an index, a generic type or an attribute.
+_CODE = (
+    rb"[&*!@:-]?[A-Za-z_$][\w$]*+(?:[\w.]*+\(|\[|<[A-Za-z]"
+    rb"|(?:\??\.|::|->)[A-Za-z_]++[0-9]{0,2}(?![A-Za-z0-9]))"
+)
 
 
 @lru_cache(maxsize=4096)
@@ -57,16 +68,18 @@ def name_kind(name: bytes) -> str | None:
     return "token"
 
 
+def is_setting(value: bytes) -> bool:
+    """A path, an address or a plain switch, which may sit under a secret's name without being one."""
+    return value.lower() in _COMMON.split() or len(set(value)) < 3 or bool(regex(_PLACE).match(value))
+
+
 def is_stand_in(value: bytes) -> bool:
-    """A variable, template, path, elision or example where a secret would go."""
+    """A setting, variable, template, elision or example where a secret would go."""
     return bool(
-        value.lower() in _COMMON.split()
-        or len(set(value)) < 3
-        or any(
-            mark in value for mark in (OPENING, b"${", b"{{", b"...", b"***", b"xxxx", b"XXXX", "…".encode())
-        )
+        is_setting(value)
+        or any(mark in value for mark in (OPENING, b"${", b"{{"))
         or regex(_REFERENCE).match(value)
-        or regex(_EXAMPLE).search(value)
+        or (len(value) <= 64 and regex(_EXAMPLE).search(value))  # a long token spells words by chance
     )
 
 

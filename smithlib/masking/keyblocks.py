@@ -11,7 +11,8 @@ _RUN = 40
 _BEGIN = b"-----BEGIN "
 _LABEL = rb"[A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)?-----"
 _END = b"-----END " + _LABEL
-_STEP = rb"(?s:(?!-----BEGIN ).){0,%d}?(?:(%s)|(?:[A-Za-z0-9+=]|\\?/){%d,}+)" % (_GAP, _END, _RUN)
+_STEP = rb"(?s:(?!-----BEGIN ).){0,%d}?(?:(%s)|((?:[A-Za-z0-9+=]|\\?/){%d,}+))" % (_GAP, _END, _RUN)
+_MIXED_CASE = rb"(?:[^A-Z]*+[A-Z]){5}"
 _SHORT_BODY = rb"(?:\s|\\[nr])*+[A-Za-z0-9+/]{16}(?:[A-Za-z0-9+/=\s]|\\[nr]){0,%d}+" % _GAP + _END
 
 CUE = _BEGIN + _LABEL
@@ -26,10 +27,11 @@ def _extent(data: bytes, at: int) -> tuple[int, bool, bool]:
     if short := regex(_SHORT_BODY).match(data, end, at + LONGEST):
         return short.end(), True, True
     while step := regex(_STEP).match(data, end, at + LONGEST):
-        end = step.end()
         if step[1]:
-            return end, material, True
-        material = True
+            return step.end(), material, True
+        if not material and not regex(_MIXED_CASE).match(step[2]):
+            return end, False, True  # a hash or a path that happens to follow a mention of the header
+        end, material = step.end(), True
     return end, material, False
 
 

@@ -44,16 +44,17 @@ _TABLE = (
     ("jwt", b"eyJ", rb"[\w-]{10,1024}+\.ey[\w-]{10,8192}+\.[\w-]{16,2048}"),
 )
 _SHAPES = {prefix: (kind, body) for kind, prefixes, body in _TABLE for prefix in prefixes.split()}
-_PREFIXES = sorted(_SHAPES, key=len, reverse=True)
+_PREFIXES = tuple(sorted(_SHAPES, key=len, reverse=True))
 # These turn up by chance inside words and base64, so they count only at the start of a word.
 _AMBIGUOUS = {b"AKIA", b"ASIA", b"AIza", b"sbp_"} | {prefix for prefix in _SHAPES if len(prefix) < 4}
 _BLOB_CONTEXT = 48
+_BODY_BYTES = bytes(byte for byte in range(128) if chr(byte).isalnum()) + b"_-.+/=\\"
 
 CUE = b"|".join(map(quote, _PREFIXES))
 
 
 def confirm(data: bytes, at: int) -> Span | None:
-    if not data.startswith(tuple(_PREFIXES), at):
+    if not data.startswith(_PREFIXES, at):
         return None
     prefix = next(prefix for prefix in _PREFIXES if data.startswith(prefix, at))
     if prefix in _AMBIGUOUS and not _starts_word(data, at):
@@ -77,9 +78,6 @@ def unfinished(data: bytes) -> int:
         if _starts_word(data, at) and any(prefix.startswith(data[at:]) for prefix in _PREFIXES):
             return at
     return len(data)
-
-
-_BODY_BYTES = bytes(byte for byte in range(128) if chr(byte).isalnum()) + b"_-.+/=\\"
 
 
 def _starts_word(data: bytes, at: int) -> bool:

@@ -23,9 +23,9 @@ def find_in_json(finder: Finder, data: bytes, depth: int = 0) -> list[Span]:
     done = 0
     while done < len(data) and (at := finder.suspect(data, done)) >= 0:
         start = max(done, data.rfind(b"\n", done, at) + 1)
-        # An indented document can hold a key block as an array of lines.
-        block = keyblocks.find(data[at : at + keyblocks.LONGEST]) if _has_key_header(data, at) else []
-        done = _line_end(data, at + (block[0][1] if block else 0))
+        # A key block may go on over further lines: an array in an indented document, or plain text.
+        block = keyblocks.confirm(data, at)
+        done = _line_end(data, block[1] if block else at)
         found = _find_in_line(finder, data[start:done], depth)
         spans += [(start + low, start + high, kind) for low, high, kind in found]
     return settle(data, spans)
@@ -35,19 +35,16 @@ def _line_end(data: bytes, at: int) -> int:
     return data.find(b"\n", at) + 1 or len(data)
 
 
-def _has_key_header(data: bytes, at: int) -> bool:
-    return data.startswith(b"-----BEGIN ", at) and data[at : _line_end(data, at)].rstrip().endswith(b'",')
-
-
 def _find_in_line(finder: Finder, line: bytes, depth: int) -> list[Span]:
     spans: list[Span] = []
-    strings = []
+    items = []  # of arrays, where a key block may be spread over many
     key, key_end, key_suspect = b"", -1, False
     suspect = finder.suspect(line)
     for match in regex(_STRING).finditer(line):
         start, end = match.span(1)
-        strings.append((start, end))
         is_value = match.start() == key_end
+        if not is_value and not match[2]:
+            items.append((start, end))
         hit = 0 <= suspect < end
         if hit or (is_value and key_suspect):
             found = _find_in_string(finder, match[1], unescaped(key).data if is_value else b"", depth)
@@ -60,7 +57,7 @@ def _find_in_line(finder: Finder, line: bytes, depth: int) -> list[Span]:
         view = unescaped(line)
         spans += finder.find(line) + view.back(finder.find(view.data))
     elif finder.rules:
-        spans += clip(merge(keyblocks.find(line)), strings)
+        spans += clip(merge(keyblocks.find(line)), items)
     return spans
 
 

@@ -74,7 +74,7 @@ def settle(data: bytes, spans: list[Span]) -> list[Span]:
 
 
 def replace(data: bytes, spans: list[Span], label: Callable[[bytes, str], bytes]) -> bytes:
-    pieces = []
+    pieces: list[bytes] = []
     done = 0
     for start, end, kind in spans:
         pieces += (data[done:start], label(data[start:end], kind))

@@ -21,13 +21,19 @@ _CONTROLS = {b"b": b"\b", b"f": b"\f", b"n": b"\n", b"r": b"\r", b"t": b"\t"}
 
 
 class View:
-    """`data` is the original with each match of a pattern rewritten."""
+    """`data` is the original with each match of a pattern rewritten, which the caller may have done."""
 
-    def __init__(self, original: bytes, pattern: bytes, rewrite: Callable[[Match[bytes]], bytes] | None):
+    def __init__(
+        self,
+        original: bytes,
+        pattern: bytes,
+        rewrite: Callable[[Match[bytes]], bytes] | None = None,
+        data: bytes | None = None,
+    ) -> None:
         self._original = original
-        self._pattern = regex(pattern)
+        self._pattern = pattern
         self._rewrite = rewrite
-        self.data = self._pattern.sub(rewrite or b"", original)
+        self.data = regex(pattern).sub(rewrite or b"", original) if data is None else data
 
     def back(self, spans: list[Span]) -> list[Span]:
         """The same spans in the original. None begins or ends inside an escape."""
@@ -35,7 +41,7 @@ class View:
             return spans
         # Each escape as its start and end here, then in the original.
         escapes = [(0, 0, 0, 0)]
-        for match in self._pattern.finditer(self._original):
+        for match in regex(self._pattern).finditer(self._original):
             start = match.start() - escapes[-1][3] + escapes[-1][1]
             escapes.append(
                 (start, start + len(self._rewrite(match) if self._rewrite else b""), *match.span())
@@ -50,11 +56,21 @@ class View:
 
 
 def without_colour(data: bytes) -> View:
-    return View(data, COLOUR, None)
+    return View(data, COLOUR)
 
 
 def unescaped(data: bytes) -> View:
-    return View(data, _JSON_ESCAPE, _unescape)
+    return View(data, _JSON_ESCAPE, _unescape, _decoded_quickly(data) if b"\\" in data else data)
+
+
+def _decoded_quickly(data: bytes) -> bytes | None:
+    """By the C decoder, if these are the insides of a well-formed JSON string."""
+    import json
+
+    try:
+        return encode(json.loads(f'"{data.decode()}"'))
+    except ValueError:
+        return None
 
 
 def _unescape(match: Match[bytes]) -> bytes:
