@@ -80,11 +80,14 @@ def report_speed(files: list[bytes]) -> None:
     strings: list[str] = []
     gather(values, strings)
     text = "\n".join(strings).encode("utf-8", "replace")
+    drafts = [Draft("tool", [Text(string)]) for string in strings if len(string) >= 100]
+    drafted = sum(len(string) for string in strings if len(string) >= 100)
     yes, line = b"y\n" * 10_000_000, b"no end " * 3_000_000
     coloured = b"\x1b[32mPASSED\x1b[0m tests/test_parser.py::test_reads_a_line\n" * 200_000
     for name, count, work in (
         ("source", size, lambda: [masker.source(data) for data in files]),
         ("value, every record", size, lambda: [masker.value(value) for value in values]),
+        ("draft, each string of 100 characters or more", drafted, lambda: list(map(masker.draft, drafts))),
         ("stream, the transcripts' text", len(text), lambda: streamed(masker, text)),
         ("stream, yes", len(yes), lambda: streamed(masker, yes)),
         ("stream, one endless line", len(line), lambda: streamed(masker, line)),
