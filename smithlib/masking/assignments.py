@@ -33,9 +33,10 @@ _VALUE = (
     rb"""|(?P<bare>[^\x00-\x20"'`\\]{0,8192}+))"""
 )
 _TYPED = rb": ?&?(?:str|[sS]tring) ?="
-_ASSIGNMENT = (
-    rb"""(?P<name>%s)(?P<sign>(?:\\{0,7}["'])?\]?[ \t]{0,40}+(?:%s|:=|=>|=(?!=)|:(?!:))[ \t]{0,40}+)%s"""
-    % (NAME_END, _TYPED, _VALUE)
+_ASSIGNMENT = rb"""(?P<name>%s)(?P<sign>(?:\\{0,7}["'])?\]?[ \t]{0,40}+(?:%s|:=|=>|=(?!=)|:(?!:))[ \t]{0,40}+)%s""" % (
+    NAME_END,
+    _TYPED,
+    _VALUE,
 )
 _OPTION = rb"(?P<name>%s)(?P<sign> )(?!-)%s" % (_FLAG, _VALUE)
 _URL = rb""":\\?/\\?/[^\s/:"'\\]{0,256}+:(?P<value>[^\s/"\\]{1,1024}%s"""
@@ -54,11 +55,7 @@ def keyed(name: bytes, value: bytes) -> list[Span]:
         return []  # no cue fires on it, and the result must not depend on what else is in the entry
     if kind == "authorization":
         return _credentials(value, 0)
-    if (
-        kind
-        and b"\n" not in value.rstrip()
-        and is_secret(kind, value, literal=True, shell=_is_variable(name))
-    ):
+    if kind and b"\n" not in value.rstrip() and is_secret(kind, value, literal=True, shell=_is_variable(name)):
         return [(0, len(value), _label(kind))]
     return []
 
@@ -135,9 +132,7 @@ def _credentials(data: bytes, at: int) -> list[Span]:
     assert match
     value = match[2].rstrip(b".:")
     basic = (match[1] or b"").lower().startswith(b"basic") and regex(rb".[a-z0-9]*+[A-Z]").match(value)
-    real = is_secret("token", value, literal=bool(match[1])) or (
-        basic and len(value) >= 8 and b"_" not in value
-    )
+    real = is_secret("token", value, literal=bool(match[1])) or (basic and len(value) >= 8 and b"_" not in value)
     return [(match.start(2), match.start(2) + len(value), "authorization")] if real else []
 
 

@@ -52,8 +52,7 @@ def fingerprint(literal: str | bytes, salt: bytes | str) -> dict[str, Any]:
     """A JSON value by which `Masker(fingerprints=...)` knows the string again without holding it."""
     salt = encode(salt) if isinstance(salt, str) else salt
     marks = [
-        [len(form), form[: min(3, len(form) // 4)].hex(), _digest(salt, form).hex()]
-        for form in spellings(literal)
+        [len(form), form[: min(3, len(form) // 4)].hex(), _digest(salt, form).hex()] for form in spellings(literal)
     ]
     return {"salt": salt.hex(), "marks": marks}
 
@@ -61,9 +60,7 @@ def fingerprint(literal: str | bytes, salt: bytes | str) -> dict[str, Any]:
 def read_fingerprint(value: Any) -> list[Mark]:
     try:
         salt = bytes.fromhex(value["salt"])
-        marks = [
-            (size, bytes.fromhex(head), salt, bytes.fromhex(hashed)) for size, head, hashed in value["marks"]
-        ]
+        marks = [(size, bytes.fromhex(head), salt, bytes.fromhex(hashed)) for size, head, hashed in value["marks"]]
     except (KeyError, TypeError, ValueError):
         marks = []
     if not marks or not all(isinstance(size, int) and size > 0 for size, *_ in marks):

@@ -26,9 +26,7 @@ _EXAMPLE = (
     rb"(?i:(?<![a-z])(?:your|example|placeholder|redacted|dummy|fake|here|todo)(?![a-z]))"
     rb"|\.\.\.|\xe2\x80\xa6|\*\*\*|xxxx|XXXX"
 )
-_REFERENCE = (
-    rb"\$[A-Za-z_]\w*+\Z|\$\(|\$env:|%\w++%|%\(|%s|[<{\[(](?:.*[>}\])]|[\W_A-Za-z]*+)\Z|!!?[A-Za-z]++\Z"
-)
+_REFERENCE = rb"\$[A-Za-z_]\w*+\Z|\$\(|\$env:|%\w++%|%\(|%s|[<{\[(](?:.*[>}\])]|[\W_A-Za-z]*+)\Z|!!?[A-Za-z]++\Z"
 _PLACE = rb"(?:~|\.\.?)/|/[a-z._][a-z0-9._-]++(?:/|\Z)|/[A-Z][a-z]{3,}+/|[A-Za-z]:\\|\w++://"
 # A call, an index, a generic type or an attribute.
 _CODE = (
@@ -61,9 +59,7 @@ def name_kind(name: bytes) -> str | None:
         return "secret"
     if qualifier.endswith(_PUBLIC):
         return None
-    if ending == b"key" and not (
-        qualifier.endswith(_SECRET_KEYS) or (before[-1:] == b"_" and name.isupper())
-    ):
+    if ending == b"key" and not (qualifier.endswith(_SECRET_KEYS) or (before[-1:] == b"_" and name.isupper())):
         return None
     return "token"
 

@@ -42,9 +42,21 @@ class Masker:
         values = tuple(environment_secrets(os.environ if environ is None else environ))
         listed = tuple(literals)
         marks = tuple(mark for value in fingerprints for mark in read_fingerprint(value))
+        self._vault = vault
+        self._configure(rules, values, listed, marks)
+
+    def _configure(self, rules: bool, values: Any, listed: Any, marks: Any) -> None:
+        self._settings = rules, values, listed, marks
         self._finder = shared_finder(rules, values, listed, marks)
         self._listed = shared_finder(False, (), listed, marks) if listed or marks else None
-        self._vault = vault
+
+    def with_fingerprints(self, fingerprints: Iterable[Any]) -> Masker:
+        """A masker that also masks the strings that were scrubbed from a session."""
+        rules, values, listed, marks = self._settings
+        masker = Masker({}, vault=self._vault, rules=False)
+        added = tuple(mark for value in fingerprints for mark in read_fingerprint(value))
+        masker._configure(rules, values, listed, marks + added)
+        return masker
 
     @classmethod
     def off(cls) -> Masker:

@@ -85,7 +85,5 @@ def _starts_word(data: bytes, at: int) -> bool:
     if before[-1:].isalnum():
         # The letter may end an escape: \n, %3D, \u0020 or a terminal's.
         return bool(regex(rb"(?:\\[nrt]|%[0-9A-F]{2}|\\u\w{4}|\[[0-9;?]*+[A-Za-z])\Z").search(before))
-    in_blob = len(before) == _BLOB_CONTEXT and regex(rb"(?:[a-z0-9_+/-]*+[A-Z]){8}[\w+/-]*+").fullmatch(
-        before
-    )
+    in_blob = len(before) == _BLOB_CONTEXT and regex(rb"(?:[a-z0-9_+/-]*+[A-Z]){8}[\w+/-]*+").fullmatch(before)
     return not in_blob

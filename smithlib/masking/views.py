@@ -43,9 +43,7 @@ class View:
         escapes = [(0, 0, 0, 0)]
         for match in regex(self._pattern).finditer(self._original):
             start = match.start() - escapes[-1][3] + escapes[-1][1]
-            escapes.append(
-                (start, start + len(self._rewrite(match) if self._rewrite else b""), *match.span())
-            )
+            escapes.append((start, start + len(self._rewrite(match) if self._rewrite else b""), *match.span()))
         starts = [escape[0] for escape in escapes]
 
         def origin(at: int) -> tuple[int, int]:

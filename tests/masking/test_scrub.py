@@ -11,9 +11,7 @@ from tests.masking.examples import GITHUB
 
 SECRET = 'open "sésame"/<now>'
 STORED = json.dumps(fingerprint(SECRET, b"salt"))
-both = pytest.mark.parametrize(
-    "masker", [Masker.only([SECRET]), Masker.only([], fingerprints=[json.loads(STORED)])]
-)
+both = pytest.mark.parametrize("masker", [Masker.only([SECRET]), Masker.only([], fingerprints=[json.loads(STORED)])])
 
 
 @both

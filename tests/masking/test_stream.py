@@ -12,10 +12,7 @@ masker = Masker({})
 
 def run(masker, pieces, *, pauses):
     stream = masker.stream()
-    return (
-        b"".join(stream.feed(piece) + (stream.idle() if pauses else b"") for piece in pieces)
-        + stream.finish()
-    )
+    return b"".join(stream.feed(piece) + (stream.idle() if pauses else b"") for piece in pieces) + stream.finish()
 
 
 def bytewise(data):
@@ -51,9 +48,7 @@ def test_feed_releases_whole_lines():
     assert stream.finish() == b"50%"
 
 
-@pytest.mark.parametrize(
-    "prompt", [b"$ ", b"Password: ", b"Continue? [y/N]", b"\x1b[1m>>> \x1b[0m", b"loading"]
-)
+@pytest.mark.parametrize("prompt", [b"$ ", b"Password: ", b"Continue? [y/N]", b"\x1b[1m>>> \x1b[0m", b"loading"])
 def test_a_prompt_is_released_when_the_producer_goes_quiet(prompt):
     stream = masker.stream()
     assert stream.feed(prompt) + stream.idle() == prompt

@@ -40,10 +40,7 @@ def test_a_colour_inside_a_secret_hides_nothing_and_is_kept():
 
 def test_environment_values_are_masked_anywhere():
     environ = {"DEPLOY_TOKEN": "plain-looking-value", "DATABASE_URL": f"postgres://ann:{PASSWORD}@db/app"}
-    assert (
-        Masker(environ).text(f"xplain-looking-valuex {PASSWORD}")
-        == "x[masked:env-secret]x [masked:env-secret]"
-    )
+    assert Masker(environ).text(f"xplain-looking-valuex {PASSWORD}") == "x[masked:env-secret]x [masked:env-secret]"
 
 
 def test_paths_switches_and_common_words_in_the_environment_are_not():

@@ -1,0 +1,1 @@
+"""Benchmarks: smith beside its peers, as ratios measured in one run. See docs/performance.md."""

@@ -1,0 +1,110 @@
+"""Histories to measure on, built from real Claude Code transcripts and kept in the scratch folder."""
+
+from __future__ import annotations
+
+import hashlib
+import itertools
+import re
+import shutil
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from .harness import Bench, run
+
+RARE_WORD = "zyzzyvaquux"  # planted in one prompt of every 500th file
+
+_ID = re.compile(rb"[0-9a-f]{8}(?=-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{12})|(?<=toolu_)\w{8}|(?<=msg_)\w{8}")
+_PROMPT = b'"role":"user","content":"'
+
+
+def built(path: Path, build: Callable[[Path], object]) -> Path:
+    """Build `path` unless an earlier run finished it."""
+    done = path.with_name(path.name + ".done")
+    if not done.exists():
+        shutil.rmtree(path, ignore_errors=True)
+        path.mkdir(parents=True)
+        build(path)
+        done.touch()
+    return path
+
+
+def transcripts(bench: Bench) -> list[Path]:
+    root = bench.transcripts / ".claude" if (bench.transcripts / ".claude").is_dir() else bench.transcripts
+    found = sorted(path for path in root.rglob("*.jsonl") if b'"parentUuid"' in path.read_bytes()[:100_000])
+    if not found:
+        raise SystemExit(f"bench: no Claude Code transcripts under {root}; name a folder with TRANSCRIPTS=")
+    return found
+
+
+def _with_new_ids(data: bytes, copy: int) -> bytes:
+    """Each copy gets ids of its own, as random as the real ones, so that nothing is shared between sessions."""
+    ids: dict[bytes, bytes] = {}
+
+    def replace(match: re.Match[bytes]) -> bytes:
+        if match[0] not in ids:
+            ids[match[0]] = hashlib.md5(b"%d %b" % (copy, match[0])).hexdigest()[:8].encode()
+        return ids[match[0]]
+
+    return _ID.sub(replace, data)
+
+
+def _copies(bench: Bench) -> Iterator[tuple[int, Path, bytes]]:
+    originals = [(path, path.read_bytes()) for path in transcripts(bench)]
+    for copy in itertools.count():
+        for path, data in originals:
+            yield copy, path, _with_new_ids(data, copy)
+
+
+def jsonl_history(bench: Bench, size: int) -> Path:
+    """A home folder with this many bytes of transcripts: copies of the real ones, in their own sizes."""
+
+    def build(home: Path) -> None:
+        total, unplanted = 0, 0
+        for index, (copy, path, data) in enumerate(_copies(bench)):
+            if total >= size:
+                return
+            unplanted += index % 500 == 0
+            if unplanted and _PROMPT in data:
+                data, unplanted = data.replace(_PROMPT, _PROMPT + RARE_WORD.encode() + b" ", 1), unplanted - 1
+            inside = path.parts[-3:] if path.parent.name == "subagents" else path.parts[-1:]
+            name = _with_new_ids("/".join(inside).encode(), copy).decode()
+            target = home / ".claude" / "projects" / f"-project-{copy}" / name
+            target.parent.mkdir(parents=True, exist_ok=True)
+            total += target.write_bytes(data)
+
+    return built(bench.scratch / f"history-{size}", build)
+
+
+def jsonl_session(bench: Bench, size: int) -> Path:
+    """A home folder with one transcript of this size: real records, chained into one long conversation."""
+
+    def build(home: Path) -> None:
+        target = home / ".claude" / "projects" / "-project" / f"00000000-0000-4000-8000-{size:012d}.jsonl"
+        target.parent.mkdir(parents=True)
+        with target.open("wb") as file:
+            last = b"null"
+            for _, _, data in _copies(bench):
+                for line in data.splitlines(keepends=True):
+                    if b'"isSidechain":false' not in line or not (uuids := re.findall(rb'"uuid":("[^"]+")', line)):
+                        continue
+                    file.write(
+                        re.sub(rb'"parentUuid":(?:null|"[^"]*")', b'"parentUuid":' + last, line.rstrip(), count=1)
+                    )
+                    file.write(b"\n")
+                    last = uuids[-1]
+                    if file.tell() >= size:
+                        return
+
+    return built(bench.scratch / f"session-{size}", build)
+
+
+def imported(home: Path) -> Path:
+    """The store that smith-import makes of a home folder."""
+    return built(
+        home.with_name(home.name + "-store"),
+        lambda store: run(["smith-import", "-q", "--dir", store, home / ".claude" / "projects"]),
+    )
+
+
+def only_session(store: Path) -> Path:
+    return max(store.glob("*.smith"), key=lambda path: path.stat().st_size)

@@ -1,0 +1,129 @@
+"""What commands take in alike: refs from arguments and stdin, filters, kinds, and lists in files."""
+
+from __future__ import annotations
+
+import os
+
+from ..errors import InputError
+from ..filters import SOURCES, Filter
+from ..model import KINDS, Ref
+from ..refs import parse_line, parse_ref
+from ..times import to_ms
+from .flags import Flag, one_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator, Sequence
+
+    from .console import Console
+    from .flags import Arguments
+
+    Parse = Callable[[str], Ref | None]
+
+_LONGEST_LINE = 256 << 20
+
+
+def _kinds(text: str) -> list[str]:
+    return [one_of(KINDS, kind) for kind in text.split(",")]
+
+
+KIND_FLAG = Flag(
+    "-k --kind",
+    "only entries of these kinds, separated by commas",
+    "KIND",
+    parse=_kinds,
+    choices=KINDS,
+    repeat=True,
+)
+TIME_FLAGS = (
+    Flag("--since", "only from this time on: 7d, 2h, today, or an ISO date or time", "WHEN", parse=to_ms),
+    Flag(
+        "--until",
+        "only up to this time; a bare date includes that day",
+        "WHEN",
+        parse=lambda text: to_ms(text, True),
+    ),
+)
+FILTER_FLAGS = (
+    Flag("--cwd", "only sessions that ran in this folder or below", "DIR"),
+    Flag("--source", f"only sessions from this tool: {', '.join(SOURCES)}", "TOOL", choices=SOURCES),
+    Flag("--touched", "only sessions in which a write or edit call named this file", "PATH"),
+    *TIME_FLAGS,
+)
+
+
+def chosen_kinds(arguments: Arguments) -> list[str]:
+    return [kind for kinds in arguments.kind for kind in kinds]
+
+
+def chosen_filter(arguments: Arguments) -> Filter:
+    return Filter(**{flag.attribute: getattr(arguments, flag.attribute) for flag in FILTER_FLAGS})
+
+
+def at_most_one(arguments: Arguments, *flags: str) -> None:
+    values = {flag: getattr(arguments, flag.lstrip("-").replace("-", "_")) for flag in flags}
+    given = [flag for flag, value in values.items() if value is not None and value is not False]
+    if len(given) > 1:
+        raise InputError(f"{given[0]} and {given[1]} cannot be used together")
+
+
+def given_refs(operands: Sequence[str], console: Console) -> Iterator[Ref] | None:
+    """None if there are no operands. A bad ref is reported, and the rest still come."""
+    return (ref for batch in ref_batches(operands, console) for ref in batch) if operands else None
+
+
+def operands_or_stdin(arguments: Arguments, command: str) -> Sequence[str]:
+    if not arguments.operands and os.isatty(0):
+        raise InputError(f"name a session, or pipe refs in (see {command} --help)")
+    return arguments.operands or ["-"]
+
+
+def ref_batches(operands: Sequence[str], console: Console) -> Iterator[list[Ref]]:
+    """Refs as they arrive: nothing waits for more input while a batch is in hand."""
+    for operand in operands:
+        for lines, parse in _stdin_lines() if operand == "-" else [([operand], parse_ref)]:
+            batch = []
+            for line in lines:
+                try:
+                    if ref := parse(line):
+                        batch.append(ref)
+                except InputError as error:
+                    console.report(error)
+            yield batch
+
+
+def _stdin_lines() -> Iterator[tuple[list[str], Parse]]:
+    """Records that end in NUL, as from smith-ls -0, are whole refs, spaces and all."""
+    pending = bytearray()
+    separator = b""
+    while True:
+        data = os.read(0, 1 << 20)
+        separator = separator or (
+            b"\0" if data.endswith(b"\0") or b".smith\0" in data else b"\n" if b"\n" in data else b""
+        )
+        end = len(pending) + data.rfind(separator or b"\n") + 1 if data else len(pending)
+        complete = end > len(pending) or not data
+        pending += data
+        if complete:
+            text = pending[:end].decode("utf-8", "surrogateescape")
+            del pending[:end]
+            yield (text.split("\0"), _whole) if separator == b"\0" else (text.split("\n"), parse_line)
+        if len(pending) > _LONGEST_LINE:
+            raise InputError(f"a line of input is longer than the limit of {_LONGEST_LINE >> 20} MiB")
+        if not data:
+            return
+
+
+def _whole(record: str) -> Ref | None:
+    return Ref(record.strip("\n")) if record.strip() else None
+
+
+def listed_strings(path: str) -> list[str]:
+    """The lines of a file, trimmed, without the blank ones."""
+    with open(0 if path == "-" else path, encoding="utf-8-sig", errors="surrogateescape") as file:
+        strings = [text for line in file if (text := line.strip())]
+    if any("\0" in text for text in strings):
+        raise InputError(f"{path}: holds NUL bytes; if it is UTF-16, save it as UTF-8")
+    if not strings:
+        raise InputError(f"{path}: lists no strings")
+    return list(dict.fromkeys(strings))

@@ -1,0 +1,107 @@
+"""smith-ls: one line for each session."""
+
+from __future__ import annotations
+
+import os
+
+from .. import refs
+from ..api import Store
+from ..times import to_ms
+from . import inputs
+from .flags import Command, Flag, count
+from .runner import run
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ..catalog import SessionInfo
+    from .console import Console
+    from .flags import Arguments
+
+COMMAND = Command(
+    "smith-ls",
+    "list sessions, newest activity first",
+    ["[OPTION...] [REF...]"],
+    [
+        Flag("-a --all", "include subagents' sessions"),
+        Flag("--children", "only the subagents' sessions of this one", "REF"),
+        Flag("-n --limit", "at most N sessions", "N", parse=count),
+        Flag(
+            "--idle",
+            "only sessions with no writer and no activity since then, such as 90d",
+            "WHEN",
+            parse=to_ms,
+        ),
+        *inputs.FILTER_FLAGS,
+        Flag("--ids", "print only ids"),
+        Flag("--paths", "print only the files' paths"),
+        Flag("-0 --null", "end ids or paths with NUL and leave them unescaped, for xargs -0"),
+        Flag("--json", "print one JSON object for each session"),
+    ],
+)
+
+_STATE_COLOURS = {"live": "32", "idle": "2", "interrupted": "33", "damaged": "1;31"}
+
+
+def _size(size: float) -> str:
+    power = 0
+    while size >= 999.5:
+        size, power = size / 1024, power + 1
+    return f"{size:.{int(size < 9.95 and power > 0)}f}{'BKMGTPE'[power]}"
+
+
+def _fitted(text: str, columns: int) -> str:
+    if text.isascii():
+        return text if len(text) <= columns else text[: columns - 1] + "…"
+    from wcwidth import clip, width
+
+    return text if width(text) <= columns else clip(text, 0, columns - 1) + "…"
+
+
+def _print_table(infos: list[SessionInfo], console: Console) -> None:
+    from ..render.safe import one_line
+    from ..render.text import local_time, paint
+
+    id_width = max(len(info.session) for info in infos)
+    state_width = max(len(info.state) for info in infos)
+    count_width = len(str(max(info.entries for info in infos)))
+    columns = os.get_terminal_size().columns if console.is_terminal else 0
+    room, colour = max(columns - id_width - state_width - count_width - 31, 10), console.colour
+    for info in infos:
+        label = one_line(info.name or info.title or "")
+        label = _fitted(label, room) if columns else label
+        console.line(
+            f"{paint(info.session.ljust(id_width), '35', colour)}  {local_time(info.updated, '%Y-%m-%d %H:%M')}"
+            f"  {paint(info.state.ljust(state_width), _STATE_COLOURS[info.state], colour)}"
+            f"  {info.entries:{count_width}}  {_size(info.bytes):>5}  {label}".rstrip()
+        )
+
+
+def execute(arguments: Arguments, console: Console) -> None:
+    inputs.at_most_one(arguments, "--ids", "--paths", "--json")
+    inputs.at_most_one(arguments, "--null", "--json")
+    infos = Store(arguments.dir).list(
+        inputs.given_refs(arguments.operands, console),
+        where=inputs.chosen_filter(arguments),
+        subagents=arguments.all,
+        children=arguments.children,
+        on_error=console.report,
+    )
+    if arguments.idle is not None:
+        # A damaged file's age is unknown, and this list is what people remove.
+        infos = [info for info in infos if info.updated <= arguments.idle and info.state in ("idle", "interrupted")]
+    infos = infos[: arguments.limit]
+    if arguments.json:
+        from ..render.jsonline import json_line
+
+        console.write_all(json_line(info.to_json()) for info in infos)
+    elif arguments.null:
+        console.write_all(os.fsencode(info.path if arguments.paths else info.session) + b"\0" for info in infos)
+    elif arguments.ids or arguments.paths:
+        for info in infos:
+            console.line(refs.quote(info.path) if arguments.paths else info.session)
+    elif infos:
+        _print_table(infos, console)
+
+
+def main() -> None:
+    run(COMMAND, execute)

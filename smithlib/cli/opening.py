@@ -1,0 +1,32 @@
+"""Opening the session that a run writes to, and telling the user which it is."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ..api import Store
+    from ..masking import Masker
+    from ..session import Session
+    from .console import Console
+    from .flags import Arguments
+
+
+def open_session(store: Store, arguments: Arguments, console: Console, masker: Masker | None = None) -> Session:
+    """Acts on --resume, --name and --id-file."""
+    if arguments.resume is None:
+        session = store.create(arguments.name, masker=masker)
+    else:
+        session = store.resume(arguments.resume, masker=masker)
+    try:
+        if arguments.resume is not None and arguments.name is not None:
+            session.rename(arguments.name)
+        if arguments.id_file is not None:
+            with open(arguments.id_file, "w", encoding="utf-8") as file:
+                file.write(session.id + "\n")
+    except BaseException:
+        session.close()
+        raise
+    if session.saved_tail:
+        console.say(f"an unfinished write was moved to {session.saved_tail}")
+    console.say(f"session {session.id}")
+    return session

@@ -1,0 +1,120 @@
+"""Running tasks on every core, with their results in order and in bounded memory.
+
+Workers are forked: threads would queue for the interpreter lock, and `multiprocessing` takes longer to
+load than most searches take to run.
+"""
+
+from __future__ import annotations
+
+import marshal
+import os
+import sys
+
+from .errors import SmithError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable, Iterator, Sequence
+    from io import BufferedReader
+    from typing import NoReturn, TypeVar
+
+    Task = TypeVar("Task")
+    Result = TypeVar("Result")
+
+_RESULT, _DONE, _FAILED = range(3)
+_MAX_WORKERS = 16
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def batches(items: Sequence[Task], size: int) -> list[Sequence[Task]]:
+    return [items[at : at + size] for at in range(0, len(items), size)]
+
+
+def in_order(
+    work: Callable[[Task], Iterable[Result]], tasks: Sequence[Task], workers: int | None = None
+) -> Iterator[Result]:
+    """All that `work` yields for each task in turn. Results must be plain data that `marshal` takes."""
+    workers = min(workers or min(cores(), _MAX_WORKERS), len(tasks))
+    threading = sys.modules.get("threading")
+    if threading and threading.active_count() > 1:
+        workers = 1  # a forked child could inherit a lock that another thread holds
+    children: dict[int, tuple[int, BufferedReader]] = {}
+    try:
+        for worker in range(1, workers):
+            try:
+                children[worker] = _start(work, tasks[worker::workers], [pipe for _, pipe in children.values()])
+            except OSError:
+                break  # out of processes: this one does their share
+        for index, task in enumerate(tasks):
+            child = children.get(index % workers)
+            yield from _receive(child[1]) if child else work(task)
+    finally:
+        for pid, pipe in children.values():
+            pipe.close()
+            try:
+                os.kill(pid, 9)
+                os.waitpid(pid, 0)
+            except (ProcessLookupError, ChildProcessError):
+                pass  # the host program reaps children itself
+
+
+def _start(
+    work: Callable[[Task], Iterable[Result]], tasks: Sequence[Task], inherited: list[BufferedReader]
+) -> tuple[int, BufferedReader]:
+    reading, writing = os.pipe()
+    try:
+        if sys.platform == "linux":
+            import fcntl
+
+            try:
+                fcntl.fcntl(writing, fcntl.F_SETPIPE_SZ, 1 << 20)  # how far a worker may run ahead
+            except PermissionError:
+                pass
+        if not (pid := os.fork()):
+            _serve(work, tasks, writing, [reading, *[pipe.fileno() for pipe in inherited]])
+    except OSError:
+        os.close(reading)
+        raise
+    finally:
+        os.close(writing)
+    return pid, open(reading, "rb")
+
+
+def _serve(work: Callable[[Task], Iterable[Result]], tasks: Sequence[Task], fd: int, unused: list[int]) -> NoReturn:
+    try:
+        for other in unused:
+            os.close(other)
+        pipe = open(fd, "wb")  # noqa: SIM115
+
+        def send(tag: int, value: object = None) -> None:
+            data = marshal.dumps((tag, value), 2)  # type: ignore[arg-type]
+            pipe.write(len(data).to_bytes(8))
+            pipe.write(data)
+
+        try:
+            for task in tasks:
+                for result in work(task):
+                    send(_RESULT, result)
+                send(_DONE)
+                pipe.flush()
+        except Exception as error:
+            send(_FAILED, str(error) or type(error).__name__)
+            pipe.flush()
+    finally:
+        os._exit(0)
+
+
+def _receive(pipe: BufferedReader) -> Iterator[Result]:
+    while True:
+        size = int.from_bytes(pipe.read(8))
+        if len(data := pipe.read(size)) < size or not size:
+            raise SmithError("a worker process died")
+        tag, value = marshal.loads(data)
+        if tag == _DONE:
+            return
+        if tag == _FAILED:
+            raise SmithError(value)
+        yield value

@@ -1,0 +1,80 @@
+"""JSON lines: exact, valid UTF-8, and with nothing in them that a terminal or a line splitter acts on."""
+
+from __future__ import annotations
+
+from stringzilla import contains
+
+from ..entryjson import block_to_json, entry_head, entry_to_json
+from ..errors import DamageError
+from ..model import Image, ToolCall
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable, Iterator
+    from typing import Any
+
+    from ..model import Entry
+    from .cutting import Cutter
+
+_ESCAPED = {chr(code).encode(): b"\\u%04x" % code for code in (*range(0x7F, 0xA0), 0x2028, 0x2029)}
+_WHOLE_ENTRY = 1 << 20
+# orjson is ten times as fast, and takes as long to load as the standard library takes for this many values.
+_VALUES_BEFORE_ORJSON = 1500
+_values_written = 0
+_fast_dumps: Callable[[Any], bytes] | None = None
+
+
+def _standard_dumps(value: Any) -> bytes:
+    import json
+
+    try:
+        text = json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+    except (TypeError, ValueError) as error:
+        raise DamageError(f"a stored value is not JSON: {error}") from None
+    return text.encode("utf-8", "backslashreplace")  # for a lone surrogate that is JSON's own escape
+
+
+def dumps(value: Any) -> bytes:
+    global _values_written, _fast_dumps
+    if _fast_dumps:
+        try:
+            data = _fast_dumps(value)
+        except TypeError:  # a lone surrogate, or an integer past 64 bits
+            data = _standard_dumps(value)
+    else:
+        data = _standard_dumps(value)
+        _values_written += 1 + len(data) // 2048
+        if _values_written > _VALUES_BEFORE_ORJSON:
+            from orjson import dumps as _fast_dumps
+    if b"\x7f" in data or b"\xc2" in data or contains(data, b"\xe2\x80\xa8") or contains(data, b"\xe2\x80\xa9"):
+        for raw, escaped in _ESCAPED.items():
+            if contains(data, raw):
+                data = data.replace(raw, escaped)
+    return data
+
+
+def json_line(value: Any) -> bytes:
+    return dumps(value) + b"\n"
+
+
+def render_json(entry: Entry, cutter: Cutter | None = None) -> Iterable[bytes]:
+    if cutter is None and entry.size <= _WHOLE_ENTRY:
+        return (json_line(entry_to_json(entry)),)
+    return _streamed(entry, cutter)
+
+
+def _streamed(entry: Entry, cutter: Cutter | None) -> Iterator[bytes]:
+    """Text is the last field of its block, so it can be written piece by piece."""
+    yield dumps(entry_head(entry))[:-1] + b',"blocks":['
+    for index, (block, pieces) in enumerate(entry.stream()):
+        separator = b"," * bool(index)
+        if isinstance(block, Image | ToolCall):
+            if cutter and isinstance(block, ToolCall):
+                block = ToolCall(block.id, block.name, cutter.value(block.arguments))
+            yield separator + dumps(block_to_json(block))
+            continue
+        yield separator + dumps(block_to_json(block) | {"text": ""})[:-2]
+        for piece in cutter.pieces(pieces) if cutter else pieces:
+            yield dumps(piece)[1:-1]
+        yield b'"}'
+    yield b'],"meta":' + dumps(entry.meta) + (b',"cut":true' if cutter and cutter.has_cut else b"") + b"}\n"

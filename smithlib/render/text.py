@@ -1,0 +1,111 @@
+"""Entries for reading. Recorded text is indented, so none of it can pass for a heading."""
+
+from __future__ import annotations
+
+import time
+
+from ..model import Image, Text, Thinking, ToolCall, ToolResult
+from .cutting import cut_notice
+from .safe import harmless, one_line
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
+    from typing import Any
+
+    from ..model import Block, Entry
+    from .cutting import Cutter
+
+KIND_COLOURS = {"user": "32", "assistant": "34", "tool": "33", "output": "36", "compaction": "35"}
+
+
+def paint(text: str, code: str, colour: bool) -> str:
+    return f"\x1b[{code}m{text}\x1b[m" if colour else text
+
+
+def local_time(ms: int, format: str = "%Y-%m-%d %H:%M:%S") -> str:
+    return time.strftime(format, time.localtime(ms // 1000))
+
+
+def argument_lines(value: Any, indent: str = "") -> Iterator[str]:
+    """A tool's arguments as an outline, with strings as they are, not as JSON spells them."""
+    if not (value and isinstance(value, dict | list)):
+        yield indent + _scalar(value).replace("\n", "\n" + indent)
+        return
+    items = (
+        [(f"{one_line(str(key))}:", item) for key, item in value.items()]
+        if isinstance(value, dict)
+        else [("-", item) for item in value]
+    )
+    for label, item in items:
+        if (item and isinstance(item, dict | list)) or (isinstance(item, str) and "\n" in item):
+            yield indent + label
+            yield from argument_lines(item, indent + "  ")
+        else:
+            yield f"{indent}{label} {_scalar(item)}"
+
+
+def _scalar(value: Any) -> str:
+    if isinstance(value, str):
+        return value.removesuffix("\n")
+    return "null" if value is None else str(value).lower()
+
+
+def block_heading(block: Block) -> str:
+    """What stands above a block; nothing for plain text."""
+    if isinstance(block, ToolCall):
+        return f"→ {one_line(block.name)}"
+    if isinstance(block, ToolResult):
+        return "← error" if block.error else "← result"
+    if isinstance(block, Image):
+        return f"[image: {one_line(block.media_type)}, {len(block.data):,} bytes]"
+    return "thinking" if isinstance(block, Thinking) else ""
+
+
+def block_text(block: Block, pieces: Iterable[str], cutter: Cutter | None = None) -> Iterable[str]:
+    """A block's content, not yet harmless."""
+    if isinstance(block, ToolCall) and block.arguments != {}:
+        pieces = ("\n".join(argument_lines(block.arguments)),)
+    return cutter.pieces(pieces) if cutter else pieces
+
+
+def render_text(entry: Entry, cutter: Cutter | None = None, colour: bool = False) -> Iterator[bytes]:
+    kind = paint(entry.kind, "1;" + KIND_COLOURS.get(entry.kind, "39"), colour)
+    ref, when = (
+        paint(f"{entry.session}:{entry.number}", "35", colour),
+        paint(local_time(entry.time_ms), "2", colour),
+    )
+    text = f"{ref}  {kind}  {when}\n"
+    for block, pieces in entry.stream():
+        margin = "\n  "
+        if not isinstance(block, Text):
+            text += f"  {paint(block_heading(block), '31' if getattr(block, 'error', False) else '2', colour)}\n"
+            margin = "\n    "
+        owed = margin[1:]  # what must precede the next character
+        for piece in block_text(block, pieces, cutter):
+            if piece := harmless(piece):
+                ends_line = piece[-1] == "\n"
+                yield (text + owed + (piece[:-1] if ends_line else piece).replace("\n", margin)).encode()
+                text, owed = "", margin if ends_line else ""
+        if owed != margin[1:]:
+            text = "\n"
+    if cutter and cutter.has_cut:
+        text += f"  {paint(cut_notice(entry), '2', colour)}\n"
+    yield (text + "\n").encode()
+
+
+def render_raw(entry: Entry, cutter: Cutter | None = None) -> Iterator[bytes]:
+    """Output as it was recorded; of other entries their text and results, each ending its line."""
+    for block, pieces in entry.stream():
+        if isinstance(block, Text | ToolResult):
+            last = "\n"
+            for piece in cutter.pieces(pieces) if cutter else pieces:
+                last = piece[-1:] or last
+                try:
+                    yield piece.encode("utf-8", "surrogateescape")
+                except UnicodeEncodeError:
+                    yield piece.encode("utf-8", "surrogatepass")
+            if last != "\n" and entry.kind != "output":
+                yield b"\n"
+    if cutter and cutter.has_cut:
+        yield f"{cut_notice(entry)}\n".encode()

@@ -1,0 +1,123 @@
+"""A pattern, ready to rule out vocabularies and to find its lines in a buffer by the cheapest means."""
+
+from __future__ import annotations
+
+import stringzilla
+
+from .. import limits
+from ..errors import InputError
+from ..storage import searchtext
+from . import literals, syntax
+from .syntax import ANCHOR, CHAR, CHOICE, MATCH, SEQUENCE, SET
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator, Sequence
+
+    from .confirm import Confirmer
+    from .sieve import Sieve
+
+_FEW_LITERALS = 6
+# Loading Hyperscan pays off past this much text, with and without a literal to go by.
+_SIEVE_BYTES = {True: 16 << 20, False: 64 << 10}
+_NOT_WORD: syntax.Node = (SET, True, (r"\w",), False)
+
+
+class Matcher:
+    """Matches a line if any of the patterns does. Not for several threads at once."""
+
+    def __init__(
+        self, patterns: Sequence[str], *, ignore_case: bool = False, fixed: bool = False, word: bool = False
+    ) -> None:
+        if sum(map(len, patterns)) > limits.PATTERN_BYTES:
+            raise InputError(f"the pattern is longer than the limit of {limits.PATTERN_BYTES} characters")
+        if any("\n" in pattern for pattern in patterns):
+            raise InputError("a pattern cannot hold a line end: give each line its own -e")
+        read = syntax.literal if fixed else syntax.parse
+        body = (CHOICE, [read(pattern, ignore_case) for pattern in patterns])
+        self._tree: syntax.Node = (MATCH, body)
+        if word:
+            before, after = ((CHOICE, [(ANCHOR, anchor), _NOT_WORD]) for anchor in "^$")
+            self._tree = (SEQUENCE, [before, self._tree, after])
+        try:
+            clauses, exact = literals.required(body), literals.exact(body)
+        except UnicodeEncodeError:
+            raise InputError("a pattern cannot hold a lone surrogate") from None
+        cases = {leaf[2] for leaf in literals.leaves(body) if leaf[0] == CHAR}
+        self._folds = True in cases
+        self._needles = [[_needles(text) for text in clause] for clause in clauses]
+        self._literals = [text.lower() if self._folds else text for text in literals.strongest(clauses)]
+        # An exact pattern is its literals: finding one needs no confirming.
+        self.is_exact = bool(exact and all(exact) and not word and len(cases) == 1 and b"\r" not in b"".join(exact))
+        self._confirmer: Confirmer | None = None
+        self._sieve: Sieve | None = None
+        self._expected = 0
+        if not self.is_exact:
+            self._confirming()  # so that a bad pattern fails now
+
+    def _confirming(self) -> Confirmer:
+        if self._confirmer is None:
+            from .confirm import Confirmer
+
+            self._confirmer = Confirmer(self._tree)
+        return self._confirmer
+
+    def may_match(self, vocabulary: bytes) -> bool:
+        contains = stringzilla.contains
+        for clause in self._needles:
+            for needles in clause:
+                for needle in needles:
+                    if not contains(vocabulary, needle):
+                        break
+                else:
+                    break
+            else:
+                return False
+        return True
+
+    def expect(self, size: int) -> None:
+        """Prepare to scan this many more bytes."""
+        few = 0 < len(self._literals) <= _FEW_LITERALS
+        threshold = _SIEVE_BYTES[few and len(self._literals[0]) > 2]
+        if not (few and self.is_exact) and self._expected < threshold <= self._expected + size:
+            from .sieve import compile_sieve
+
+            self._sieve = compile_sieve(self._tree)
+        self._expected += size
+
+    def candidates(self, text: bytes, irregular: bool = False) -> Iterable[tuple[int, int]]:
+        """Start and end of the lines that may match, in order. `text` ends in LF."""
+        self.expect(len(text))
+        if self._sieve:
+            return [(text.rfind(b"\n", 0, end) + 1, end) for end in self._sieve.line_ends(text)]
+        if not self._literals or (irregular and self._folds and searchtext.is_irregular(text)):
+            return _lines_with(text, b"\n")
+        if self._folds:
+            text = stringzilla.translate(text, searchtext.LOWER_CASE)
+        if len(self._literals) == 1:
+            return _lines_with(text, self._literals[0])
+        return sorted({line for literal in self._literals for line in _lines_with(text, literal)})
+
+    def find(self, line: bytes, cut_before: bool = False, cut_after: bool = False) -> tuple[int, int] | None:
+        """The span of the first match in a line of search text, or in a part of one."""
+        if not self.is_exact or (self._folds and searchtext.is_irregular(line)):
+            return self._confirming().find(line, cut_before, cut_after)
+        if self._folds:
+            line = line.lower()
+        found = [(at, at + len(text)) for text in self._literals if (at := stringzilla.find(line, text)) >= 0]
+        return min(found, default=None)
+
+
+def _needles(literal: bytes) -> list[bytes]:
+    """What the vocabulary must hold. Where the literal shows a word's edge, the word must end there too."""
+    pieces = searchtext.spaced_words(literal).split(b" ")
+    needles = {
+        b" " * (index > 0) + word + b" " * (index < len(pieces) - 1) for index, word in enumerate(pieces) if word
+    }
+    return sorted(needles, key=len, reverse=True)[:8]
+
+
+def _lines_with(text: bytes, literal: bytes) -> Iterator[tuple[int, int]]:
+    find, end = stringzilla.Str(text).find, -1
+    while (at := find(literal, end + 1)) >= 0 and (end := text.find(b"\n", at)) >= 0:
+        yield text.rfind(b"\n", 0, at) + 1, end

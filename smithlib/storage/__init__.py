@@ -1,0 +1,1 @@
+"""The session file: smith-format(5) in code."""

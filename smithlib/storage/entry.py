@@ -1,0 +1,223 @@
+"""An entry read from its record: text straight from the stored bytes, structure only when asked for."""
+
+from __future__ import annotations
+
+import codecs
+import struct
+
+from .. import limits
+from ..errors import DamageError
+from ..model import KINDS, Entry, Image, Text, Thinking, ToolCall, ToolResult
+from . import layout, records
+from .layout import BLOCK, CHUNK_HEAD, CHUNK_SIZE, HEAD
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
+    from typing import Any
+
+    from ..model import Block
+    from .log import Log
+
+    Descriptor = tuple[int, bool, int, int, int, int, int]
+
+_HEAD_SIZE, _BLOCK_SIZE = HEAD.size, BLOCK.size
+_CHUNK_RECORD = records.HEADER_SIZE + CHUNK_HEAD.size + CHUNK_SIZE
+
+
+def decode_head(body: bytes) -> tuple[int, ...] | None:
+    """The fields of layout.HEAD, or None if they contradict each other or the body."""
+    if len(body) <= _HEAD_SIZE:
+        return None
+    head = HEAD.unpack_from(body)
+    number, parent, time_ms, kind, flags, blocks, system, compaction, size, text_start = head
+    sound = (
+        parent < number
+        and system <= number >= compaction
+        and kind < 7
+        and limits.EARLIEST_MS <= time_ms <= limits.LATEST_MS
+        and _HEAD_SIZE + blocks * _BLOCK_SIZE < text_start
+        and len(body) - text_start == (CHUNK_SIZE if flags & layout.CHUNKED else size) <= size
+    )
+    return head if sound else None
+
+
+class StoredEntry(Entry):
+    """Stays usable after its reader is closed."""
+
+    __slots__ = (
+        "_blocks",
+        "_errors",
+        "_images",
+        "_log",
+        "_meta",
+        "block_count",
+        "body",
+        "compaction",
+        "flags",
+        "offset",
+        "system",
+        "text_start",
+    )
+
+    def __init__(self, log: Log, offset: int, body: bytes, with_images: bool = True) -> None:
+        head = decode_head(body)
+        if head is None:
+            raise log.damage(offset, offset + records.HEADER_SIZE + len(body), "malformed entry")
+        (
+            self.number,
+            parent,
+            self.time_ms,
+            kind,
+            flags,
+            self.block_count,
+            self.system,
+            self.compaction,
+            self.size,
+            self.text_start,
+        ) = head
+        self.parent = parent or None
+        self.kind = KINDS[kind]
+        self._errors = layout.text_errors(kind)
+        self.flags = flags
+        self.session = log.label
+        self.offset = offset
+        self.body = body
+        self._log = log.duplicate() if flags & layout.CHUNKED else log
+        self._blocks: tuple[Block, ...] | None = None
+        self._meta: dict[str, Any] | None = None
+        if flags & layout.HAS_IMAGES and with_images:
+            self._images = {at: log.record(at, records.IMAGE) for at in set(self.image_offsets())}
+
+    def _malformed(self) -> DamageError:
+        end = self.offset + records.HEADER_SIZE + len(self.body)
+        return self._log.damage(self.offset, end, f"entry {self.number} is malformed")
+
+    def parts(self) -> tuple[list[tuple[Descriptor, int]], int]:
+        """Each block's descriptor with where its label starts in the body, and where meta starts."""
+        at = _HEAD_SIZE + self.block_count * _BLOCK_SIZE
+        parts, floor = [], 0
+        for descriptor in BLOCK.iter_unpack(self.body[_HEAD_SIZE:at]):
+            type, _, _, start, length, label_length, payload_length = descriptor
+            if type > layout.TOOL_RESULT or start < floor:
+                raise self._malformed()
+            parts.append((descriptor, at))
+            at += label_length + payload_length
+            floor = start + length
+        if at >= self.text_start or floor > self.size:
+            raise self._malformed()
+        return parts, at
+
+    def image_offsets(self) -> list[int]:
+        return [self._image_offset(at + part[5]) for part, at in self.parts()[0] if part[0] == layout.IMAGE]
+
+    def _image_offset(self, at: int) -> int:
+        return int.from_bytes(self.body[at : at + 8], "little")
+
+    def pieces(self, start: int = 0, stop: int | None = None) -> Iterator[bytes]:
+        """Stored text from `start` to `stop`, a chunk at a time."""
+        stop = self.size if stop is None else stop
+        for index in range(start // CHUNK_SIZE, -(-stop // CHUNK_SIZE)):
+            base = index * CHUNK_SIZE
+            data, at = self.body, self.text_start
+            if index:
+                offset = self.offset + records.HEADER_SIZE + len(self.body) + (index - 1) * _CHUNK_RECORD
+                length = min(CHUNK_SIZE, self.size - base)
+                data = self._log.record(offset, records.CHUNK, _CHUNK_RECORD - CHUNK_SIZE + length)
+                at = CHUNK_HEAD.size
+                if len(data) != at + length or CHUNK_HEAD.unpack_from(data) != (self.number, base):
+                    raise self._malformed()
+            yield data[at + max(start - base, 0) : at + stop - base]
+
+    def _bytes(self, start: int, length: int) -> bytes:
+        if start + length > CHUNK_SIZE:
+            return b"".join(self.pieces(start, start + length))
+        start += self.text_start
+        return self.body[start : start + length]
+
+    def _string(self, start: int, length: int) -> str:
+        try:
+            return self._bytes(start, length).decode("utf-8", self._errors)
+        except UnicodeDecodeError:
+            raise self._malformed() from None
+
+    @property
+    def text(self) -> str:
+        spans = [part[3:5] for part, _ in self.parts()[0] if part[0] in (layout.TEXT, layout.TOOL_RESULT)]
+        return "\n".join([self._string(*span) for span in spans])
+
+    @property
+    def tool_names(self) -> list[str]:
+        return [self._string(part[3], part[2]) for part, _ in self.parts()[0] if part[0] == layout.TOOL_CALL]
+
+    @property
+    def blocks(self) -> tuple[Block, ...]:
+        if self._blocks is None:
+            self._blocks = tuple([self._block(part, at, True) for part, at in self.parts()[0]])
+        return self._blocks
+
+    @property
+    def meta(self) -> dict[str, Any]:
+        if self._meta is None:
+            data = self.body[self.parts()[1] : self.text_start - 1]
+            meta = self._payload(data) if data else {}
+            if not isinstance(meta, dict):
+                raise self._malformed()
+            self._meta = meta
+        return self._meta
+
+    def stream(self) -> Iterator[tuple[Block, Iterable[str]]]:
+        for part, at in self.parts()[0]:
+            streamed = part[0] not in (layout.IMAGE, layout.TOOL_CALL)
+            yield self._block(part, at, False), self._decoded(part[3], part[4]) if streamed else ()
+
+    def _decoded(self, start: int, length: int) -> Iterator[str]:
+        if not self.flags & layout.CHUNKED:
+            yield self._string(start, length)
+            return
+        try:
+            yield from codecs.iterdecode(self.pieces(start, start + length), "utf-8", self._errors)
+        except UnicodeDecodeError:
+            raise self._malformed() from None
+
+    def _block(self, descriptor: Descriptor, at: int, with_text: bool) -> Block:
+        type, error, name_length, start, length, label_length, payload_length = descriptor
+        if type == layout.TEXT:
+            return Text(self._string(start, length) if with_text else "")
+        try:
+            label = self.body[at : (at := at + label_length)].decode("utf-8", "surrogatepass")
+            if type == layout.TOOL_CALL:
+                return self._call(label, name_length, self._bytes(start, length), self.body[at : at + payload_length])
+            if type == layout.IMAGE:
+                return Image(label, self._images[self._image_offset(at)])
+        except (ValueError, AttributeError, IndexError, struct.error):
+            raise self._malformed() from None
+        text = self._string(start, length) if with_text else ""
+        return Thinking(text, label) if type == layout.THINKING else ToolResult(label, text, error)
+
+    def _call(self, id: str, name_length: int, text: bytes, shape: bytes) -> ToolCall:
+        at = 0
+
+        def next_string(length: int, _: bool = False) -> str:
+            nonlocal at
+            if length <= 0:
+                return ""
+            start, end = at, at + length
+            at = end + (text[end - 1] != 10)
+            return text[start:end].decode("utf-8", self._errors)
+
+        return ToolCall(id, next_string(name_length), self._payload(shape, next_string))
+
+    def _payload(self, data: bytes, lifted: Any = None) -> Any:
+        try:
+            return _decode_payload(data, lifted)
+        except (ValueError, IndexError):
+            raise self._malformed() from None
+
+
+def _decode_payload(data: bytes, lifted: Any) -> Any:
+    """Replaces itself on first use: most reads never need cbor2, which is slow to load."""
+    from .payload import decode
+
+    globals()["_decode_payload"] = decode
+    return decode(data, lifted)

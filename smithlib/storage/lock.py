@@ -1,0 +1,75 @@
+"""The writer lock: one holder per file, freed when the holder dies, and never inherited."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from ..errors import BusyError, DamageError, WriteError
+from .discovery import discover
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .log import Log
+
+# Logs, not descriptors: a number may be reused once its log is closed.
+_held: set[Log] = set()
+
+
+def _disown_in_child() -> None:
+    """A forked child shares the open file, and would keep the lock after the writer died."""
+    for log in _held:
+        if log.fd >= 0:
+            os.close(log.fd)
+            log.fd = -1
+    _held.clear()
+
+
+os.register_at_fork(after_in_child=_disown_in_child)
+
+
+def acquire(log: Log) -> None:
+    _held.add(log)
+    try:
+        if not log.disk.lock(log.fd):
+            pid = _holder(log)
+            raise BusyError(f"{log.label}: another writer holds the session{f' (pid {pid})' if pid else ''}", pid)
+    except BaseException as error:
+        _held.discard(log)
+        if isinstance(error, OSError):
+            raise WriteError(
+                f"{log.label}: cannot write safely, this file system gives no lock ({error.strerror})"
+            ) from None
+        raise
+
+
+def release(log: Log) -> None:
+    """Unlock and close. Closing alone would leave the lock to any duplicate of the descriptor."""
+    try:
+        if log in _held:
+            log.disk.unlock(log.fd)
+    except OSError:
+        pass  # closing is the other way to let go
+    finally:
+        _held.discard(log)
+        log.close()
+
+
+def _holder(log: Log) -> int | None:
+    """The lock tells no pid, so it comes from the file, where a new holder puts it at once."""
+    for _ in range(50):
+        try:
+            state, _flaw = discover(log)
+            if not state.closed:
+                os.kill(state.pid, 0)
+                return int(state.pid)
+        except PermissionError:
+            return int(state.pid)
+        except (ProcessLookupError, OverflowError):
+            pass
+        except DamageError:
+            return None
+        if not log.disk.is_locked(log.fd):
+            return None
+        time.sleep(0.005)
+    return None if state.closed else int(state.pid)

@@ -1,0 +1,83 @@
+"""Sealing the tail into a segment: when to do it, and the records that it takes."""
+
+from __future__ import annotations
+
+import struct
+
+from xxhash import xxh3_64_intdigest as checksum
+
+from . import layout, records
+from .segment import CHECKPOINT_SIZE, build_vocabulary
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from .commit import Commit
+    from .index import Index
+    from .segment import Segment, Table
+
+SEGMENT_BYTES = 1 << 20
+SEGMENT_ENTRIES = 512
+SEGMENT_RECORDS = 1024
+WORTH_SEALING = 64 * 1024
+
+_TIME = struct.Struct(f"<{records.HEADER_SIZE + 8}xq")
+
+
+def tail_bytes(state: Commit, end: int) -> int:
+    return int(end - (state.checkpoint + CHECKPOINT_SIZE if state.checkpoint else 0))
+
+
+def is_due(state: Commit, end: int) -> bool:
+    return bool(
+        state.loose_entries >= SEGMENT_ENTRIES
+        or state.loose_records >= SEGMENT_RECORDS
+        or tail_bytes(state, end) >= SEGMENT_BYTES
+    )
+
+
+def is_due_at_close(state: Commit, end: int) -> bool:
+    """The first close always seals, so that search can skip a short session. Reopening adds no index."""
+    return bool(state.loose_entries and (not state.checkpoint or tail_bytes(state, end) >= WORTH_SEALING))
+
+
+def time_range(span: bytes, table: Table) -> tuple[int, int]:
+    times = [_TIME.unpack_from(span, at)[0] for at in table.offsets]
+    return min(times, default=0), max(times, default=0)
+
+
+def seal(index: Index, add: Callable[[int, bytes], int]) -> int:
+    """Index the tail as it reads back from the file. Returns the offset of the checkpoint."""
+    segment, table = index.tail()
+    if any(flags & layout.MISSING for flags in table.flags):
+        raise index.log.damage(segment.start, index.state.end)
+    span = index.log.read(segment.start, segment.end - segment.start)
+    segment.checksum = checksum(span)
+    segment.earliest, segment.latest = time_range(span, table)
+    if segment.count:
+        segment.table = add(records.TABLE, table.data)
+    if (vocabulary := build_vocabulary(span, table)) is not None:
+        segment.vocabulary = add(records.VOCABULARY, vocabulary)
+    _link(index, segment)
+    return add(records.CHECKPOINT, segment.encode())
+
+
+def _link(index: Index, segment: Segment) -> None:
+    """Skew-binary jump pointers: two pointers each, and any checkpoint within O(log n) steps."""
+    previous = index.newest_sealed()
+    if previous is None:
+        return
+    segment.jump, segment.jump_sequence, segment.jump_first = (
+        segment.previous,
+        previous.sequence,
+        previous.first,
+    )
+    if previous.jump:
+        far = index.checkpoint(previous.jump)
+        if far.jump and previous.sequence - far.sequence == far.sequence - far.jump_sequence:
+            segment.jump, segment.jump_sequence, segment.jump_first = (
+                far.jump,
+                far.jump_sequence,
+                far.jump_first,
+            )

@@ -1,0 +1,248 @@
+"""Checking every committed byte of one session file, and saying where it fails. Never writes."""
+
+from __future__ import annotations
+
+import struct
+
+from xxhash import xxh3_64_intdigest as checksum
+
+from ..errors import DamageError, InputError
+from . import layout, pages, records
+from .commit import decode_commit
+from .entry import StoredEntry
+from .pages import ROOM
+from .sealing import time_range
+from .segment import Table, TableBuilder, build_vocabulary, decode_checkpoint
+from .summary import Summary
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .reader import Reader
+
+_BATCH = 256 * 1024
+
+
+class Flaw:
+    """File offsets `start` to `end`, and the entries `first` to `last` that cannot be read for it."""
+
+    __slots__ = ("end", "first", "last", "problem", "start")
+
+    def __init__(self, start: int, end: int, problem: str, first: int = 1, last: int = 0) -> None:
+        self.start = start
+        self.end = end
+        self.problem = problem
+        self.first = first
+        self.last = last
+
+
+def check_file(reader: Reader, deep: bool) -> list[Flaw]:
+    """`deep` also decodes every payload, and rebuilds vocabularies and keys to compare them."""
+    flaws = _Check(reader, deep).run()
+    if reader.flaw and not flaws:
+        return [Flaw(reader.flaw.start, reader.flaw.end, "the file is cut short")]
+    return flaws
+
+
+class _Check:
+    def __init__(self, reader: Reader, deep: bool) -> None:
+        self.reader = reader
+        self.log = reader.log
+        self.deep = deep
+        self.flaws: list[Flaw] = []
+        self.unbounded: list[Flaw] = []  # flaws whose last entry shows only when the next intact one does
+        self.entries = 0
+        self.previous: StoredEntry | None = None
+        self.text_due = 0  # what is still to come in chunks of the previous entry
+        self.images: set[int] = set()
+        self.last: dict[int, int] = {}  # by type, the offset of the newest record
+        self.index_bodies: dict[int, bytes] = {}
+        self.table = TableBuilder(1, 0)
+        self.last_damage = -1
+
+    def run(self) -> list[Flaw]:
+        next_page = 0
+        for start, end, type, body in self.log.walk(0, self.reader.state.end, batch=_BATCH):
+            while next_page * ROOM < end:
+                self.check_page(next_page, start, end, type)
+                next_page += 1
+            try:
+                if type == records.DAMAGED:
+                    self.lose(start, end, "checksum mismatch")
+                elif problem := self.check_record(start, end, type, body):
+                    self.lose(start, end, problem)
+            except (DamageError, ValueError, AttributeError, struct.error):
+                self.lose(start, end, "malformed record")
+            self.last[type] = start
+        self.reach(self.reader.count + 1)
+        if self.deep and not self.flaws:
+            self.check_keys()
+        return self.flaws
+
+    def note(self, start: int, end: int, problem: str) -> Flaw:
+        flaw = Flaw(pages.file_offset(start), pages.file_size(end), problem)
+        self.flaws.append(flaw)
+        return flaw
+
+    def lose(self, start: int, end: int, problem: str) -> None:
+        if self.unbounded and self.last_damage == start and self.unbounded[-1].problem == problem:
+            self.unbounded[-1].end = pages.file_size(end)
+        else:
+            self.unbounded.append(flaw := self.note(start, end, problem))
+            flaw.first = self.entries + (not self.text_due)
+        self.text_due, self.last_damage = 0, end
+
+    def reach(self, number: int) -> None:
+        for flaw in self.unbounded:
+            flaw.last = number - 1
+        self.unbounded.clear()
+
+    def check_page(self, page: int, start: int, end: int, type: int) -> None:
+        header, at = self.log.page_header(page), page * ROOM
+        if type == records.DAMAGED and start < at:
+            return  # inside a stretch that is reported anyway
+        first = 0 if start == at else end - at if end - at < ROOM else pages.NO_RECORD
+        named = start if type == records.COMMIT and start < at else self.last.get(records.COMMIT, 0)
+        if header is None or (header[2:] != (first, named) and named >= self.last_damage and type):
+            offset = page * pages.PAGE_SIZE
+            self.flaws.append(Flaw(offset, offset + pages.HEADER_SIZE, "bad page header"))
+
+    def check_record(self, start: int, end: int, type: int, body: bytes) -> str | None:
+        if type == records.CHUNK:
+            return self.check_chunk(start, body)
+        if self.text_due:
+            self.lose(start, end, "an entry's text is cut short")
+        if type == records.ENTRY:
+            return self.check_entry(start, end, body)
+        if type == records.COMMIT:
+            return self.check_commit(end, body)
+        if type == records.CHECKPOINT:
+            return self.check_checkpoint(start, end, body)
+        if type in (records.TABLE, records.VOCABULARY):
+            self.index_bodies[type] = body
+        elif type == records.IMAGE:
+            self.images.add(start)
+        elif type == records.SUMMARY:
+            Summary(body)
+        elif self.deep and type in (records.ATTRIBUTES, records.CURSOR):
+            from . import payload
+
+            if payload.encode(dict(payload.decode(body).items()), binary=True) != body:
+                return "a map is not canonical"
+        elif self.deep and type == records.SOURCE:
+            from .source import decode_source
+
+            for _ in decode_source(self.log, start, body):
+                pass
+        return None
+
+    def check_entry(self, start: int, end: int, body: bytes) -> str | None:
+        entry = StoredEntry(self.log, start, body, with_images=False)
+        number, previous = entry.number, self.previous
+        if not self.entries < number <= (self.reader.count if self.unbounded else self.entries + 1):
+            return "an entry is out of sequence"
+        entry.parts()
+        if self.unbounded:
+            self.reach(number)
+        self.entries, self.previous = number, entry
+        self.text_due = max(entry.size - layout.CHUNK_SIZE, 0)
+        self.table.add(start, end, layout.HEAD.unpack_from(body))
+        problem = None
+        inherited = (previous.system, previous.compaction) if previous and entry.parent else (0, 0)
+        if entry.flags & layout.HAS_IMAGES and not self.images.issuperset(entry.image_offsets()):
+            problem = "its image is lost"
+        elif (entry.parent or 0) in (0, previous and previous.number) and (
+            entry.system not in (number, inherited[0]) or entry.compaction not in (number, inherited[1])
+        ):
+            problem = "its branch pointers are wrong"
+        elif self.deep and not self.encodes_alike(entry):
+            problem = "its content is malformed"
+        if problem:
+            flaw = self.note(start, end, problem)
+            flaw.first = flaw.last = number
+        return None
+
+    def encodes_alike(self, head: StoredEntry) -> bool:
+        from ..model import Draft
+        from .encoder import encode_entry
+
+        try:
+            entry = StoredEntry(self.log, head.offset, head.body)
+            if entry.flags & layout.CHUNKED:  # too large to hold whole
+                return all(True for _, pieces in entry.stream() for _ in pieces) and entry.meta is not None
+            places = iter(entry.image_offsets())
+            again = encode_entry(Draft(entry.kind, entry.blocks, entry.meta), lambda _: next(places))
+        except (DamageError, InputError):
+            return bool(head.flags & layout.CHUNKED and self.has_damaged_chunk(head))
+        body = b"".join([again.structure, *again.pieces])
+        return body == entry.body[layout.HEAD.size :] and again.flags == entry.flags & ~layout.CONTINUES
+
+    def has_damaged_chunk(self, entry: StoredEntry) -> bool:
+        """Such damage is reported at the chunk."""
+        try:
+            return not all(entry.pieces())
+        except DamageError:
+            return True
+
+    def check_chunk(self, start: int, body: bytes) -> str | None:
+        entry, length = self.previous, len(body) - layout.CHUNK_HEAD.size
+        if not self.text_due or entry is None:
+            return None if self.unbounded else "a chunk belongs to no entry"
+        expected = entry.number, entry.size - self.text_due, min(self.text_due, layout.CHUNK_SIZE)
+        if (*layout.CHUNK_HEAD.unpack_from(body), length) != expected:
+            return "a chunk is out of sequence"
+        self.text_due -= length
+        return None
+
+    def check_commit(self, end: int, body: bytes) -> str | None:
+        commit = decode_commit(body, end)
+        if commit is None:
+            return "malformed commit"
+        if self.unbounded and self.entries <= commit.entries <= self.reader.count:
+            self.reach(commit.entries + 1)
+            self.entries = commit.entries
+        pointers = commit.checkpoint, commit.summary, commit.attributes, commit.cursor, commit.keys
+        types = records.CHECKPOINT, records.SUMMARY, records.ATTRIBUTES, records.CURSOR, records.KEY_RUN
+        if not self.flaws and (commit.entries, *pointers) != (
+            self.entries,
+            *[self.last.get(type, 0) for type in types],
+        ):
+            return "a commit contradicts the records before it"
+        return None
+
+    def check_checkpoint(self, start: int, end: int, body: bytes) -> str | None:
+        segment, built, bodies = decode_checkpoint(body, start), self.table, self.index_bodies
+        self.index_bodies = {}
+        self.table = TableBuilder(segment.first + segment.count if segment else self.entries + 1, end)
+        if segment is None:
+            return "malformed checkpoint"
+        if self.last_damage > self.last.get(records.CHECKPOINT, -1):
+            return None  # there is nothing whole to compare it with
+        rows = bytes(built.rows)
+        span, table = self.log.read(built.start, built.end - built.start), Table(rows)
+        stored = [self.last[type] if type in bodies else 0 for type in (records.TABLE, records.VOCABULARY)]
+        if (
+            (segment.first + segment.count, segment.start, segment.end) != (built.next, built.start, built.end)
+            or (segment.checksum, segment.earliest, segment.latest) != (checksum(span), *time_range(span, table))
+            or [segment.previous, segment.table, segment.vocabulary] != [self.last.get(records.CHECKPOINT, 0), *stored]
+            or bodies.get(records.TABLE, b"") != rows
+            or (segment.jump and self.reader.index.checkpoint(segment.jump).first != segment.jump_first)
+        ):
+            return "a checkpoint contradicts its entries"
+        if self.deep and segment.vocabulary and bodies[records.VOCABULARY] != build_vocabulary(span, table):
+            return "a vocabulary contradicts its entries"
+        return None
+
+    def check_keys(self) -> None:
+        from .keys import recorded_keys
+
+        state = self.reader.state
+        # A key may be given again, so a wrong value counts only if no later one is right.
+        wrong: set[bytes] = set()
+        try:
+            for block in recorded_keys(self.log, state.end):
+                wrong -= block.keys()
+                wrong |= {key for key, value in block.items() if self.reader.keys.get(key) != value}
+        except DamageError:
+            wrong.add(b"")
+        if wrong:
+            self.note(state.keys, state.keys + records.HEADER_SIZE, "the key index contradicts its records")
