@@ -1,0 +1,83 @@
+"""Asking the model: the request, the streamed reply, and what its provider's refusals teach."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from ..model import Entry, Text
+from .context import text_tokens
+from .conversation import ignore
+from .messages import to_messages, well_formed
+from .providers.protocol import ContextOverflow, Message, Provider, ProviderError, Rejected, Reply, Request, ToolSpec
+from .turn import Cancelled, Relay, Turn
+
+SMALLEST_WINDOW = 1024
+
+
+class Model:
+    def __init__(self, provider: Provider, window: int | None) -> None:
+        self.provider = provider
+        self._window = window
+
+    @property
+    def meta(self) -> dict[str, Any]:
+        return {"provider": self.provider.name, "model": self.provider.model}
+
+    def window(self, turn: Turn) -> int:
+        """How many tokens the model takes."""
+        if self._window is None:
+            self._window = turn.wait_for(lambda _: self.provider.window())
+        return max(self._window, SMALLEST_WINDOW)
+
+    def tokens(self, turn: Turn, tools: Sequence[ToolSpec]) -> int:
+        return turn.context.tokens(self.provider.model) + sum(text_tokens(f"{t.description}{t.schema}") for t in tools)
+
+    def reply(self, turn: Turn, tools: Sequence[ToolSpec]) -> Entry:
+        """Record the model's reply to the context."""
+        try:
+            reply = self._reply(turn, tools)
+        except Rejected as error:
+            # Only the provider knows whether an image decodes or a signature holds.
+            if not turn.context.make_plain():
+                raise
+            reply = self._reply(turn, tools)
+            notice = f"earlier images and thinking are left out from here on, because {error}"
+            turn.record("event", notice, plain=True)
+            turn.hooks.notice(notice)
+        stop = {"stop": reply.stop} if reply.stop else {}
+        return turn.record("assistant", reply.blocks, **self.meta, usage=reply.usage, **stop)
+
+    def _reply(self, turn: Turn, tools: Sequence[ToolSpec]) -> Reply:
+        context, pieces = turn.context, []
+        system = well_formed(context.system.text) if context.system else ""
+        request = Request(system, to_messages(context.items, self.provider.name, self.provider.model), tools)
+
+        def on_text(piece: str) -> None:
+            pieces.append(piece)
+            turn.hooks.text(piece)
+
+        try:
+            return self._send(turn, request, self.tokens(turn, tools), on_text, turn.hooks.thinking)
+        except (Cancelled, ProviderError):
+            if text := "".join(pieces):
+                turn.record("assistant", text, **self.meta, interrupted=True)
+            raise
+
+    def aside(self, turn: Turn, system: str, question: str) -> Reply:
+        """A request of its own, neither shown nor recorded."""
+        request = Request(system, [Message("user", [Text(well_formed(question))])], (), cache=False)
+        return self._send(turn, request, text_tokens(system + question), ignore, ignore)
+
+    def _send(self, turn: Turn, request: Request, tokens: int, on_text: Any, on_thinking: Any) -> Reply:
+        def stream(relay: Relay) -> Reply:
+            listeners = {"text": on_text, "thinking": on_thinking, "call": ignore}
+            return self.provider.reply(request, lambda kind, piece: relay(listeners[kind], piece))
+
+        try:
+            return turn.wait_for(stream)
+        except ProviderError as error:
+            error.args = (turn.conversation.masker.text(str(error)),)  # a server may quote the key
+            if isinstance(error, ContextOverflow):
+                self._window = min(self.window(turn), error.window or tokens * 3 // 4)
+            raise

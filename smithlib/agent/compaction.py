@@ -1,0 +1,110 @@
+"""Replacing the older part of the context with the model's summary of it."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from ..model import Entry, Image, Text, ToolCall, ToolResult
+from .asking import Model
+from .context import Context, Item, text_tokens
+from .excerpt import shortened
+from .providers.protocol import ContextOverflow, ProviderError
+from .turn import Turn
+
+_KEPT_TOKENS = 20_000
+_TOOL_CHARACTERS = 2000
+_REQUESTS = 8  # for one summary; of a history that needs more, the start and the end are read
+_ATTEMPTS = 3
+_SYSTEM = "You summarise a coding session so that an agent can carry on from the summary alone."
+_TASK = (
+    "Summarise the session above. Keep the user's requests and constraints, decisions made, files read and "
+    "changed, what failed, and what remains to do. Reply with the summary only."
+)
+
+
+def has_history(context: Context) -> bool:
+    """Whether there is more than a summary and the prompt being answered."""
+    return any(item.kind != "compaction" for item in context.items[: _pending(context.items)])
+
+
+def _pending(items: Sequence[Item]) -> int:
+    """Where the unanswered prompt is, else the end. It is never summarised: the model must see it whole."""
+    return len(items) - (bool(items) and items[-1].kind == "user")
+
+
+def compact(turn: Turn, model: Model, focus: str = "") -> Entry:
+    turn.hooks.notice("compacting the context")
+    items = turn.context.items
+    cut = _cut(items, min(_KEPT_TOKENS, model.window(turn) // 5, sum(item.tokens for item in items) // 4))
+    usage: Counter[str] = Counter()
+    task = f"{_TASK} {turn.conversation.masker.text(focus)}".strip()
+    summary = _summarise(turn, model, items[:cut], task, usage)
+    kept = {"first_kept": items[cut].ref.entry} if cut < len(items) else {}
+    return turn.record("compaction", summary, **model.meta, usage=dict(usage), **kept)
+
+
+def _cut(items: Sequence[Item], room: int) -> int:
+    """Where the kept part starts: as early as fits, and never between a call and its result."""
+    cut = _pending(items)
+    owed: set[str] = set()
+    for index in range(len(items) - 1, 0, -1):
+        item = items[index]
+        if (room := room - item.tokens) < 0:
+            break
+        owed |= {block.id for block in item.blocks if isinstance(block, ToolResult)}
+        owed -= {block.id for block in item.blocks if isinstance(block, ToolCall)}
+        if not owed:
+            cut = min(cut, index)
+    return cut
+
+
+def _summarise(turn: Turn, model: Model, items: Sequence[Item], task: str, usage: Counter[str]) -> str:
+    """In as many requests as the window needs, each carrying the summary so far."""
+    overflows = 0
+    while True:
+        room = model.window(turn) // 2 >> overflows
+        summary = ""
+        try:
+            for part in _parts(items, room):
+                earlier = f"Summary of what came before:\n{summary}\n\n" if summary else ""
+                reply = model.aside(turn, _SYSTEM, f"{earlier}<session>\n{part}\n</session>\n\n{task}")
+                usage.update(reply.usage)
+                text = "\n".join(block.text for block in reply.blocks if isinstance(block, Text)).strip()
+                if not text:
+                    raise ProviderError("the model gave an empty summary, so nothing was compacted")
+                summary = shortened(turn.conversation.masker.text(text), room)
+            return summary
+        except ContextOverflow:
+            if (overflows := overflows + 1) == _ATTEMPTS:
+                raise
+
+
+def _parts(items: Sequence[Item], room: int) -> list[str]:
+    """The transcript as plain text, which needs no whole pairs, in parts of about `room` tokens."""
+    parts: list[list[str]] = [[]]
+    used = 0
+    for line in (line for item in items for line in _lines(item, room)):
+        tokens = text_tokens(line)
+        if parts[-1] and used + tokens > room:
+            parts.append([])
+            used = 0
+        parts[-1].append(line)
+        used += tokens
+        if len(parts) > _REQUESTS:
+            del parts[1]
+            parts[1].insert(0, "[a part of the session is left out here]")
+    return ["\n\n".join(part) for part in parts]
+
+
+def _lines(item: Item, limit: int) -> Iterator[str]:
+    brief = min(limit, _TOOL_CHARACTERS)
+    for block in item.blocks:
+        if isinstance(block, Text):
+            yield f"{item.kind}: {shortened(block.text, limit, item.ref)}"
+        elif isinstance(block, ToolCall):
+            yield f"call to {shortened(f'{block.name}: {block.arguments}', brief)}"
+        elif isinstance(block, ToolResult):
+            yield f"{'error' if block.error else 'result'}: {shortened(block.text, brief, item.ref)}"
+        elif isinstance(block, Image):
+            yield f"{item.kind}: [an image]"

@@ -1,0 +1,66 @@
+"""What the agent needs from whoever runs it: a conversation to keep entries in, and callbacks."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from ..masking import Masker, Vault
+from ..model import Block, Entry, ToolCall
+from ..session import Session
+
+
+class Conversation(Protocol):
+    """The agent holds nothing of the file between calls, so it may be closed and reopened in between."""
+
+    @property
+    def id(self) -> str: ...
+
+    @property
+    def masker(self) -> Masker:
+        """The one that `append` uses. It issues its placeholders from `vault`."""
+
+    @property
+    def vault(self) -> Vault: ...
+
+    def append(self, kind: str, blocks: Sequence[Block], meta: dict[str, Any], *, durable: bool = True) -> Entry:
+        """Add to the selected branch, and return the entry as it was stored. A compaction is an entry too."""
+
+    def effective(self) -> Iterable[Entry]:
+        """As `Reader.effective`."""
+
+
+class SessionConversation:
+    """A conversation in an open session, whose masker was made with this vault."""
+
+    def __init__(self, session: Session, vault: Vault) -> None:
+        self.session = session
+        self.id = session.id
+        self.masker = session.masker
+        self.vault = vault
+
+    def append(self, kind: str, blocks: Sequence[Block], meta: dict[str, Any], *, durable: bool = True) -> Entry:
+        with self.session.batch(durable=durable):
+            number = self.session.append(kind, blocks, meta=meta).entry
+        assert number
+        return self.session.reader.entry(number)
+
+    def effective(self) -> Iterable[Entry]:
+        return self.session.reader.effective()
+
+
+def ignore(_: object) -> None:
+    pass
+
+
+@dataclass(frozen=True)
+class Hooks:
+    """Each is called on the thread that runs the turn. An exception from one ends the turn."""
+
+    text: Callable[[str], None] = ignore  # a piece of the reply, before it is masked and stored
+    thinking: Callable[[str], None] = ignore
+    entry: Callable[[Entry], None] = ignore  # each entry, once it is committed
+    notice: Callable[[str], None] = ignore  # a line for the user
+    starting: Callable[[ToolCall], None] = ignore  # a call whose turn has come, before `permit`
+    permit: Callable[[ToolCall], bool] = lambda _: False  # may block, but should return once the turn is cancelled

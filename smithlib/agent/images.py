@@ -1,0 +1,20 @@
+"""Which images providers take."""
+
+from __future__ import annotations
+
+import re
+
+from ..model import Image
+
+IMAGE_BYTES = 3_750_000  # 5 MB as base64, the most that Anthropic takes
+_SIGNATURES = {
+    "image/png": rb"\x89PNG\r\n\x1a\n",
+    "image/jpeg": rb"\xff\xd8\xff",
+    "image/gif": rb"GIF8[79]a",
+    "image/webp": rb"(?s)RIFF....WEBP",
+}
+
+
+def as_image(data: bytes) -> Image | None:
+    """The type comes from the bytes: providers refuse an image whose stated type is wrong."""
+    return next((Image(type, data) for type, start in _SIGNATURES.items() if re.match(start, data)), None)

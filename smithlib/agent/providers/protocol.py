@@ -1,0 +1,99 @@
+"""What passes between the loop and a provider, in no API's own terms."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from ...errors import SmithError
+from ...masking.trees import gather
+from ...model import Block, Image, ToolCall
+
+# Takes "text", "thinking" or "call", and a piece of it. It raises to end a reply that is no longer wanted.
+OnPiece = Callable[[str, str], None]
+
+
+class ProviderError(SmithError):
+    """The model could not be asked, or did not finish its reply."""
+
+
+class Rejected(ProviderError):
+    """The provider will not take something in the request."""
+
+
+class ContextOverflow(ProviderError):
+    """The request is too long. `window` is the model's limit in tokens, if the provider named it."""
+
+    def __init__(self, message: str, window: int | None = None) -> None:
+        super().__init__(message)
+        self.window = window
+
+
+@dataclass(frozen=True)
+class ToolSpec:
+    name: str
+    description: str
+    schema: dict[str, Any]
+
+
+@dataclass
+class Answer:
+    """A tool's result."""
+
+    id: str
+    text: str
+    error: bool
+    images: list[Image] = field(default_factory=list)
+
+
+@dataclass
+class Message:
+    """A user's message has text and images, after `answers` to all the calls of the message before it."""
+
+    role: str
+    blocks: list[Block] = field(default_factory=list)
+    answers: list[Answer] = field(default_factory=list)
+
+
+@dataclass
+class Request:
+    system: str
+    messages: Sequence[Message]
+    tools: Sequence[ToolSpec]
+    cache: bool = True  # whether a later request will begin like this one
+
+
+@dataclass
+class Reply:
+    """`stop` is "length" or "refusal" if the model did not finish."""
+
+    blocks: list[Block]
+    usage: dict[str, int]
+    stop: str = ""
+
+
+class Provider(Protocol):
+    """Threads may share one."""
+
+    name: str
+    model: str
+
+    def window(self) -> int:
+        """How many tokens the model takes. It may ask the server, and guesses if that fails."""
+
+    def reply(self, request: Request, on_piece: OnPiece) -> Reply:
+        """Raises ProviderError."""
+
+
+def parse_call(id: str | None, name: str, arguments: str) -> ToolCall:
+    """Arguments that are no storable JSON stay a string, which the tool will refuse in its result."""
+    try:
+        value = json.loads(arguments or "{}")
+        gather(value, [])  # refuses what is nested too deeply
+        json.dumps(value, allow_nan=False)
+    except (ValueError, RecursionError):
+        value = arguments
+    return ToolCall(id or f"call_{os.urandom(6).hex()}", name, value)

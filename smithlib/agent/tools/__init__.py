@@ -1,0 +1,59 @@
+"""Running a reply's calls: each is checked, permitted, run and answered in turn."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from ...errors import InputError
+from ...model import ToolCall, ToolResult
+from ..turn import Turn
+from .bash import BASH
+from .changing import EDIT, WRITE
+from .reading import READ
+from .tool import Job, Result, Workspace
+
+TOOLS = (BASH, READ, WRITE, EDIT)
+_BY_NAME = {tool.name: tool for tool in TOOLS}
+_RESULT_CHARACTERS = 32_000
+_DENIED = Result("Denied: the user did not allow this call. Do not try it another way; go on without it.", True)
+_STOPPED = Result("Not run: the user stopped the turn.", True)
+
+
+def run_calls(calls: Sequence[ToolCall], turn: Turn, workspace: Workspace, window: int) -> bool:
+    """Every call gets a result, also in a cancelled turn. False if one was denied."""
+    allowed = True
+    for call in calls:
+        result = _attempt(Job(call, turn, workspace, min(_RESULT_CHARACTERS, window // 2)))
+        images = [result.image] if result.image else []
+        turn.record("tool", [ToolResult(call.id, result.text, result.error), *images])
+        allowed &= result is not _DENIED
+    return allowed
+
+
+def _attempt(job: Job) -> Result:
+    call, turn = job.call, job.turn
+    if turn.cancel.is_set():
+        return _STOPPED
+    turn.hooks.starting(call)
+    try:
+        if (tool := _BY_NAME.get(call.name)) is None:
+            raise InputError(f"there is no tool {call.name!r}; use {', '.join(_BY_NAME)}")
+        tool.check(call.arguments)
+    except InputError as error:
+        return Result(str(error), True)
+    if tool.asks:
+        permitted = turn.hooks.permit(call)
+        if turn.cancel.is_set():
+            return _STOPPED
+        decision = "allowed" if permitted else "denied"
+        turn.record("event", f"{call.name} {decision}", permission=decision, call=call.id)
+        if not permitted:
+            return _DENIED
+    try:
+        return tool.run(job)
+    except BrokenPipeError:
+        raise  # from a hook: nobody reads this run's output any more
+    except OSError as error:
+        return Result(f"{error.filename or call.name}: {error.strerror}", True)
+    except ValueError as error:  # InputError, or a NUL or surrogate that the system cannot take
+        return Result(str(error), True)

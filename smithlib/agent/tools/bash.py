@@ -1,0 +1,142 @@
+"""The bash tool: one command in a process group of its own, with its output streamed into the session."""
+
+from __future__ import annotations
+
+import codecs
+import os
+import selectors
+import signal
+import subprocess
+import time
+from contextlib import suppress
+
+from ...errors import InputError
+from ..excerpt import Excerpt
+from ..turn import POLL_SECONDS
+from .tool import Job, Result, Tool, schema
+
+_SECONDS = 120
+_MOST_SECONDS = 3600
+_GRACE_SECONDS = 1
+_OUTPUT_BYTES = 1 << 30
+_ENTRY_BYTES = 512 * 1024
+_ENTRY_SECONDS = 0.2
+_PIPE_BYTES = 1 << 20  # the most that a pipe can be made to hold
+_PROVIDERS = ("ANTHROPIC_", "OPENAI_")
+_CREDENTIALS = ("_KEY", "_TOKEN", "_SECRET", "_HEADERS")
+
+
+class _Output:
+    """Masks what a command prints, and commits it a few times a second."""
+
+    def __init__(self, job: Job) -> None:
+        self.excerpt = Excerpt(job.limit)
+        self.size = 0
+        self._job = job
+        self._stream = job.turn.conversation.masker.stream()
+        self._masked = bytearray()
+        self._committed_at = 0.0
+
+    def feed(self, data: bytes) -> None:
+        """No data means that the command has gone quiet."""
+        self.size += len(data)
+        self._masked += self._stream.feed(data) if data else self._stream.idle()
+        if len(self._masked) >= _ENTRY_BYTES or time.monotonic() - self._committed_at >= _ENTRY_SECONDS:
+            self._commit()
+
+    def finish(self) -> None:
+        self._masked += self._stream.finish()
+        self._commit(final=True)
+
+    def _commit(self, final: bool = False) -> None:
+        text, used = codecs.utf_8_decode(self._masked, "surrogateescape", final)
+        if text:
+            del self._masked[:used]
+            entry = self._job.turn.record("output", text, durable=False, call=self._job.call.id)
+            self.excerpt.add(text, entry.ref)
+            self._committed_at = time.monotonic()
+
+
+def _run(job: Job) -> Result:
+    arguments = job.arguments()
+    seconds = arguments.get("timeout", _SECONDS)
+    if not 0 < seconds <= _MOST_SECONDS:
+        raise InputError(f"'timeout' is in seconds, above 0 and at most {_MOST_SECONDS}")
+    output = _Output(job)
+    with _start(arguments["command"], job) as process, selectors.DefaultSelector() as selector:
+        assert process.stdout
+        pipe = process.stdout.fileno()
+        os.set_blocking(pipe, False)
+        selector.register(pipe, selectors.EVENT_READ)
+        try:
+            problem = _watch(process, selector, output, job, seconds)
+        finally:
+            _end_group(process)
+        # One read takes all that the pipe holds. Waiting for its end would wait for a job that left the group.
+        with suppress(BlockingIOError):
+            output.feed(os.read(pipe, _PIPE_BYTES))
+    output.finish()
+    text, status = str(output.excerpt), process.returncode
+    if not problem and status:
+        problem = f"exit status {status}" if status > 0 else f"ended by signal {-status}"
+    if problem:
+        return Result(f"{text.rstrip()}\n[{problem}]".lstrip("\n"), True)
+    return Result(text)
+
+
+def _start(command: str, job: Job) -> subprocess.Popen[bytes]:
+    """It gets no input, no terminal, no open file and no provider's key."""
+    environment = {
+        name: value
+        for name, value in os.environ.items()
+        if not (name.startswith(_PROVIDERS) and name.endswith(_CREDENTIALS))
+    }
+    return subprocess.Popen(
+        ["bash", "-c", "--", command],
+        cwd=job.workspace.folder,
+        env=environment | {"SMITH_SESSION": job.turn.conversation.id, "SMITH_DIR": job.workspace.store},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        start_new_session=True,
+    )
+
+
+def _watch(
+    process: subprocess.Popen[bytes], selector: selectors.BaseSelector, output: _Output, job: Job, seconds: float
+) -> str:
+    """Take output until bash exits, or say why it must be ended."""
+    deadline = time.monotonic() + seconds
+    while process.poll() is None:
+        if job.turn.cancel.is_set():
+            return "stopped by the user"
+        if time.monotonic() > deadline:
+            return f"timed out after {seconds:g} s"
+        if output.size > _OUTPUT_BYTES:
+            return f"stopped after {_OUTPUT_BYTES >> 20} MiB of output"
+        data = b""
+        if not selector.get_map():
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(POLL_SECONDS)
+        elif (ready := selector.select(POLL_SECONDS)) and not (data := os.read(ready[0][0].fd, _PIPE_BYTES)):
+            selector.unregister(ready[0][0].fd)
+        output.feed(data)
+    return ""
+
+
+def _end_group(process: subprocess.Popen[bytes]) -> None:
+    """SIGTERM lets a command clean up; SIGKILL ends whatever is left when bash has gone or the grace is over."""
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(process.pid, signal.SIGTERM)
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(_GRACE_SECONDS)
+        os.killpg(process.pid, signal.SIGKILL)
+
+
+BASH = Tool(
+    "bash",
+    f"Run a command in a new bash, without input. `timeout` is in seconds (default {_SECONDS}). Background jobs "
+    "end with it, unless started like `set -m; server >log 2>&1 &`.",
+    schema({"command": "string"}, timeout="number"),
+    _run,
+)

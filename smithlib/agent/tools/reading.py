@@ -1,0 +1,82 @@
+"""The read tool: some lines of a text file, or an image."""
+
+from __future__ import annotations
+
+import os
+import stat
+from collections.abc import Iterator
+from typing import BinaryIO
+
+from ...errors import InputError
+from ..images import IMAGE_BYTES, as_image
+from .tool import Job, Result, Tool, schema
+
+_BLOCK = 64 * 1024
+
+
+def open_regular(path: str) -> BinaryIO:
+    """A pipe or a device could block the turn, or never end."""
+    if not stat.S_ISREG(os.stat(path).st_mode):
+        raise InputError(f"{path} is not a regular file")
+    return open(path, "rb")
+
+
+def _run(job: Job) -> Result:
+    arguments = job.arguments()
+    first, count = arguments.get("offset", 1) or 1, arguments.get("limit", job.limit)
+    if first < 0 or count < 1:
+        raise InputError("'offset' and 'limit' count lines, from 1")
+    with open_regular(job.path()) as file:
+        start = file.read(_BLOCK)
+        if as_image(start):
+            return _image(start + file.read(IMAGE_BYTES))
+        if b"\0" in start:
+            raise InputError(f"{file.name} is a binary file, or text in UTF-16")
+        file.seek(0)
+        return Result(_select(_lines(file, job), first, count, job.limit))
+
+
+def _image(data: bytes) -> Result:
+    if len(data) > IMAGE_BYTES:
+        raise InputError(f"the image is larger than the limit of {IMAGE_BYTES:,} bytes; scale it down first")
+    return Result(f"An image of {len(data):,} bytes.", image=as_image(data))
+
+
+def _lines(file: BinaryIO, job: Job) -> Iterator[bytes]:
+    """Masked from the file's start, since a part of a secret would not be known for one. Long lines are cut."""
+    stream, rest = job.turn.conversation.masker.stream(), b""
+    while not job.turn.cancel.is_set():
+        data = file.read(_BLOCK)
+        *lines, rest = (rest + (stream.feed(data) if data else stream.finish())).split(b"\n")
+        yield from (line + b"\n" for line in lines)
+        rest = rest[: job.limit + 1]
+        if not data:
+            yield from [rest] if rest else ()
+            return
+    raise InputError("stopped by the user")
+
+
+def _select(lines: Iterator[bytes], first: int, count: int, room: int) -> str:
+    text, note, number = bytearray(), "", 0
+    for number, line in enumerate(lines, 1):
+        if number < first:
+            continue
+        if number >= first + count or (text and len(text) + len(line) > room):
+            note = f"[more follows: read on with offset {number}]"
+            break
+        text += line[:room]
+        if len(line) > room:
+            note = f"\n[line {number} is cut here; any further lines start at offset {number + 1}]"
+            break
+    if number < first and first > 1:
+        raise InputError(f"the file has only {number} lines")
+    return text.decode("utf-8", "surrogateescape") + note
+
+
+READ = Tool(
+    "read",
+    "Read a text file or an image. `offset` is the first line, from 1; `limit` is the number of lines.",
+    schema({"path": "string"}, offset="integer", limit="integer"),
+    _run,
+    asks=False,
+)

@@ -1,0 +1,77 @@
+"""What a tool is, and what it is given to work with."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from ...errors import InputError
+from ...model import Image, ToolCall
+from ..providers.protocol import ToolSpec
+from ..turn import Turn
+
+_TYPES = {"string": (str,), "integer": (int,), "number": (int, float), "boolean": (bool,)}
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """Tools run in `folder`. `store` is passed on as $SMITH_DIR, so that the refs in their results resolve."""
+
+    folder: str
+    store: str
+
+
+@dataclass(frozen=True)
+class Job:
+    """One call in progress. `limit` is about how many characters its result may have."""
+
+    call: ToolCall
+    turn: Turn
+    workspace: Workspace
+    limit: int
+
+    def arguments(self, present: str = "") -> dict[str, Any]:
+        """With real values for placeholders. `present` is the content of the file that will be changed."""
+        given = {name: value for name, value in self.call.arguments.items() if value is not None}
+        restored: dict[str, Any] = self.turn.conversation.vault.restore(given, present=present)
+        return restored
+
+    def path(self) -> str:
+        path = self.turn.conversation.vault.restore(self.call.arguments["path"])
+        return os.path.join(self.workspace.folder, os.path.expanduser(path))
+
+
+@dataclass(frozen=True)
+class Result:
+    text: str
+    error: bool = False
+    image: Image | None = None
+
+
+@dataclass(frozen=True)
+class Tool(ToolSpec):
+    """`run` may raise InputError or OSError, which become a result for the model to act on."""
+
+    run: Callable[[Job], Result]
+    asks: bool = True
+
+    def check(self, arguments: Any) -> None:
+        if not isinstance(arguments, dict):
+            raise InputError(f"the arguments of {self.name} must be one complete, valid JSON object")
+        properties = self.schema["properties"]
+        for name, value in arguments.items():
+            if name not in properties:
+                raise InputError(f"{self.name} has no argument {name!r}; it takes {', '.join(properties)}")
+            if value is not None and type(value) not in _TYPES[properties[name]["type"]]:
+                raise InputError(f"{name!r} must be of type {properties[name]['type']}")
+        for name in self.schema["required"]:
+            if arguments.get(name) is None:
+                raise InputError(f"{self.name} needs the argument {name!r}")
+
+
+def schema(required: dict[str, str], **optional: str) -> dict[str, Any]:
+    """Each argument is given with its JSON type."""
+    properties = {name: {"type": type} for name, type in (required | optional).items()}
+    return {"type": "object", "properties": properties, "required": list(required)}

@@ -1,0 +1,83 @@
+"""One turn's hold on its conversation: what it records, whom it tells, and how it waits."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from queue import Empty, SimpleQueue
+from threading import Event, Thread
+from typing import Any, TypeVar
+
+from ..model import Block, Entry, Text
+from .context import Context
+from .conversation import Conversation, Hooks
+
+POLL_SECONDS = 0.05
+Result = TypeVar("Result")
+Relay = Callable[[Callable[[Any], None], Any], None]
+
+
+class Cancelled(Exception):
+    """Unwinds a turn that was told to stop."""
+
+
+class Turn:
+    """Lives for one prompt, so between prompts the agent keeps no context in memory."""
+
+    def __init__(self, conversation: Conversation, hooks: Hooks, cancel: Event | None) -> None:
+        self.conversation = conversation
+        self.hooks = hooks
+        self.cancel = cancel or Event()
+        self.context = Context(conversation.effective(), conversation.masker)
+
+    def record(self, kind: str, content: str | Sequence[Block], *, durable: bool = True, **meta: Any) -> Entry:
+        blocks = [Text(content)] if isinstance(content, str) else content
+        entry = self.conversation.append(kind, blocks, meta, durable=durable)
+        if kind == "compaction":
+            self.context = Context(self.conversation.effective(), self.conversation.masker)
+        else:
+            self.context.add(entry)
+        self.hooks.entry(entry)
+        return entry
+
+    def check(self) -> None:
+        if self.cancel.is_set():
+            raise Cancelled
+
+    def wait_for(self, work: Callable[[Relay], Result]) -> Result:
+        """Run `work` on a thread of its own, since nothing can interrupt an SDK that waits for the network.
+
+        `relay(callback, value)` has the callback called on this thread, or stops the work if it was given up.
+        """
+        queue: SimpleQueue[tuple[Callable[[Any], None] | None, Any]] = SimpleQueue()
+        given_up = Event()
+
+        def relay(callback: Callable[[Any], None], value: Any) -> None:
+            if given_up.is_set():
+                raise Cancelled
+            queue.put((callback, value))
+
+        def attempt() -> None:
+            try:
+                queue.put((None, work(relay)))
+            except BaseException as error:
+                queue.put((_raise, error))
+
+        self.check()
+        Thread(target=attempt, daemon=True).start()
+        try:
+            while True:
+                self.check()
+                try:
+                    callback, value = queue.get(timeout=POLL_SECONDS)
+                except Empty:
+                    continue
+                if callback is None:
+                    result: Result = value
+                    return result
+                callback(value)
+        finally:
+            given_up.set()
+
+
+def _raise(error: BaseException) -> None:
+    raise error
