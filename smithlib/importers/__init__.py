@@ -1,0 +1,1 @@
+"""Importing other tools' transcripts. `archive.import_paths` is the way in."""

@@ -1,0 +1,136 @@
+"""Applying steps to a session, so that a record seen before adds nothing and each entry finds its parent."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from xxhash import xxh3_64_hexdigest
+
+from ..model import Block
+from .steps import ROOT, Add, Alias, Rewind, Step, Usage
+
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from ..session import Session
+
+_RECORDS = "record"
+_UNPLACED = (1 << 48) - 1  # remembered for a record that was not even meant to have an entry
+
+
+class Grafter:
+    """`place` is kept in the cursor. It holds three entry numbers:
+
+    tip: the end of the source's own line of work;
+    turn: where the unbranched run that ends at the tip began;
+    known: the last entry that there was when the source last went back over old ground.
+    """
+
+    def __init__(self, session: Session, place: dict[str, int], loose_parents: bool) -> None:
+        self._session = session
+        self._loose = loose_parents
+        self.tip, self._turn, self._known = (place.get(name, 0) for name in ("tip", "turn", "known"))
+
+    @property
+    def place(self) -> dict[str, int]:
+        return {"tip": self.tip, "turn": self._turn, "known": self._known}
+
+    def _find(self, key: str) -> int | None:
+        return 0 if key == ROOT else self._session.lookup(_RECORDS, key)
+
+    def is_first(self, key: str) -> bool:
+        """True once in the life of a session."""
+        if first := self._find(key) is None:
+            self._session.remember(_RECORDS, key, _UNPLACED)
+        return first
+
+    def is_news(self, step: Step) -> bool:
+        if isinstance(step, Add):
+            return self._match(step)[1] is None
+        return isinstance(step, Usage) and self._find(step.key) is None
+
+    def fold_usage(self, steps: Sequence[Step]) -> None:
+        """Put token counts on their reply, where that is still to be written."""
+        reply = None
+        for step in steps:
+            if isinstance(step, Add) and step.kind in ("assistant", "user"):
+                reply = step if step.kind == "assistant" else None
+            elif isinstance(step, Usage) and reply and self.is_news(reply) and self.is_first(step.key):
+                reply.meta, reply = {**reply.meta, **step.meta}, None
+
+    def apply(self, step: Step, time_ms: int) -> None:
+        if isinstance(step, Add):
+            self._add(step, time_ms)
+        elif isinstance(step, Alias):
+            if self._find(step.key) is None:
+                self._session.remember(_RECORDS, step.key, self._resolve(step.target))
+        elif isinstance(step, Rewind):
+            if (number := self._find(step.key)) is not None:
+                self.tip = (number and self._session.reader.link(number)[0]) or 0
+                self._known = self._session.count
+        elif self._find(step.key) is None:
+            self._add(Add(step.key, "event", [], {**step.meta, "type": "usage"}), time_ms)
+
+    def _match(self, step: Add) -> tuple[str, int | None]:
+        """The key to keep an entry under, and the entry that it is already, if any."""
+        number = self._find(step.key)
+        if number is None:
+            return step.key, None
+        if 0 < number <= self._session.count and _alike(self._session.reader.entry(number).blocks, step.blocks):
+            return step.key, number
+        revision = f"{step.key} {xxh3_64_hexdigest(ascii(step.blocks))}"
+        return revision, self._find(revision)
+
+    def _add(self, step: Add, time_ms: int) -> None:
+        key, number = self._match(step)
+        if number is not None:
+            if not step.aside and (number > self.tip or number <= self._known < self.tip):
+                self._advance(step, number, number < self.tip)
+            return
+        meta = step.meta
+        parent = self._parent(step)
+        if key != step.key and (earlier := self._find(step.key)) and earlier <= self._session.count:
+            meta = {name: value for name, value in meta.items() if name != "usage"}
+            if earlier == self.tip:  # a new version of the last record takes its place
+                parent = self._session.reader.link(earlier)[0] or 0
+        if step.first_kept is not None and (kept := self._find(step.first_kept)) and self._leads_to(kept, parent):
+            meta = {**meta, "first_kept": kept}
+        number = self._session.append(step.kind, step.blocks, meta=meta, parent=parent or None, time=time_ms).entry
+        assert number
+        self._session.remember(_RECORDS, key, number)
+        if not step.aside:
+            self._advance(step, number, parent != self.tip)
+
+    def _advance(self, step: Add, number: int, branched: bool) -> None:
+        self.tip = number
+        if branched or step.kind == "user":
+            self._turn = number
+
+    def _resolve(self, key: str | None) -> int:
+        """A parent that is not in the file gives way to whatever came last."""
+        number = None if key is None else self._find(key)
+        return self.tip if number is None or number == _UNPLACED else number
+
+    def _parent(self, step: Add) -> int:
+        parent = self._resolve(step.parent)
+        if not self._loose or (parent == self.tip and not step.aside):
+            return parent
+        if not step.aside and (self._turn <= parent <= self.tip or (step.kind == "tool" and self._turn > parent)):
+            return self.tip
+        # The results of parallel calls were put in a row, and a branch must not part them.
+        reader = self._session.reader
+        while 0 < parent < reader.count and reader.link(parent + 1) == (parent, "tool"):
+            parent += 1
+        return parent
+
+    def _leads_to(self, ancestor: int, number: int) -> bool:
+        runs = self._session.reader.branch_runs(number, ancestor)
+        return bool(runs) and runs[0].start == ancestor
+
+
+def _alike(stored: Sequence[Block], given: Sequence[Block]) -> bool:
+    """Either may have been masked, and by other rules, so then only their shapes can be compared."""
+    if list(stored) == list(given):
+        return True
+    shapes: Any = [[(type(block), getattr(block, "id", "")) for block in blocks] for blocks in (stored, given)]
+    return shapes[0] == shapes[1] and "[masked:" in repr((stored, given))
