@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import codecs
+from collections.abc import Callable, Sequence
 from typing import Any
 
+from ..masking import Masker
 from ..model import Entry, Text
 from .context import text_tokens
 from .conversation import ignore
@@ -49,30 +51,34 @@ class Model:
         return turn.record("assistant", reply.blocks, **self.meta, usage=reply.usage, **stop)
 
     def _reply(self, turn: Turn, tools: Sequence[ToolSpec]) -> Reply:
-        context, pieces = turn.context, []
+        context, masker = turn.context, turn.conversation.masker
         system = well_formed(context.system.text) if context.system else ""
         request = Request(system, to_messages(context.items, self.provider.name, self.provider.model), tools)
+        text, thinking = _Live(masker, turn.hooks.text), _Live(masker, turn.hooks.thinking)
 
         def on_text(piece: str) -> None:
-            pieces.append(piece)
-            turn.hooks.text(piece)
+            thinking.flush()
+            text.feed(piece)
 
         try:
-            return self._send(turn, request, self.tokens(turn, tools), on_text, turn.hooks.thinking)
+            reply = self._send(turn, request, self.tokens(turn, tools), {"text": on_text, "thinking": thinking.feed})
         except (Cancelled, ProviderError):
-            if text := "".join(pieces):
-                turn.record("assistant", text, **self.meta, interrupted=True)
+            text.flush()
+            if partial := "".join(text.passed):
+                turn.record("assistant", partial, **self.meta, interrupted=True)
             raise
+        thinking.flush()
+        text.flush()
+        return reply
 
     def aside(self, turn: Turn, system: str, question: str) -> Reply:
         """A request of its own, neither shown nor recorded."""
         request = Request(system, [Message("user", [Text(well_formed(question))])], (), cache=False)
-        return self._send(turn, request, text_tokens(system + question), ignore, ignore)
+        return self._send(turn, request, text_tokens(system + question), {})
 
-    def _send(self, turn: Turn, request: Request, tokens: int, on_text: Any, on_thinking: Any) -> Reply:
+    def _send(self, turn: Turn, request: Request, tokens: int, listeners: dict[str, Callable[[str], None]]) -> Reply:
         def stream(relay: Relay) -> Reply:
-            listeners = {"text": on_text, "thinking": on_thinking, "call": ignore}
-            return self.provider.reply(request, lambda kind, piece: relay(listeners[kind], piece))
+            return self.provider.reply(request, lambda kind, piece: relay(listeners.get(kind, ignore), piece))
 
         try:
             return turn.wait_for(stream)
@@ -81,3 +87,24 @@ class Model:
             if isinstance(error, ContextOverflow):
                 self._window = min(self.window(turn), error.window or tokens * 3 // 4)
             raise
+
+
+class _Live:
+    """Streamed text, passed on masked as soon as it cannot be the start of a secret."""
+
+    def __init__(self, masker: Masker, listener: Callable[[str], None]) -> None:
+        self._stream = masker.stream()
+        self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
+        self._listener = listener
+        self.passed: list[str] = []
+
+    def feed(self, piece: str) -> None:
+        self._pass(self._stream.feed(well_formed(piece).encode()) + self._stream.idle())
+
+    def flush(self) -> None:
+        self._pass(self._stream.finish())
+
+    def _pass(self, data: bytes) -> None:
+        if text := self._decoder.decode(data):
+            self.passed.append(text)
+            self._listener(text)

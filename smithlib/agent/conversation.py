@@ -58,9 +58,10 @@ def ignore(_: object) -> None:
 class Hooks:
     """Each is called on the thread that runs the turn. An exception from one ends the turn."""
 
-    text: Callable[[str], None] = ignore  # a piece of the reply, before it is masked and stored
+    text: Callable[[str], None] = ignore  # a masked piece of the reply, before it is stored
     thinking: Callable[[str], None] = ignore
     entry: Callable[[Entry], None] = ignore  # each entry, once it is committed
     notice: Callable[[str], None] = ignore  # a line for the user
     starting: Callable[[ToolCall], None] = ignore  # a call whose turn has come, before `permit`
+    guarded: Callable[[ToolCall], bool] = lambda _: False  # whether even a read needs `permit`
     permit: Callable[[ToolCall], bool] = lambda _: False  # may block, but should return once the turn is cancelled

@@ -41,7 +41,7 @@ def _attempt(job: Job) -> Result:
         tool.check(call.arguments)
     except InputError as error:
         return Result(str(error), True)
-    if tool.asks:
+    if tool.asks or turn.hooks.guarded(call):
         permitted = turn.hooks.permit(call)
         if turn.cancel.is_set():
             return _STOPPED
