@@ -26,7 +26,7 @@ class Notifier:
             from inotify_simple import INotify, flags
 
             self._events = flags.MODIFY | flags.ATTRIB | flags.CLOSE_WRITE | flags.MOVE_SELF
-            self._events |= flags.CREATE | flags.MOVED_TO
+            self._events |= flags.CREATE | flags.MOVED_TO | flags.MASK_ADD
             try:
                 self._inotify = INotify()
             except OSError:

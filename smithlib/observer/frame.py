@@ -1,0 +1,40 @@
+"""What the worker hands to the screen: immutable, and ready to draw."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+HEADING = -1
+GUTTER = 2  # columns left of every row
+
+Fragments = tuple[tuple[str, str], ...]  # style and text
+
+
+class Spot(NamedTuple):
+    """A place in a branch that keeps its meaning through folding and resizing. Spots sort in reading order."""
+
+    entry: int
+    block: int = HEADING
+    page: int = 0
+    at: int = HEADING  # characters into the page
+
+
+class Row(NamedTuple):
+    spot: Spot
+    kind: str
+    fragments: Fragments
+    starts_match: bool = False
+
+
+class Frame(NamedTuple):
+    """`notice` answers the last command, `busy` names one that is running, `question` waits for y or n."""
+
+    rows: tuple[Row, ...] = ()
+    cursor: int = 0
+    session: str = ""
+    writer: str = ""
+    following: bool = False
+    position: str = ""
+    notice: str = ""
+    busy: str = ""
+    question: str = ""

@@ -1,0 +1,114 @@
+"""Entries as rows, laid out a page at a time and kept in bounded caches."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from ..errors import DamageError
+from ..model import Block, Text, Thinking, ToolCall, ToolResult
+from ..render.safe import harmless, one_line
+from ..render.text import block_heading, local_time
+from ..storage.entry import StoredEntry
+from ..storage.reader import Reader
+from .frame import GUTTER, HEADING, Row, Spot
+from .passages import Passage, passages
+from .wrapping import wrapped
+
+if TYPE_CHECKING:
+    from ..search.matcher import Matcher
+
+TOOLS, THINKING = "tool output", "thinking"
+_FOLDED_ROWS = {TOOLS: 4, THINKING: 1}
+_INDENT = "  "
+
+Part = tuple[int, int]  # block and page
+
+
+class Layout:
+    """Call `forget` after changing an attribute."""
+
+    def __init__(self, reader: Reader, columns: int) -> None:
+        self.reader = reader
+        self.columns = columns
+        self.matcher: Matcher | None = None
+        self.folded = {TOOLS, THINKING}
+        self.unfolded: dict[int, bool] = {}  # the entries for which `folded` is overruled
+        self._entry = lru_cache(maxsize=2)(self._read)
+        self.rows = lru_cache(maxsize=128)(self._lay_out)
+
+    def forget(self) -> None:
+        self._entry.cache_clear()
+        self.rows.cache_clear()
+
+    def _read(self, number: int) -> tuple[StoredEntry, list[Passage]]:
+        entry = self.reader.entry(number)
+        return entry, passages(entry)
+
+    def passages(self, number: int) -> list[Passage]:
+        """None for a damaged entry."""
+        try:
+            return self._entry(number)[1]
+        except DamageError:
+            return []
+
+    def parts(self, number: int, start: Part | None = None, step: int = 1, *, unfolded: bool = False) -> Iterator[Part]:
+        """An entry's heading and pages, from `start` or from the end that `step` begins at."""
+        blocks = self.passages(number)
+        for block in range(HEADING, len(blocks))[::step]:
+            is_whole = block != HEADING and (unfolded or not self._fold(number, blocks[block].block))
+            pages = range(blocks[block].pages if is_whole else 1)[::step]
+            if start and block == start[0]:
+                pages = pages[pages.index(min(start[1], len(pages) - 1)) :]
+            if not start or (block - start[0]) * step >= 0:
+                yield from ((block, page) for page in pages)
+
+    def _fold(self, number: int, block: Block) -> int:
+        """How many rows the block is folded to; 0 if it is open."""
+        is_bulk = isinstance(block, ToolCall | ToolResult) or self._entry(number)[0].kind in ("system", "tool", "event")
+        group = THINKING if isinstance(block, Thinking) else TOOLS if is_bulk else None
+        is_open = self.unfolded.get(number, group not in self.folded)
+        return 0 if group is None or is_open else _FOLDED_ROWS[group]
+
+    def is_folded(self, number: int) -> bool:
+        return any(self._fold(number, passage.block) for passage in self.passages(number))
+
+    def _lay_out(self, number: int, block: int, page: int, unfolded: bool = False) -> tuple[Row, ...]:
+        try:
+            entry, blocks = self._entry(number)
+            if block == HEADING:
+                return self._heading(entry)
+            limit = 0 if unfolded else self._fold(number, blocks[block].block)
+            return tuple(self._page(Spot(number, block, page), entry.kind, blocks[block], limit))
+        except DamageError as error:
+            text = f"╳ gap: entry {number} is damaged at bytes {error.start}-{error.end - 1} "
+            return (Row(Spot(number, block, page), "gap", (("class:gap", text.ljust(self.columns - GUTTER, "╌")),)),)
+
+    def _heading(self, entry: StoredEntry) -> tuple[Row, ...]:
+        if entry.kind == "output" and entry.size and entry.parent and self.reader.link(entry.parent)[1] == "output":
+            return ()  # a command's output reads as one text, however it was committed
+        stamp = f" {local_time(entry.time_ms)}  #{entry.number}"
+        rule = " " + "─" * (self.columns - GUTTER - len(entry.kind) - len(stamp) - 2)
+        fragments = (f"class:{entry.kind} bold", entry.kind), ("class:faint", rule), ("class:faint", stamp)
+        return (Row(Spot(entry.number), entry.kind, fragments),)
+
+    def _page(self, spot: Spot, kind: str, passage: Passage, limit: int) -> Iterator[Row]:
+        block, width = passage.block, self.columns - GUTTER
+        if spot.page == 0:
+            style = "error" if getattr(block, "error", False) else "call" if isinstance(block, ToolCall) else "faint"
+            heading = one_line(block_heading(block))
+            for _, fragments, match in [*wrapped(heading, max(width, 2), f"class:{style}", self.matcher)][:1]:
+                yield Row(spot, kind, fragments, match)
+        indent = "" if isinstance(block, Text) else _INDENT
+        text = harmless(passage.page(spot.page).decode("utf-8", "surrogateescape"))
+        style = "class:thinking" if isinstance(block, Thinking) else ""
+        rows = [
+            Row(spot._replace(at=at), kind, (("", indent), *fragments), match)
+            for at, fragments, match in wrapped(text, max(width - len(indent), 2), style, self.matcher)
+        ]
+        if limit and (len(rows) > limit + 1 or passage.pages > 1):
+            hidden = f"{len(rows) - limit} more lines" if passage.pages == 1 else f"{passage.size:,} bytes in all"
+            cut = rows[limit].spot if len(rows) > limit else spot._replace(at=len(text))
+            rows[limit:] = [Row(cut, kind, (("class:fold", f"{indent}▸ {hidden}"),))]
+        yield from rows

@@ -1,0 +1,207 @@
+"""The full-screen application. It draws the worker's frames and turns keys into commands; it reads no storage."""
+
+from __future__ import annotations
+
+import asyncio
+import signal
+from collections.abc import Callable
+
+from prompt_toolkit.application import Application
+from prompt_toolkit.buffer import Buffer
+from prompt_toolkit.filters import Condition
+from prompt_toolkit.formatted_text import StyleAndTextTuples
+from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
+from prompt_toolkit.layout import ConditionalContainer, HSplit, Layout, Window
+from prompt_toolkit.layout.controls import BufferControl, UIContent, UIControl
+from prompt_toolkit.layout.processors import BeforeInput
+from prompt_toolkit.mouse_events import MouseEvent, MouseEventType
+
+from . import painting
+from .keys import KEYS, Action
+from .viewer import Viewer
+from .worker import Worker
+
+CHROME = 2  # rows taken by the banner and the status line
+_WHEEL = {MouseEventType.SCROLL_DOWN: 3, MouseEventType.SCROLL_UP: -3}
+_REFUSAL = "read-only: nothing can be typed into the session; ? lists the keys"
+_FATAL_SIGNALS = (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM)
+_LONGEST_NUMBER = 12
+
+
+class _Lines(UIControl):
+    def __init__(
+        self, draw: Callable[[int, int], list[StyleAndTextTuples]], on_mouse: Callable[[MouseEvent], None] | None = None
+    ) -> None:
+        self._draw = draw
+        self._on_mouse = on_mouse
+
+    def is_focusable(self) -> bool:
+        return True
+
+    def create_content(self, width: int, height: int) -> UIContent:
+        lines = self._draw(width, height)
+        return UIContent(lines.__getitem__, len(lines), show_cursor=False)
+
+    def mouse_handler(self, mouse_event: MouseEvent) -> None:
+        if self._on_mouse:
+            self._on_mouse(mouse_event)
+
+
+class Screen:
+    def __init__(self, worker: Worker, size: tuple[int, int], export_name: str) -> None:
+        self.worker = worker
+        self.count = 0  # the number typed before a key
+        self._size = size
+        self._export_name = export_name
+        self._message = self._prompt = ""
+        self._shows_help = False
+        self._on_answer: Callable[[str], None] = lambda _: None
+        self._input = Buffer(multiline=False)
+        self._body = Window(_Lines(self._draw_body, self._on_mouse))
+        asking = Condition(lambda: bool(self._prompt))
+        banner = _Lines(lambda width, _: [painting.banner(worker.frame, width)])
+        status = _Lines(lambda width, _: [painting.status(worker.frame, self._message, width)])
+        prompt = BufferControl(self._input, [BeforeInput(lambda: self._prompt, "bold")])
+        rows = [
+            Window(banner, height=1),
+            self._body,
+            ConditionalContainer(Window(status, height=1), ~asking),
+            ConditionalContainer(Window(prompt, height=1), asking),
+        ]
+        self._app: Application[int] = Application(
+            Layout(HSplit(rows), self._body),
+            painting.STYLE,
+            include_default_pygments_style=False,
+            key_bindings=self._bindings(asking),
+            full_screen=True,
+            mouse_support=True,
+            enable_page_navigation_bindings=False,
+            terminal_size_polling_interval=None,
+        )
+        self._app.ttimeoutlen = 0.05
+
+    def run(self) -> int:
+        """The exit status. However it ends, the terminal is as it was."""
+        try:
+            return self._app.run(self._start, set_exception_handler=False, handle_sigint=False)
+        except EOFError:  # the terminal is gone
+            return 128 + signal.SIGHUP
+
+    def _start(self) -> None:
+        loop = asyncio.get_running_loop()
+        for number in _FATAL_SIGNALS:
+            loop.add_signal_handler(number, self.quit, 128 + number)
+        loop.set_exception_handler(lambda _, context: self._fail(context.get("exception")))
+
+        def fail_from_worker(error: Exception) -> None:
+            loop.call_soon_threadsafe(self._fail, error)
+
+        loop.call_soon(self.worker.start, self._app.invalidate, fail_from_worker)
+
+    def _fail(self, error: BaseException | None) -> None:
+        if error and self._app.is_running and not self._app.is_done:
+            self._app.exit(exception=error)
+
+    def quit(self, status: int) -> None:
+        if self._app.is_running and not self._app.is_done:
+            self._app.exit(result=status)
+
+    def _draw_body(self, width: int, height: int) -> list[StyleAndTextTuples]:
+        if self._size != (width, height):
+            self._size = width, height
+            self.worker.submit(lambda viewer: viewer.resize(width, height), is_asked_for=False)
+        return painting.help_lines(height) if self._shows_help else painting.body(self.worker.frame)
+
+    def _on_mouse(self, event: MouseEvent) -> None:
+        rows = self.worker.frame.rows
+        if self._prompt or self._shows_help:
+            return
+        if lines := _WHEEL.get(event.event_type):
+            self._message = ""
+            self.worker.submit(lambda viewer: viewer.scroll(lines))
+        elif event.event_type == MouseEventType.MOUSE_DOWN and event.position.y < len(rows):
+            self.worker.submit(lambda viewer: viewer.point_at(rows[event.position.y].spot.entry))
+
+    def _bindings(self, asking: Condition) -> KeyBindings:
+        bindings = KeyBindings()
+        actions = {name: action for key in KEYS for names, action in key.actions.items() for name in names.split()}
+        actions |= {"c-c": Screen._interrupt, "<bracketed-paste>": Screen._refuse, "<any>": Screen._refuse}
+        actions |= {"c-l": lambda _: self._app.renderer.clear(), "c-z": lambda _: self._app.suspend_to_background()}
+        for name, action in actions.items():
+            bindings.add(name, filter=~asking, eager=name == "escape")(self._handler(action))
+        bindings.add("enter", filter=asking)(lambda _: self._close_prompt(accept=True))
+        for name in ("escape", "c-c", "c-g"):
+            bindings.add(name, filter=asking, eager=True)(lambda _: self._close_prompt(accept=False))
+        is_empty = asking & Condition(lambda: not self._input.text)
+        bindings.add("backspace", filter=is_empty)(lambda _: self._close_prompt(accept=False))
+        return bindings
+
+    def _handler(self, action: Action) -> Callable[[KeyPressEvent], None]:
+        def handle(event: KeyPressEvent) -> None:
+            typed, self._message = event.data, ""
+            if self._shows_help:
+                self._shows_help = False
+            elif self.worker.frame.question:
+                self.worker.submit(lambda viewer: viewer.answer(typed in ("y", "Y")), "the export")
+            elif len(typed) == 1 and typed in "0123456789":
+                self.count = int(f"{self.count}{typed}"[:_LONGEST_NUMBER])
+                self._message = f":{self.count}"
+            else:
+                action(self)
+                self.count = 0
+
+        return handle
+
+    def _refuse(self) -> None:
+        self._message = _REFUSAL
+
+    def _interrupt(self) -> None:
+        if self.worker.frame.busy:
+            self.worker.cancel()
+        else:
+            self.quit(128 + signal.SIGINT)
+
+    def cancel(self) -> None:
+        self.worker.cancel()
+        if not self.worker.frame.busy:
+            self.worker.submit(Viewer.clear_search, is_asked_for=False)
+
+    def show_help(self) -> None:
+        self._shows_help, self._message = True, "any key goes back; the manual is smith-observer(7)"
+
+    def ask(self, prompt: str, on_answer: Callable[[str], None]) -> None:
+        self._prompt, self._on_answer = prompt, on_answer
+        self._input.reset()
+        self._app.layout.focus(self._input)
+
+    def _close_prompt(self, accept: bool) -> None:
+        self._prompt = ""
+        self._app.layout.focus(self._body)
+        if accept:
+            self._on_answer(self._input.text)
+
+    def jump(self, text: str) -> None:
+        digits = text.strip().removeprefix("#")
+        if digits.isdecimal() and len(digits) <= _LONGEST_NUMBER:
+            self.worker.submit(lambda viewer: viewer.jump(int(digits)), "the jump")
+        elif digits == "q":
+            self.quit(0)
+        elif digits:
+            self._message = "that is not an entry's number"
+
+    def search(self, pattern: str) -> None:
+        self.worker.submit(lambda viewer: viewer.search(pattern), "the search")
+
+    def ask_to_export(self) -> None:
+        def export(text: str) -> None:
+            name = text.strip() or self._export_name
+            self.worker.submit(lambda viewer: viewer.export(name), "the export")
+
+        self.ask(f"Export the branch to [{self._export_name}]: ", export)
+
+    def ask_to_fork(self) -> None:
+        self.worker.submit(Viewer.hold_cursor)
+        self.ask(
+            "Fork at the cursor (Esc cancels); name, if any: ",
+            lambda name: self.worker.submit(lambda viewer: viewer.fork(name.strip())),
+        )
