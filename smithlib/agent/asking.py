@@ -47,7 +47,7 @@ class Model:
             notice = f"earlier images and thinking are left out from here on, because {error}"
             turn.record("event", notice, plain=True)
             turn.hooks.notice(notice)
-        stop = {"stop": reply.stop} if reply.stop else {}
+        stop: dict[str, Any] = {"stop": reply.stop} if reply.stop else {}
         return turn.record("assistant", reply.blocks, **self.meta, usage=reply.usage, **stop)
 
     def _reply(self, turn: Turn, tools: Sequence[ToolSpec]) -> Reply:

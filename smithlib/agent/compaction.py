@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from ..model import Entry, Image, Text, ToolCall, ToolResult
 from .asking import Model
@@ -40,7 +41,7 @@ def compact(turn: Turn, model: Model, focus: str = "") -> Entry:
     usage: Counter[str] = Counter()
     task = f"{_TASK} {turn.conversation.masker.text(focus)}".strip()
     summary = _summarise(turn, model, items[:cut], task, usage)
-    kept = {"first_kept": items[cut].ref.entry} if cut < len(items) else {}
+    kept: dict[str, Any] = {"first_kept": items[cut].ref.entry} if cut < len(items) else {}
     return turn.record("compaction", summary, **model.meta, usage=dict(usage), **kept)
 
 

@@ -13,6 +13,7 @@ from .excerpt import Excerpt
 BYTES_PER_TOKEN = 3  # low for prose and about right for code, so estimates err towards compacting
 _IMAGE_TOKENS = 1600
 _RECORDING_CHARACTERS = 16_000
+_RECORDING_EVENT_KEYS = {"cwd", "status"}  # of the events that hold a recorded command's line and exit status
 
 
 @dataclass
@@ -69,7 +70,7 @@ class Context:
         self._recording = None
         if entry.kind == "event" and entry.meta.get("plain"):
             self.make_plain()
-        if entry.kind == "event" and not entry.meta.keys() & {"command", "status"}:
+        if entry.kind == "event" and not entry.meta.keys() & _RECORDING_EVENT_KEYS:
             return
         masked = self._masker.draft(Draft(entry.kind, entry.blocks))
         item = Item(entry.ref, entry.kind, masked.blocks, entry.meta)

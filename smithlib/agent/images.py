@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from ..errors import InputError
 from ..model import Image
 
 IMAGE_BYTES = 3_750_000  # 5 MB as base64, the most that Anthropic takes
@@ -18,3 +19,9 @@ _SIGNATURES = {
 def as_image(data: bytes) -> Image | None:
     """The type comes from the bytes: providers refuse an image whose stated type is wrong."""
     return next((Image(type, data) for type, start in _SIGNATURES.items() if re.match(start, data)), None)
+
+
+def checked_size(image: Image) -> Image:
+    if len(image.data) > IMAGE_BYTES:
+        raise InputError(f"the image is larger than the limit of {IMAGE_BYTES:,} bytes; scale it down first")
+    return image

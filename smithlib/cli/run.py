@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ..api import Store
+from ..errors import InputError
 from . import inputs
 from .flags import Command, Flag, count
 from .runner import run
@@ -11,6 +12,16 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .console import Console
     from .flags import Arguments
+
+_SESSION_FLAGS = ("--name", "--resume", "--id-file", "--no-stdin", "--json")
+_AGENT_FLAGS = ("--model", "--base-url", "--mock", "--yes", "--max-turns", "--context-window")
+
+
+def _positive(text: str) -> int:
+    if not (number := count(text)):
+        raise InputError("it must be at least 1")
+    return number
+
 
 COMMAND = Command(
     "smith-run",
@@ -24,7 +35,9 @@ COMMAND = Command(
         Flag("--base-url", "the address of a compatible server", "URL"),
         Flag("--mock", "a scripted model: one JSON reply to a line", "FILE"),
         Flag("-y --yes", "run tools without asking"),
-        Flag("--max-turns", "at most N requests to the model for each prompt", "N", parse=count),
+        Flag("--max-turns", "at most N requests to the model for each prompt (default: 200)", "N", parse=_positive),
+        Flag("--context-window", "the model takes N tokens (default: as its server says)", "N", parse=_positive),
+        Flag("--compact", "with --resume: summarise the older context first"),
         Flag("--no-stdin", "do not read standard input"),
         Flag("--id-file", "write the session's id to this file", "FILE"),
         Flag("--json", "print entries as JSON as they are committed"),
@@ -38,17 +51,33 @@ COMMAND = Command(
 
 
 def execute(arguments: Arguments, console: Console) -> int:
-    inputs.at_most_one(arguments, "--resume", "--observe", "--rpc")
-    store = Store(arguments.dir)
     if arguments.rest is not None:
+        _allow_only(arguments, "when recording a command", *_SESSION_FLAGS)
         from .run_command import execute as mode
     elif arguments.observe is not None:
+        _allow_only(arguments, "with --observe", "--observe", prompt=False)
         from .run_observer import execute as mode
     elif arguments.rpc:
+        _allow_only(arguments, "with --rpc", "--rpc", "--hot", "--cold-bytes", *_AGENT_FLAGS, prompt=False)
         from .run_rpc import execute as mode
     else:
+        _allow_only(arguments, "without --rpc", "--compact", *_SESSION_FLAGS, *_AGENT_FLAGS)
+        if arguments.compact and arguments.resume is None:
+            raise InputError("--compact needs --resume")
         from .run_agent import execute as mode
-    return mode(store, arguments, console)
+    inputs.at_most_one(arguments, "--mock", "--model")
+    inputs.at_most_one(arguments, "--mock", "--base-url")
+    return mode(Store(arguments.dir), arguments, console)
+
+
+def _allow_only(arguments: Arguments, mode: str, *names: str, prompt: bool = True) -> None:
+    """A flag that would be ignored is a mistake."""
+    for flag in COMMAND.flags:
+        value, name = getattr(arguments, flag.attribute), flag.names[-1]
+        if value is not None and value is not False and name not in (*names, "--dir"):
+            raise InputError(f"{name} cannot be used {mode}")
+    if arguments.operands and not prompt:
+        raise InputError(f"a prompt cannot be given {mode}")
 
 
 def main() -> None:

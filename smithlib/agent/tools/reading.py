@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import BinaryIO
 
 from ...errors import InputError
-from ..images import IMAGE_BYTES, as_image
+from ..images import IMAGE_BYTES, as_image, checked_size
 from .tool import Job, Result, Tool, schema
 
 _BLOCK = 64 * 1024
@@ -28,18 +28,13 @@ def _run(job: Job) -> Result:
         raise InputError("'offset' and 'limit' count lines, from 1")
     with open_regular(job.path()) as file:
         start = file.read(_BLOCK)
-        if as_image(start):
-            return _image(start + file.read(IMAGE_BYTES))
+        if image := as_image(start):
+            image.data += file.read(IMAGE_BYTES)
+            return Result(f"An image of {len(image.data):,} bytes.", image=checked_size(image))
         if b"\0" in start:
             raise InputError(f"{file.name} is a binary file, or text in UTF-16")
         file.seek(0)
         return Result(_select(_lines(file, job), first, count, job.limit))
-
-
-def _image(data: bytes) -> Result:
-    if len(data) > IMAGE_BYTES:
-        raise InputError(f"the image is larger than the limit of {IMAGE_BYTES:,} bytes; scale it down first")
-    return Result(f"An image of {len(data):,} bytes.", image=as_image(data))
 
 
 def _lines(file: BinaryIO, job: Job) -> Iterator[bytes]:

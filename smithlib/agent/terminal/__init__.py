@@ -1,0 +1,1 @@
+"""The agent as a person or a script meets it: its input, its display and the interactive prompt."""

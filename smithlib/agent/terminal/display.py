@@ -1,0 +1,129 @@
+"""Showing a turn: the answer or JSON on stdout, and the work that leads to it on stderr."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from typing import Protocol
+
+from ...model import Entry, ToolCall, ToolResult
+from ...render.jsonline import render_json
+from ...render.safe import harmless, one_line
+from ...render.text import paint
+from ..conversation import Hooks
+from ..loop import Outcome
+
+_OUTPUT_LINES = 12
+_LINE_CHARACTERS = 200
+_STOPS = {
+    "cancelled": "stopped",
+    "max_turns": "stopped at the limit of --max-turns; another prompt goes on from here",
+    "length": "the reply was cut short at the model's limit",
+    "refusal": "the model refused to go on",
+}
+
+
+class Streams(Protocol):
+    is_terminal: bool
+    colour: bool
+
+    def write(self, data: bytes) -> None: ...
+
+    def flush(self) -> None: ...
+
+    def say(self, message: str) -> None: ...
+
+
+class Display:
+    """On a terminal the reply appears as it comes. A pipe gets the last reply alone, once it is stored."""
+
+    def __init__(self, streams: Streams, as_json: bool) -> None:
+        self._streams = streams
+        self._as_json = as_json
+        self._live = streams.is_terminal and not as_json
+        self._open_line = ""  # the style of the line that the cursor is in the middle of
+        self._output_lines = 0
+
+    def hooks(self, permit: Callable[[ToolCall], bool]) -> Hooks:
+        return Hooks(
+            text=lambda piece: self._show(piece, "0"),
+            thinking=lambda piece: self._show(piece, "2;3"),
+            entry=self._entry,
+            notice=self.say,
+            starting=self._starting,
+            permit=permit,
+        )
+
+    def say(self, message: str) -> None:
+        self.end_line()
+        self._streams.say(message)
+
+    def conclude(self, outcome: Outcome) -> None:
+        if outcome.stop in _STOPS:
+            self.say(_STOPS[outcome.stop])
+
+    def end_line(self) -> None:
+        if self._open_line:
+            self._open_line = ""
+            self._write("\n")
+
+    def _write(self, text: str) -> None:
+        self._streams.write(text.encode())
+        self._streams.flush()
+
+    def _show(self, piece: str, style: str) -> None:
+        if self._live and (piece := harmless(piece)):
+            if self._open_line != style:
+                self.end_line()
+            self._write(paint(piece, style, self._streams.colour and style != "0"))
+            self._open_line = "" if piece.endswith("\n") else style
+
+    def _starting(self, call: ToolCall) -> None:
+        arguments = call.arguments if isinstance(call.arguments, dict) else {}
+        line = _brief(f"{call.name}: {arguments.get('command') or arguments.get('path') or call.arguments}")
+        self._output_lines = 0
+        if self._live:
+            self._show(f"→ {line}\n", "1;33")
+        elif not self._as_json or os.isatty(2):
+            self.say(line)
+
+    def _entry(self, entry: Entry) -> None:
+        if self._as_json:
+            for data in render_json(entry):
+                self._streams.write(data)
+            self._streams.flush()
+        elif entry.kind == "assistant":
+            self._reply(entry)
+        elif entry.kind == "output" and self._live:
+            self._output(entry.text)
+        elif entry.kind == "tool" and self._live:
+            self._result(entry)
+        elif entry.kind == "compaction":
+            self.say(f"compacted; the summary is {entry.ref}")
+
+    def _reply(self, entry: Entry) -> None:
+        self.end_line()
+        if self._live or not entry.text.strip() or entry.meta.get("interrupted"):
+            return
+        if entry.tool_names:
+            self.say(entry.text)
+        else:
+            self._write(harmless(entry.text).rstrip("\n") + "\n")
+
+    def _output(self, text: str) -> None:
+        for line in text.splitlines(keepends=True)[: _OUTPUT_LINES + 1]:
+            if self._output_lines < _OUTPUT_LINES:
+                cut = line[:_LINE_CHARACTERS] + "…\n" if len(line) > _LINE_CHARACTERS else line.replace("\r", "\n")
+                self._show(("" if self._open_line else "  ") + cut.replace("\n\n", "\n"), "2")
+            self._output_lines += 1 if self._output_lines >= _OUTPUT_LINES else not self._open_line
+
+    def _result(self, entry: Entry) -> None:
+        self.end_line()
+        if self._output_lines > _OUTPUT_LINES:
+            self._show(f"  … more: smith-cat {entry.ref}\n", "2")
+        if any(isinstance(block, ToolResult) and block.error for block in entry.blocks):
+            self._show("  " + _brief(entry.text.rpartition("\n")[2]) + "\n", "31")
+
+
+def _brief(text: str) -> str:
+    return one_line(text[:_LINE_CHARACTERS]) + "…" * (len(text) > _LINE_CHARACTERS)

@@ -1,0 +1,63 @@
+"""An agent on an open session, wired to the display, the permission question and signals."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ...api import Store
+from ...masking import Vault
+from ...model import Block
+from ...session import Session
+from ..conversation import SessionConversation
+from ..loop import Agent
+from ..providers.protocol import Provider
+from ..tools.tool import Workspace
+from .display import Display
+from .permission import Permissions
+from .signals import Interruption
+
+UNFINISHED = 3
+
+
+@dataclass
+class Driver:
+    """The interactive commands replace its session, vault and provider. Each method returns an exit status."""
+
+    store: Store
+    session: Session
+    vault: Vault
+    provider: Provider
+    display: Display
+    permissions: Permissions
+    max_turns: int | None
+    window: int | None
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, type: object, error: BaseException | None, traceback: object) -> None:
+        """Closes whichever session it has by then."""
+        self.session.__exit__(type, error, traceback)
+
+    def prompt(self, content: str | Sequence[Block]) -> int:
+        with Interruption() as interruption:
+            try:
+                outcome = self._agent(interruption).prompt(content, interruption.cancel)
+            finally:
+                self.display.end_line()
+        self.display.conclude(outcome)
+        return interruption.status or (UNFINISHED if outcome.denied or outcome.stop != "done" else 0)
+
+    def compact(self, focus: str) -> int:
+        with Interruption() as interruption:
+            if self._agent(interruption).compact(interruption.cancel, focus) is None:
+                self.display.say("stopped" if interruption.status else "there is nothing to compact")
+        return interruption.status
+
+    def _agent(self, interruption: Interruption) -> Agent:
+        hooks = self.display.hooks(lambda call: self.permissions.permit(call, interruption.cancel))
+        conversation = SessionConversation(self.session, self.vault)
+        workspace = Workspace(os.getcwd(), self.store.path)
+        return Agent(conversation, self.provider, workspace, hooks, max_turns=self.max_turns, window=self.window)

@@ -1,0 +1,69 @@
+"""Deciding whether a call may run: by --yes, by asking on the terminal, or else not."""
+
+from __future__ import annotations
+
+import os
+import termios
+from collections.abc import Callable, Iterator
+from select import select
+from threading import Event
+
+from ...model import ToolCall
+from ...render.safe import harmless
+from ...render.text import argument_lines
+from ..turn import POLL_SECONDS
+
+_ANSWERS = {"y": "yes", "yes": "yes", "a": "always", "always": "always", "n": "no", "no": "no", "": "no"}
+
+
+class Permissions:
+    def __init__(self, allow_all: bool, say: Callable[[str], None]) -> None:
+        self._allow_all = allow_all
+        self._say = say
+        self._always: set[str] = set()
+
+    def permit(self, call: ToolCall, cancel: Event) -> bool:
+        if self._allow_all or call.name in self._always:
+            return True
+        if (terminal := _open_terminal()) is None:
+            self._say(f"{call.name} was denied: there is no terminal to ask on; --yes allows it")
+            return False
+        try:
+            answer = _ask(terminal, call, cancel)
+        finally:
+            os.close(terminal)
+        if answer == "always":
+            self._always.add(call.name)
+        return answer != "no"
+
+
+def _open_terminal() -> int | None:
+    """Stdin may be a pipe. If stderr is redirected too, or this is a background job, nobody is there to ask."""
+    try:
+        return os.open("/dev/tty", os.O_RDWR) if os.tcgetpgrp(2) == os.getpgrp() else None
+    except OSError:
+        return None
+
+
+def _ask(terminal: int, call: ToolCall, cancel: Event) -> str:
+    question = "".join(f"  {line}\n" for line in harmless("\n".join(_details(call))).splitlines())
+    termios.tcflush(terminal, termios.TCIFLUSH)  # what was typed before the question does not answer it
+    while True:
+        question += f"Allow {call.name}? [y]es, [N]o, [a]lways in this run: "
+        with open(terminal, "wb", closefd=False) as screen:
+            screen.write(question.encode())
+        while not select([terminal], [], [], POLL_SECONDS)[0]:
+            if cancel.is_set():
+                return "no"
+        if answer := _ANSWERS.get(os.read(terminal, 4096).decode(errors="replace").strip().lower()):
+            return answer
+        question = ""
+
+
+def _details(call: ToolCall) -> Iterator[str]:
+    """All that the call would do, however long."""
+    arguments = {name: value for name, value in call.arguments.items() if value is not None}
+    signs = {"old_text": "-", "new_text": "+", "content": "+"}
+    yield from argument_lines({name: value for name, value in arguments.items() if name not in signs})
+    for name, sign in signs.items():
+        yield from (f"{sign} {line}" for line in arguments.get(name, "").splitlines())
