@@ -108,3 +108,7 @@ def imported(home: Path) -> Path:
 
 def only_session(store: Path) -> Path:
     return max(store.glob("*.smith"), key=lambda path: path.stat().st_size)
+
+
+def size_name(size: int) -> str:
+    return f"{size / 1e9:g} GB" if size >= 1e9 else f"{size / 1e6:g} MB" if size >= 1e6 else f"{size / 1e3:g} KB"

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from .storage.reader import Reader
     from .times import When
 
-SOURCES = ("smith", "claude", "codex", "pi", "gemini")
+SOURCES = ("smith", "claude", "codex", "pi", "gemini", "openai-agents", "claude-sdk")
 
 
 class Filter:

@@ -6,7 +6,7 @@ import sys
 from _thread import RLock
 
 from .errors import InputError, SmithError
-from .model import KINDS, Draft, Image, Ref, Text, Thinking, ToolCall, ToolResult, now_ms
+from .model import KINDS, Draft, Image, Masked, Ref, Text, Thinking, ToolCall, ToolResult, now_ms
 from .storage.keys import named_key
 from .times import to_ms
 
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
     from .masking import Masker
     from .model import Block
+    from .storage.encoder import Encoded
     from .storage.reader import Reader
     from .storage.writer import Writer
 
@@ -93,6 +94,24 @@ class Batch:
             self._session._lock.release()
 
 
+class Output:
+    """One producer's bytes, appended as output entries. A secret is masked even if it arrives in pieces."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._stream = session.masker.stream()
+
+    def append(self, data: bytes, *, quiet: bool = False, last: bool = False) -> Ref | None:
+        """Whole lines make an entry now. The rest follows if the producer is `quiet`, or this is the `last`."""
+        session, stream = self._session, self._stream
+        with session._change:
+            masked = stream.feed(data) + (stream.finish() if last else stream.idle() if quiet else b"")
+            if not masked:
+                return None
+            draft = Masked("output", (Text(masked.decode("utf-8", "surrogateescape")),))
+            return session.append_masked(draft, SELECTED, now_ms())
+
+
 class Session:
     """Outside a batch each change is durable on return. Threads may share a session."""
 
@@ -143,19 +162,28 @@ class Session:
         A `key` that was given before returns the first ref and adds nothing.
         """
         draft = self.masker.draft(make_draft(kind, content, meta))
+        return self.append_masked(draft, parent, now_ms() if time is None else to_ms(time), key)
+
+    def append_masked(
+        self, draft: Masked, parent: int | None, time_ms: int, key: str | None = None, encoded: Encoded | None = None
+    ) -> Ref:
+        """For callers that have masked an entry already, and perhaps encoded it."""
         writer = self._writer
         with self._change:
             hashed = None if key is None else named_key("retry", key)
             if hashed and (number := self._transaction.lookup(hashed)):
                 return Ref(self.id, number)
             parent = self.leaf if parent == SELECTED else parent
-            number = writer.append(draft, parent, now_ms() if time is None else to_ms(time))
+            number = writer.append(draft, parent, time_ms, encoded=encoded)
             if hashed:
                 writer.remember(hashed, number)
-            if kind == "user" and not writer.summary.title:
+            if draft.kind == "user" and not writer.summary.title:
                 texts = (block.text for block in draft.blocks if isinstance(block, Text))
                 writer.label("title", " ".join(next(texts, "")[: 8 * _TITLE_LENGTH].split())[:_TITLE_LENGTH])
         return Ref(self.id, number)
+
+    def output(self) -> Output:
+        return Output(self)
 
     def compact(self, summary: str, first_kept: int | None = None, *, meta: dict[str, Any] | None = None) -> Ref:
         """Replace what precedes `first_kept` (by default everything) in the effective context. Removes nothing."""

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     Execute = Callable[[Arguments, Console], int | None]
 
 INTERRUPTED = 130
+OWN_FAILURE = 125  # in place of 2, where 2 could be the status of a command that is run
 
 
 def run(command: Command, execute: Execute) -> NoReturn:
@@ -33,19 +34,16 @@ def run(command: Command, execute: Execute) -> NoReturn:
         status = None
     console.wait_for_pager()
     if status is None:
-        die_by("SIGPIPE")
+        _die_by_sigpipe()
     os._exit(status)  # everything is flushed, and tearing the interpreter down takes milliseconds
 
 
-def die_by(name: str) -> NoReturn:
-    """End as that signal would, so that the shell sees its cause."""
+def _die_by_sigpipe() -> NoReturn:
     import signal
 
-    number = getattr(signal, name)
-    if number != signal.SIGKILL:
-        signal.signal(number, signal.SIG_DFL)
-    os.kill(os.getpid(), number)
-    os._exit(128 + number)
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    os.kill(os.getpid(), signal.SIGPIPE)
+    os._exit(128 + signal.SIGPIPE)
 
 
 def _fill_standard_descriptors() -> None:
@@ -56,6 +54,7 @@ def _fill_standard_descriptors() -> None:
 
 
 def _attempt(command: Command, execute: Execute, console: Console) -> int:
+    failure = OWN_FAILURE if command.keeps_rest and "--" in sys.argv else SmithError.status
     try:
         try:
             arguments = command.parse(sys.argv[1:])
@@ -68,7 +67,7 @@ def _attempt(command: Command, execute: Execute, console: Console) -> int:
             console.flush()
     except SmithError as error:
         console.say(str(error))
-        return error.status
+        return failure if error.status == SmithError.status else error.status
     except BrokenPipeError:
         raise
     except OSError as error:
@@ -79,4 +78,4 @@ def _attempt(command: Command, execute: Execute, console: Console) -> int:
         if os.environ.get("SMITH_DEBUG"):
             raise
         console.say(f"internal error: {type(error).__name__}: {error} (SMITH_DEBUG=1 shows where)")
-    return SmithError.status
+    return failure

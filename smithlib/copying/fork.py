@@ -14,6 +14,9 @@ if TYPE_CHECKING:
     from ..catalog import Catalog
     from ..storage.reader import Reader
 
+# A fork must be no less guarded than its origin.
+_INHERITED = ("owner", "project", "mode", "guards", writing.SCRUBBED)
+
 
 def fork(catalog: Catalog, reader: Reader, leaf: int, name: str | None, secrets: Sequence[str]) -> str:
     """Copy the branch that ends at `leaf`; 0 is the empty branch."""
@@ -30,5 +33,5 @@ def fork(catalog: Catalog, reader: Reader, leaf: int, name: str | None, secrets:
                 if entry.kind == "compaction" and type(kept := entry.meta.get("first_kept")) is int:
                     meta["first_kept"] = sum(len(range(each.start, min(each.stop, kept + 1))) for each in runs)
                 parent = copier.entry(writer, entry, parent, entry.number + 1 in run and copier.goes_on(entry), **meta)
-        copier.attributes(writer, {writing.SCRUBBED: reader.attributes.get(writing.SCRUBBED, ())})
+        copier.attributes(writer, {name: value for name, value in reader.attributes.items() if name in _INHERITED})
     return writer.transaction.log.label

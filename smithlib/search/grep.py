@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from .. import parallel
 from ..catalog import as_smith_error
-from ..errors import SmithError
+from ..errors import NotFoundError, SmithError
 from ..storage.reader import Reader
 from .scan import scan_segment, scan_session
 
@@ -79,6 +79,11 @@ class Search:
             try:
                 with Reader.open(disk, path, label, report) as reader:
                     state = reader.state
+                    for first, _ in self._ranges.get(path, ()):
+                        try:
+                            reader.link(first)
+                        except NotFoundError as error:
+                            report(error)
                     if not state.entries or (where and not where.admits_labels(reader)):
                         continue
                     only = reader.index.newest_sealed()
@@ -135,8 +140,7 @@ class Search:
             reader.on_damage = on_damage
             if path in self._ranges:
                 for first, last in self._ranges[path]:
-                    reader.link(first)  # raises if there is no such entry
-                    yield from scan_session(reader, self._query, first, last)
+                    yield from scan_session(reader, self._query, max(first, 1), last)
                 return
             for segment in reader.index.segments(first, min(last, reader.count)):
                 if segment.first >= first:

@@ -90,7 +90,8 @@ class Appender:
         self.synced = min(self.synced, end)
         self.last_commit = last_commit
 
-    def mend(self) -> None:
+    def mend(self, sync: bool) -> None:
+        """Make the file what it was at `end`. A staged file has its only sync when it is published."""
         log, size = self._log, pages.file_size(self.end)
         if log.fd < 0:
             return
@@ -98,4 +99,8 @@ class Appender:
         for at, data in self._unsynced:
             if at < size:
                 write_all(log.disk, log.fd, data[: size - at], at)
-        self.sync()
+        if sync:
+            self.sync()
+        else:
+            self._unsynced.clear()
+            self.needs_mending = False

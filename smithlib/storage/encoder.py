@@ -30,6 +30,12 @@ class Encoded:
         self.size = size
         self.pieces = pieces
 
+    def head(self, number: int, parent: int | None, time_ms: int, flags: int, system: int, compaction: int) -> bytes:
+        text_start = layout.HEAD.size + len(self.structure)
+        return layout.HEAD.pack(
+            number, parent or 0, time_ms, self.kind, flags, self.blocks, system, compaction, self.size, text_start
+        )
+
 
 class _TextBuilder:
     __slots__ = ("errors", "flags", "open", "parts", "size")

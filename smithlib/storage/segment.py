@@ -73,6 +73,7 @@ def decode_checkpoint(body: bytes, offset: int) -> Segment | None:
         and segment.previous < offset
         and 48 * segment.count <= segment.end - segment.start <= 2 * limits.IMAGE_BYTES
         and segment.first > 0
+        and segment.sequence <= offset // 48
     )
     return segment if sound else None
 

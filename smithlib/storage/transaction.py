@@ -90,7 +90,7 @@ class Transaction:
                 raise WriteError(f"{self.log.label}: the session is closed, or belongs to the parent process")
             if self.appender.needs_mending:
                 try:
-                    self.appender.mend()
+                    self.appender.mend(sync=not self.staged)
                 except OSError as error:
                     raise self.explain(error) from None
         self.depth += 1
@@ -133,7 +133,7 @@ class Transaction:
         self._reset()
         if self.appender.needs_mending:
             try:
-                self.appender.mend()
+                self.appender.mend(sync=not self.staged)
             except OSError:
                 pass  # tried again before the next change
 
@@ -186,7 +186,11 @@ class Transaction:
         assert self.staged
         self._write_commit(self.appender.end)
         self.appender.flush()
-        self.staged.publish()
+        try:
+            self.staged.publish()
+        except BaseException:
+            self.abandon()  # it may have its name already, so nothing in it may be rolled back
+            raise
         self.appender.mark_synced()
         self.staged = None
         self.state.end = self.appender.end
@@ -203,7 +207,7 @@ class Transaction:
     def _finish(self) -> None:
         state, appender = self.state, self.appender
         if appender.needs_mending:
-            appender.mend()
+            appender.mend(sync=not self.staged)
         # The summary again, unless it is near, so that a listing finds it in the last page.
         far = appender.end - state.summary > 4096
         summary = self.log.record(state.summary, records.SUMMARY) if far else b""

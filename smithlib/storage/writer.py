@@ -62,7 +62,6 @@ class Writer:
         summary: Summary,
         *,
         replace: bool = False,
-        salt: int = 0,
     ) -> Writer:
         """A new session, which has no name until it is published or closed."""
         body = summary.encode()
@@ -73,7 +72,7 @@ class Writer:
             raise WriteError(f"cannot create a session in {os.path.dirname(path)}: {error.strerror}") from None
         log = Log(disk, staged.fd, path, label)
         log.session = id.encode()[: pages.ID_BYTES].ljust(pages.ID_BYTES, b"\0")
-        log.salt = salt or int.from_bytes(os.urandom(4))
+        log.salt = int.from_bytes(os.urandom(4))
         transaction = Transaction(log, Commit(), staged)
         try:
             lock.acquire(log)
@@ -139,7 +138,9 @@ class Writer:
             raise InputError(f"{self.transaction.log.label}:{number}: no such entry")
         return number
 
-    def append(self, draft: Masked, parent: int | None, time_ms: int, counted: bool = True) -> int:
+    def append(
+        self, draft: Masked, parent: int | None, time_ms: int, counted: bool = True, encoded: Encoded | None = None
+    ) -> int:
         """Add an entry and select it. `counted` adds its usage to the session's."""
         if not isinstance(draft, Masked):
             raise SmithError("storage takes only masked entries")
@@ -155,7 +156,7 @@ class Writer:
         if isinstance(model, str):
             encode_label("model", model)
         is_prompt = draft.kind == "system" and not meta.get("injected")
-        number = self.append_encoded(encode_entry(draft, self.place_image), parent, time_ms, is_prompt)
+        number = self.append_encoded(encoded or encode_entry(draft, self.place_image), parent, time_ms, is_prompt)
         if isinstance(model, str) and not model.startswith("<"):
             self.label("model", model)
         if counted and isinstance(usage := meta.get("usage"), dict) and not meta.get("inherited"):
@@ -174,19 +175,7 @@ class Writer:
         flags = entry.flags & ~layout.CONTINUES
         if parent_flags & layout.OPEN and parent == number - 1 and entry.kind == layout.OUTPUT_KIND:
             flags |= layout.CONTINUES
-        text_start = layout.HEAD.size + len(entry.structure)
-        head = layout.HEAD.pack(
-            number,
-            parent or 0,
-            time_ms,
-            entry.kind,
-            flags,
-            entry.blocks,
-            system,
-            compaction,
-            entry.size,
-            text_start,
-        )
+        head = entry.head(number, parent, time_ms, flags, system, compaction)
         pieces = iter(entry.pieces)
         transaction.add(records.ENTRY, b"".join((head, entry.structure, next(pieces, b""))))
         for index, piece in enumerate(pieces, 1):

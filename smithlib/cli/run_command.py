@@ -1,0 +1,79 @@
+"""smith-run -- COMMAND: record it."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import signal
+from contextlib import nullcontext
+
+from ..api import Store
+from ..errors import InputError, SmithError
+from ..model import Ref
+from ..recorder import child, relay
+from ..recorder.tape import Tape
+from ..session import Session
+from .console import Console, OutputError
+from .flags import Arguments
+from .opening import open_session
+from .runner import OWN_FAILURE
+
+
+def execute(store: Store, arguments: Arguments, console: Console) -> int:
+    argv = arguments.rest
+    if not argv or arguments.operands:
+        raise InputError("give the command, and nothing but options before it: smith-run [OPTION...] -- COMMAND")
+    child.check_runnable(argv[0])
+    with open_session(store, arguments, console) as session:
+        return _record(session, argv, arguments, console)
+
+
+def _record(session: Session, argv: list[str], arguments: Arguments, console: Console) -> int:
+    failures: list[Exception] = []
+
+    def show(data: bytes) -> None:
+        """Once stdout fails the command is told so, as it would be if it wrote there itself."""
+        if failures:
+            return
+        try:
+            console.write(data)
+            console.flush()
+        except (BrokenPipeError, OutputError) as error:
+            failures.append(error)
+
+    def show_entry(ref: Ref) -> None:
+        if arguments.json and ref.entry:
+            from ..render.jsonline import render_json
+
+            show(b"".join(render_json(session.reader.entry(ref.entry))))
+
+    def show_output(data: bytes) -> None:
+        if not arguments.json:
+            show(data)
+        if failures:
+            link.signal(signal.SIGPIPE)
+            link.signal(signal.SIGHUP)
+
+    line = shlex.join(argv)
+    with session.batch():
+        if not session.reader.summary.title:
+            session.describe(title=session.masker.text(line)[:200])
+        started = session.append("event", f"$ {line}", meta={"command": argv[0], "cwd": os.getcwd()})
+    show_entry(started)
+    tape = Tape(session, show_entry, console.say)
+    keyboard = not arguments.no_stdin and relay.has_keyboard()
+    stdin = None if keyboard else os.open(os.devnull, os.O_RDONLY) if arguments.no_stdin or os.isatty(0) else 0
+    passes_as_is = console.is_terminal and not arguments.json
+    with relay.caught_signals() as signals:
+        try:
+            link = relay.Relay(child.spawn(argv, session.id, stdin, passes_as_is), tape, show_output)
+        except SmithError as error:
+            tape.event(str(error), status=error.status)
+            raise
+        with relay.raw_keyboard(keep_output_processing=not passes_as_is) if keyboard else nullcontext():
+            status = link.run(signals, keyboard)
+    tape.finish()
+    tape.event(f"exit status {status}", status=status)
+    if failures:
+        raise failures[0]
+    return OWN_FAILURE if tape.failed else status

@@ -1,0 +1,1 @@
+"""Recording any command under a pseudo-terminal."""

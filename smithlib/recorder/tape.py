@@ -1,0 +1,82 @@
+"""Turning a command's output into entries: promptly when it trickles, in bulk when it pours."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+
+from ..errors import SmithError
+from ..model import Ref
+from ..session import Session
+
+_COMMIT_SECONDS = 0.05
+_SYNC_SECONDS = 1.0
+_ENTRY_BYTES = 960 * 1024  # with one more read, still one chunk
+
+
+class Tape:
+    """A failure to write is told once and never stops the command; the gap is recorded when writing works again."""
+
+    def __init__(self, session: Session, on_entry: Callable[[Ref], None], on_failure: Callable[[str], None]) -> None:
+        self._session = session
+        self._output = session.output()
+        self._on_entry = on_entry
+        self._on_failure = on_failure
+        self._pending = bytearray()
+        self._commit_at: float | None = None
+        self._sync_at: float | None = None
+        self._lost = 0
+        self.failed = False
+
+    def write(self, data: bytes) -> None:
+        self._pending += data
+        if len(self._pending) >= _ENTRY_BYTES:
+            self._commit(quiet=False)
+        self._commit_at = self._commit_at or time.monotonic() + _COMMIT_SECONDS
+
+    def tick(self) -> float | None:
+        """Do what is due. Returns the seconds until something next is."""
+        now = time.monotonic()
+        if self._commit_at and now >= self._commit_at:
+            # Whole lines go now. A line without its end, such as a prompt, goes once nothing has followed it.
+            quiet = not self._pending
+            self._commit(quiet)
+            self._commit_at = None if quiet else now + _COMMIT_SECONDS
+        if self._sync_at and now >= self._sync_at:
+            self._sync_at = None
+            self._attempt(self._session.sync)
+        return min((max(at - now, 0) for at in (self._commit_at, self._sync_at) if at), default=None)
+
+    def finish(self) -> None:
+        self._commit(quiet=True, last=True)
+
+    def event(self, text: str, **meta: object) -> None:
+        self._attempt(lambda: self._on_entry(self._session.append("event", text, meta=meta)))
+
+    def _commit(self, quiet: bool, last: bool = False) -> None:
+        data, self._pending = bytes(self._pending), bytearray()
+        refs: list[Ref | None] = []
+
+        def write() -> None:
+            if self._lost:
+                note = f"about {self._lost} bytes of output could not be recorded"
+                self._on_entry(self._session.append("event", note, meta={"lost_bytes": self._lost}))
+                self._lost = 0
+            with self._session.batch(durable=False):
+                refs.append(self._output.append(data, quiet=quiet, last=last))
+
+        if not self._attempt(write):
+            self._lost += len(data)
+        elif refs[0]:
+            self._sync_at = self._sync_at or time.monotonic() + _SYNC_SECONDS
+            self._on_entry(refs[0])
+
+    def _attempt(self, step: Callable[[], object]) -> bool:
+        try:
+            step()
+        except SmithError as error:
+            if not self.failed:
+                self._on_failure(f"{error}; the command goes on, but its output is not being recorded")
+            self.failed = True
+            return False
+        return True

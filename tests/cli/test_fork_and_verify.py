@@ -1,0 +1,137 @@
+"""Forking, verifying, salvaging and scrubbing, and masking on every way in."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from smithlib import Image, SmithError, Text, Thinking, ToolCall
+from smithlib.model import Draft
+from smithlib.storage.layout import CHUNK_SIZE
+
+pytestmark = pytest.mark.usefixtures("history")
+TOKEN = "ghp_" + "a1B2c3D4e5" * 3 + "F6g7H8"
+SLIPPED = 'purple"monkey dishwasher'
+
+
+def stored(store):
+    return {path.name: path.read_bytes() for path in Path(store.path).iterdir()}
+
+
+def test_a_fork_is_one_self_contained_branch(sh, history):
+    before = stored(history)
+    id = sh("smith-fork review --name copy").stdout.strip()
+    assert before.items() < stored(history).items()
+    original = [(entry.kind, entry.blocks, entry.time) for entry in history.open("review").branch()]
+    sh("rm store/abc1.smith; smith-verify --deep copy")
+    assert [(entry.kind, entry.blocks, entry.time) for entry in history.open(id).entries()] == original
+    assert [entry.number for entry in history.open(id).effective()] == [1, 6, 5, 7]
+
+
+@pytest.mark.parametrize(
+    ("script", "count"),
+    [
+        ("smith-grep abandoned | smith-fork", 5),
+        ("smith-fork --before review:6", 4),
+        ("smith-fork --before review:1", 0),
+    ],
+)
+def test_a_fork_stops_at_or_before_an_entry(sh, history, script, count):
+    assert history.info(sh(script).stdout.strip()).entries == count
+
+
+def test_verify_is_silent_when_healthy_and_mentions_a_torn_tail_only_if_asked(sh, history):
+    sh("printf torn >> store/abc1.smith")
+    before = stored(history)
+    done = sh("smith-verify --deep")
+    assert done.stdout + done.stderr == "" and "unfinished" in sh("smith-verify -v review").stdout
+    assert stored(history) == before
+
+
+def test_verify_locates_damage_and_its_advice_works(sh, history):
+    path = Path(history.path, "abc1.smith")
+    data = path.read_bytes()
+    path.write_bytes(data.replace(b"abandoned idea", b"Abandoned idea", 1))
+    finding = json.loads(sh("smith-verify --json", status=1).stdout)
+    assert finding["entries"] == [5, 5] and finding["bytes"][0] < data.index(b"abandoned idea") < finding["bytes"][1]
+    line = sh("smith-verify", status=1).stdout
+    assert line == "abc1  bytes {}-{}  entry 5  checksum mismatch; run: smith-fork --salvage abc1\n".format(
+        *finding["bytes"]
+    )
+    before = stored(history)
+    assert "--salvage" in sh("smith-fork review:5", status=2).stderr and stored(history) == before
+    done = sh(finding["command"])
+    assert "abc1:5: lost" in done.stderr
+    assert [entry.number for entry in history.open(done.stdout.strip()).branch()] == [1, 2, 3, 4, 6, 7, 8]
+
+
+@pytest.mark.parametrize("content", ["", "not a session"])
+def test_an_unreadable_header_is_damage(sh, content):
+    assert sh(f"printf '{content}' > store/x.smith; smith-verify", status=1).stdout.startswith("x  bytes 0-")
+
+
+def test_every_way_in_is_masked(sh, history, tmp_path):
+    with history.create(TOKEN, title=TOKEN, cwd=f"/{TOKEN}") as session:
+        session.append("user", "x" * (CHUNK_SIZE - 10) + f" {TOKEN}", meta={TOKEN: [TOKEN]}, key=TOKEN)
+        session.append(
+            "assistant", [Thinking(TOKEN, "sig"), ToolCall(TOKEN, TOKEN, {"a": TOKEN})], meta={"model": TOKEN}
+        )
+        session.rename(f"again {TOKEN}")
+        session.compact(TOKEN)
+        session.set_attributes(owner=TOKEN)
+        session.set_cursor({"path": TOKEN})
+        session.add_source(json.dumps({"a": f"\n{TOKEN}"}).encode())
+        output = session.output()
+        output.append(TOKEN[:9].encode(), quiet=True)
+        output.append(TOKEN[9:].encode(), last=True)
+        with pytest.raises(SmithError, match="only masked"), session.batch():
+            session._writer.append(Draft("user", [Text(TOKEN)]), None, 0)
+    (tmp_path / "list").write_text(TOKEN[4:])
+    sh(f"smith-fork --name {TOKEN} build; smith-verify --secrets list")
+    assert not any(TOKEN[4:].lower().encode() in data.lower() for data in stored(history).values())
+
+
+PLACES = {
+    "text": lambda session: session.append("user", f"it is {SLIPPED}"),
+    "arguments": lambda session: session.append("assistant", ToolCall("c", "bash", {"command": SLIPPED})),
+    "meta": lambda session: session.append("event", "", meta={"note": SLIPPED}),
+    "image": lambda session: session.append("user", Image("image/svg+xml", SLIPPED.encode())),
+    "old name": lambda session: (session.rename(SLIPPED), session.rename("review")),
+    "attributes": lambda session: session.set_attributes(owner=SLIPPED),
+    "source": lambda session: session.add_source(json.dumps({"text": SLIPPED * 50}).encode() + b"\n"),
+    "two chunks": lambda session: session.append("user", "." * (CHUNK_SIZE - 5) + SLIPPED),
+    "two entries": lambda session: [session.append("output", piece) for piece in ("so " + SLIPPED[:9], SLIPPED[9:])],
+    "colours": lambda session: session.append("output", f"{SLIPPED[:9]}\x1b[1m{SLIPPED[9:]}\n"),
+    "saved tail": lambda session: Path(session.path + ".tail-0-0").write_text(SLIPPED),
+}
+
+
+@pytest.mark.parametrize("place", PLACES)
+def test_a_secret_that_slipped_through_is_found_and_scrubbed(sh, history, tmp_path, place):
+    with history.resume("review") as session:
+        PLACES[place](session)
+        session.append("user", "keyed", key="k")
+        session.set_cursor({"offset": 7})
+        session.select(5)
+    (tmp_path / "list").write_bytes(b"\xef\xbb\xbf" + SLIPPED.encode() + b"\r\n\r\n")
+
+    def shape():
+        with history.open("abc1") as reader:
+            links = [reader.link(number) for number in range(1, reader.count + 1)]
+            return links, reader.leaf, reader.cursor, reader.lookup("retry", "k"), history.info("abc1").usage
+
+    before = shape()
+    found = sh("smith-verify --secrets list", status=1).stdout
+    assert found.startswith("abc1 ") and "monkey" not in found
+    sh("smith-fork --scrub list review:9 | smith-verify --deep --secrets list -")
+    assert sh("smith-verify --secrets list abc1 | smith-fork --scrub list --replace", status=1).stdout == "abc1\n"
+    assert shape() == before
+    with history.resume("abc1") as session:
+        session.append("user", f"once more: {SLIPPED}")
+    sh("smith-verify --deep --secrets list")
+    assert not any(b"dishwasher" in data for data in stored(history).values())
+
+
+def test_a_busy_session_is_not_replaced(sh, history):
+    with history.resume("review"):
+        assert "pid" in sh("echo idea > list; smith-fork --scrub list --replace review", status=75).stderr

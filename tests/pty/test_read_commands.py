@@ -1,0 +1,30 @@
+"""The read commands on a terminal: colour, pager and columns."""
+
+from wcwidth import wcswidth
+
+from tests.pty.terminal import Terminal
+
+
+def shown(command, **env):
+    with Terminal("sh", "-c", f"{command}; echo finished", columns=70, env=env) as terminal:
+        terminal.wait_for("finished")
+        return terminal
+
+
+def test_colour_is_for_terminals_and_obeys_no_color(store):
+    with store.create("s") as session:
+        session.append("user", "an error")
+    for command in "smith-ls", "smith-grep error", "smith-cat s":
+        assert b"\x1b[35m" in shown(command).output and b"\x1b" not in shown(command, NO_COLOR="1").output
+
+
+def test_cat_uses_the_pager(store):
+    with store.create("s") as session:
+        session.append("user", "quiet words")
+    assert b"QUIET WORDS" in shown("smith-cat s", PAGER="tr a-z A-Z", NO_COLOR="1").output
+
+
+def test_ls_fits_wide_characters_to_the_terminal(store):
+    store.create("世界🙂" * 30).close()
+    line = shown("smith-ls", NO_COLOR="1").output.decode().splitlines()[0]
+    assert line.endswith("…") and 66 <= wcswidth(line) <= 70
