@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from ..errors import InputError
 from ..observer import observe
-from . import inputs
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -12,12 +10,6 @@ if TYPE_CHECKING:
     from .console import Console
     from .flags import Arguments
 
-_FOR_WRITERS = ("--name", "--model", "--base-url", "--mock", "--yes", "--max-turns", "--id-file", "--json")
-
 
 def execute(store: Store, arguments: Arguments, console: Console) -> int:
-    if arguments.operands:
-        raise InputError("the observer is read-only and takes no prompt")
-    for flag in _FOR_WRITERS:
-        inputs.at_most_one(arguments, "--observe", flag)
     return observe(store, arguments.observe)

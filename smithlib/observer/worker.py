@@ -88,8 +88,10 @@ class Worker:
     def _check(self) -> None:
         if not (job := self._job) or not job.label:
             return
+        if job.era != self._era:
+            raise Cancelled
         if time.monotonic() - self._started > _PATIENCE:
-            if job.era != self._era or self._stopping:
+            if self._stopping:
                 raise Cancelled
             self._publish(self.frame._replace(busy=job.label, question=""))
 

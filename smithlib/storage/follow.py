@@ -36,7 +36,8 @@ class Follower:
         self.has_writer = reader.writer_pid is not None
         changed = before != (reader, self.has_writer, self.is_removed)
         size, index = log.disk.size(log.fd), reader.index
-        if touched or changed or size != self._size:
+        # No session is empty: `cp` has cut the file, and is about to fill it again.
+        if size and (touched or changed or size != self._size):
             changed |= reader.refresh()
             self._size = size
             self.rewrites += reader.index is not index
