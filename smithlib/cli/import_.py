@@ -2,15 +2,22 @@
 
 from __future__ import annotations
 
+import os
+
 from ..api import Store
-from ..errors import SmithError
-from ..importers import outcome
+from ..errors import InputError, SmithError
 from ..importers.archive import Archive
+from ..importers.outcome import BUSY, CREATED, EXTENDED, IGNORED
+from ..importers.sources import STDIN
+from .console import write_fully
 from .flags import Command, Flag
 from .runner import run
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from ..importers.outcome import Outcome
     from .console import Console
     from .flags import Arguments
 
@@ -18,18 +25,88 @@ COMMAND = Command(
     "smith-import",
     "import the transcripts of Claude Code, Codex, pi and Gemini CLI",
     ["[OPTION...] [PATH...]"],
-    [Flag("-q --quiet", "print nothing but problems")],
+    [
+        Flag("-f --follow", "keep importing as the transcripts grow"),
+        Flag("-q --quiet", "print nothing but problems"),
+    ],
     operand="PATH",
 )
 
+_BAR_WIDTH = 20
+
+
+class Progress:
+    """A bar on stderr, over `total` bytes. With a total of 0 it stays hidden."""
+
+    def __init__(self, total: int) -> None:
+        self._total = total
+        self._done = 0
+        self._shown = ""
+
+    def advance(self, size: int) -> None:
+        self._done += size
+        if self._total:
+            filled = _BAR_WIDTH * self._done // self._total
+            self._show(f"[{'#' * filled:{_BAR_WIDTH}}] {self._done / 1e6:,.0f} of {self._total / 1e6:,.0f} MB")
+
+    def clear(self) -> None:
+        self._show("")
+
+    def _show(self, text: str) -> None:
+        if text != self._shown:
+            write_fully(2, f"\r{text}\x1b[K".encode())
+            self._shown = text
+
+
+def _tell(outcomes: Iterable[Outcome], console: Console, quiet: bool, progress: Progress) -> dict[str, int]:
+    """Print each id and notice once. Returns how many came to each result, and the entries added."""
+    counts = dict.fromkeys((CREATED, EXTENDED, IGNORED, "entries"), 0)
+    told = set()
+    try:
+        progress.advance(0)
+        for outcome in outcomes:
+            counts[outcome.result] = counts.get(outcome.result, 0) + 1
+            counts["entries"] += outcome.entries
+            news = outcome.session, outcome.result == BUSY
+            is_news = outcome.result in (CREATED, EXTENDED, BUSY) and news not in told and not quiet
+            if outcome.problems or is_news:
+                progress.clear()
+            for problem in outcome.problems:
+                console.report(SmithError(problem))
+            if is_news:
+                told.add(news)
+                if outcome.result == BUSY:
+                    console.say(f"{outcome.session}: another writer holds it; left for later")
+                else:
+                    console.line(str(outcome.session))
+                    console.flush()
+            progress.advance(outcome.size)
+    finally:
+        progress.clear()
+    return counts
+
 
 def execute(arguments: Arguments, console: Console) -> None:
-    archive = Archive(Store(arguments.dir), arguments.operands)
-    for done in archive.take(archive.changed(console.report)):
-        for problem in done.problems:
-            console.report(SmithError(problem))
-        if done.result in (outcome.CREATED, outcome.EXTENDED) and not arguments.quiet:
-            console.line(str(done.session))
+    if arguments.follow and STDIN in arguments.operands:
+        raise InputError("--follow watches files and folders, not standard input")
+    archive = Archive(Store(arguments.dir), arguments.operands or None)
+    if arguments.follow:
+        from ..importers.following import follow
+
+        _tell(follow(archive, console.report), console, arguments.quiet, Progress(0))
+        return
+    watched = os.isatty(2) and not arguments.quiet
+    changed = archive.changed(console.report)
+    total = sum(source[1] for source in changed) if watched and os.environ.get("TERM") != "dumb" else 0
+    counts = _tell(archive.take(changed), console, arguments.quiet, Progress(total))
+    if watched and not archive.found:
+        console.say("no transcripts found (man smith-import says where it looks)")
+    elif watched:
+        ignored = f", {counts[IGNORED]:,} ignored" if counts[IGNORED] else ""
+        console.say(
+            f"transcripts: {archive.found:,}; sessions: {counts[CREATED]:,} new, {counts[EXTENDED]:,} extended"
+            f"{ignored}; entries added: {counts['entries']:,}"
+        )
 
 
 def main() -> None:

@@ -3,22 +3,24 @@
 from __future__ import annotations
 
 from ..errors import SmithError
-from ..parallel import batches, in_order
+from ..parallel import batches, cores, in_order
 from ..storage.reader import raise_error
 from . import sources
 from .outcome import BUSY, Outcome
+from .titles import Titles
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator, Sequence
+    from collections.abc import Iterator, Sequence
     from typing import Any
 
     from ..api import Store
     from ..catalog import Place
-    from .sources import OnError, Source
+    from .sources import OnError, OnVisit, Source
 
 _WORTH_A_PROCESS = 2 << 20
-_SURVEY_BATCH = 256
+_MOST_WORKERS = 16
+_SURVEY_BATCH = 128
 
 
 def import_paths(
@@ -42,46 +44,78 @@ class Archive:
         self._paths = paths
         self._workers = workers
         self._seen: set[str] | None = None
+        self._titles = Titles()
+        self.found = 0  # sources at the last look
 
-    def changed(self, on_error: OnError) -> list[Source]:
+    def changed(self, on_error: OnError, on_visit: OnVisit = lambda _: None) -> list[Source]:
         """The sources that may hold something new."""
-        found = sources.find(self._paths or sources.usual_folders(), on_error)
+        found = sources.find(sources.usual_folders() if self._paths is None else self._paths, on_error, on_visit)
+        self.found = len(found)
         if self._seen is None:
-            # Asking every session pays only against many sources; `take` checks each one anyway.
-            places = self._store.catalog.places() if self._store.catalog.disk.exists(self._store.path) else []
-            tasks = batches(places if len(found) * 16 > len(places) else [], _SURVEY_BATCH)
-            self._seen = {stamp for stamps in in_order(self._survey, tasks, self._workers) for stamp in stamps}
+            self._seen = self._survey()
         self._seen &= {source[2] for source in found}
         return [source for source in found if source[2] not in self._seen]
 
-    def _survey(self, places: Sequence[Place]) -> Iterator[list[str]]:
-        stamps = []
+    def _survey(self) -> set[str]:
+        """The stamps of all that was imported. It pays only against many sources; each is checked again anyway."""
+        catalog = self._store.catalog
+        places = catalog.places() if self.found and catalog.disk.exists(catalog.folder) else []
+        tasks = batches(places if len(places) < 256 + 16 * self.found else [], _SURVEY_BATCH)
+        seen: set[str] = set()
+        for cursors in in_order(self._read_cursors, tasks, self._workers):
+            for session, stamps, titling in cursors:
+                seen.update(stamps)
+                self._titles.note(session, titling)
+        return seen
+
+    def _read_cursors(self, places: Sequence[Place]) -> Iterator[list[tuple[str, list[str], dict[str, Any]]]]:
+        cursors = []
         for place in places:
             try:
                 with self._store.catalog.open(place) as reader:
-                    stamps += reader.cursor.get("stamps", ())
+                    cursor = reader.cursor
+                cursors.append((place[0], cursor.get("stamps", []), cursor.get("titling", {})))
             except (SmithError, OSError):
                 pass  # reported if a source leads to this session
-        yield stamps
+        yield cursors
 
     def take(self, changed: Sequence[Source]) -> Iterator[Outcome]:
-        if not changed:
-            return
+        """Import the sources. A busy session is left for the next time."""
+        for source, outcomes in self._import(changed) if changed else ():
+            outcomes[-1].size = source[1]
+            if self._seen is not None and outcomes[-1].result != BUSY:
+                self._seen.add(source[2])
+            for outcome in outcomes:
+                self._titles.note(outcome.session and self._store.catalog.path_of(outcome.session), outcome.titling)
+                yield outcome
+        self._titles.settle(self._store)
+
+    def _import(self, changed: Sequence[Source]) -> Iterator[tuple[Source, list[Outcome]]]:
         from ..masking import Masker
         from .ignoring import IgnoreList
-        from .transcript import Importer
+        from .importer import Importer
 
         importer = Importer(self._store, Masker(), IgnoreList(self._store.path))
 
-        def work(source: Source) -> Iterator[dict[str, Any]]:
-            return map(vars, importer.run(*source[:2]))
+        def work(source: Source | None) -> Iterator[tuple[Source, list[dict[str, Any]]]]:
+            if source:
+                yield source, [vars(outcome) for outcome in importer.run(source[0])]
 
-        workers = self._workers if sum(source[1] for source in changed) > _WORTH_A_PROCESS else 1
         again = []
-        for outcome in map(Outcome.from_fields, in_order(work, changed, workers)):
-            if outcome.result == BUSY and outcome.path != sources.STDIN:
-                again.append(outcome)  # most likely another worker, or another import, had the same session
+        for source, fields in in_order(work, *self._share_out(changed)):
+            outcomes = [*map(Outcome.from_fields, fields)]
+            if outcomes[-1].result == BUSY and len(outcomes) == 1 and source[1]:
+                again.append(source)  # most likely another worker, or another import, had the same session
             else:
-                yield outcome
-        for outcome in again:
-            yield from importer.run(outcome.path, outcome.size)
+                yield source, outcomes
+        for source in again:
+            yield source, importer.run(source[0])
+
+    def _share_out(self, changed: Sequence[Source]) -> tuple[Sequence[Source | None], int]:
+        """Tasks for `in_order`, and its workers. Dealt largest first, the shares come out even."""
+        workers = min(self._workers or cores() + 1, _MOST_WORKERS, len(changed))  # one more, to cover the syncs
+        if workers == 1 or sum(source[1] for source in changed) < _WORTH_A_PROCESS:
+            return changed, 1
+        rounds = batches(sorted(changed, key=lambda source: -source[1]), workers)
+        # This process takes no share: it would have to wait for the others after every file.
+        return [task for round in rounds for task in (None, *round)], workers + 1

@@ -22,19 +22,19 @@ _BOOKKEEPING = frozenset(
     ("progress", "last-prompt", "file-history-snapshot", "queue-operation", "permission-mode", "mode")
 )
 _QUIET_NOTICES = ("turn_duration", "stop_hook_summary", "compact_boundary", "bridge_status")
-_TITLES = {"summary": (1, "summary"), "ai-title": (2, "aiTitle"), "custom-title": (3, "customTitle")}
+_TITLES = ("summary", "ai-title", "custom-title")
 _GENERATED = re.compile(
     r"\s*(?:<(?:local-command-|bash-std|command-|task-notification|teammate-message|user-prompt-submit-hook)"
     r"|\[Request interrupted|Caveat: The messages below)"
 )
 _SPAN_START = re.compile(r"<(system-reminder|ide_opened_file|ide_selection|ide_diagnostics)>")
 _USAGE = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
-_REMEMBERED = 16  # replies and subagents that may be under way at once
+_REMEMBERED = 10  # replies and subagents that may be under way at once
 
 
 class Claude(Format):
     tool = "claude"
-    loose_parents = True
+    loose_parents = shares_titles = True
 
     @staticmethod
     def recognises(record: Record) -> bool:
@@ -48,12 +48,12 @@ class Claude(Format):
         first = next((record for record in records if "uuid" in record or "message" in record), None)
         if first is None:
             return None
-        stem = os.path.basename(path).partition(".")[0]
+        stem = steps.stem(path)
         session, created, cwd = label(first.get("sessionId")) or stem, steps.time_of(first) or 0, first.get("cwd")
         if first.get("isSidechain") and (first.get("agentId") or stem.startswith("agent-")):
             agent = label(first.get("agentId")) or stem.removeprefix("agent-")
             about = read_object(os.path.join(os.path.dirname(path), stem + ".meta.json"))
-            return Identity(f"{session}/{agent}", session, created, label(cwd), session, None, about.get("description"))
+            return Identity(f"{session}/{agent}", session, created, label(cwd), session, title=about.get("description"))
         session = stem.lower() if _UUID.fullmatch(stem) else session
         return Identity(session, session, created, label(cwd))
 
@@ -65,7 +65,7 @@ class Claude(Format):
     def steps(self, record: Record) -> Iterable[Step]:
         sort, uuid = record.get("type"), record.get("uuid")
         if sort in _TITLES:
-            self._note_title(record, *_TITLES[sort])
+            self._note_title(record)
             return ()
         made = [] if sort in _BOOKKEEPING else self._entries(record, sort, uuid or self.timed_key(record, str(sort)))
         parent = record.get("parentUuid") or record.get("logicalParentUuid")
@@ -78,21 +78,14 @@ class Claude(Format):
             parent = self.state.get("tasks", {}).get(_digest(made[0].blocks), ROOT)
         for step in made:
             step.parent, step.aside, parent = parent, aside, step.key
-        if title := self.state.get("offers", {}).pop(uuid, None):
-            self._entitle(1, title)
         return made
 
-    def _note_title(self, record: Record, rank: int, field: str) -> None:
-        if not (title := label(record.get(field))):
-            return
-        if leaf := label(record.get("leafUuid")):
-            _keep(self.state.setdefault("offers", {}), leaf, title, 64)  # it may belong to another file
-        else:
-            self._entitle(rank, title)
-
-    def _entitle(self, rank: int, title: str) -> None:
-        if rank >= self.state.get("rank", 0):
-            self.state["rank"], self.state["title"] = rank, title
+    def _note_title(self, record: Record) -> None:
+        if title := label(record.get("customTitle")):
+            self.title, self.state["named"] = title, True
+        elif not self.state.get("named"):
+            self.title = label(record.get("aiTitle")) or self.title
+        self.offered.update(self.offers([record]))
 
     def _entries(self, record: Record, sort: Any, key: str) -> list[Add]:
         if sort == "assistant":
@@ -120,11 +113,11 @@ class Claude(Format):
         replies, id = self.state.setdefault("replies", {}), label(message.get("id") or key)
         before = replies.get(id, (0, 0, 0, 0))
         now = list(map(max, before, steps.counts(message.get("usage") or {}, *_USAGE)))
-        _keep(replies, id, now, _REMEMBERED)
+        _keep(replies, id, now)
         for block in blocks:
             if isinstance(block, ToolCall) and block.name == "Task" and isinstance(block.arguments, dict):
                 task = _digest([Text(str(block.arguments.get("prompt")))])
-                _keep(self.state.setdefault("tasks", {}), task, label(key), _REMEMBERED)
+                _keep(self.state.setdefault("tasks", {}), task, label(key))
         inherited = record.get("sessionId", self.identity.source_id) != self.identity.source_id
         added = [after - earlier for after, earlier in zip(now, before, strict=True)]
         return Add(key, "assistant", blocks, steps.reply_meta(message.get("model"), added, inherited))
@@ -143,14 +136,16 @@ class Claude(Format):
         made, blocks = [Add(key + "/results", "tool", results)] if results else [], _blocks(content)
         if record.get("isCompactSummary"):
             return [*made, Add(key, "compaction", blocks)]
-        if record.get("isMeta") or record.get("isSidechain"):  # a subagent is prompted by its parent
+        if record.get("isMeta") or (record.get("isSidechain") and not self.identity.parent):
             return [*made, steps.injected(key, blocks)]
+        if record.get("isSidechain"):
+            return [*made, self.task(key, blocks)]
         return made + steps.prompt(key, *_split_prompt(blocks))
 
 
-def _keep(recent: dict[Any, Any], key: object, value: object, most: int) -> None:
+def _keep(recent: dict[Any, Any], key: object, value: object) -> None:
     recent[key] = value
-    if len(recent) > most:
+    if len(recent) > _REMEMBERED:
         del recent[next(iter(recent))]
 
 

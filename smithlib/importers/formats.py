@@ -9,6 +9,10 @@ from typing import TYPE_CHECKING
 from ..errors import InputError
 from ..writing import id_from
 from .claude import Claude
+from .codex import Codex
+from .exported import Exported
+from .gemini import Gemini
+from .pi import Pi
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -16,7 +20,7 @@ if TYPE_CHECKING:
     from .records import Record
     from .steps import Format
 
-FORMATS: tuple[type[Format], ...] = (Claude,)
+FORMATS: tuple[type[Format], ...] = (Exported, Gemini, Codex, Pi, Claude)
 _PATIENCE = 100  # lines of no known shape before a file is given up
 
 

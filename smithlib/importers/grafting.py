@@ -23,7 +23,7 @@ class Grafter:
 
     tip: the end of the source's own line of work;
     turn: where the unbranched run that ends at the tip began;
-    known: the last entry that there was when the source last went back over old ground.
+    known: the last entry that there was when the source last began again from its start.
     """
 
     def __init__(self, session: Session, place: dict[str, int], loose_parents: bool) -> None:
@@ -43,6 +43,9 @@ class Grafter:
         if first := self._find(key) is None:
             self._session.remember(_RECORDS, key, _UNPLACED)
         return first
+
+    def holds(self, key: str) -> bool:
+        return self._find(key) is not None
 
     def is_news(self, step: Step) -> bool:
         if isinstance(step, Add):
@@ -65,10 +68,10 @@ class Grafter:
             if self._find(step.key) is None:
                 self._session.remember(_RECORDS, step.key, self._resolve(step.target))
         elif isinstance(step, Rewind):
-            if (number := self._find(step.key)) is not None:
-                self.tip = (number and self._session.reader.link(number)[0]) or 0
-                self._known = self._session.count
-        elif self._find(step.key) is None:
+            number = self._find(step.key) or 0
+            self.tip = number if step.inclusive or not number else self._session.reader.link(number)[0] or 0
+            self._known = 0 if self.tip else self._session.count
+        elif isinstance(step, Usage) and self._find(step.key) is None:
             self._add(Add(step.key, "event", [], {**step.meta, "type": "usage"}), time_ms)
 
     def _match(self, step: Add) -> tuple[str, int | None]:
@@ -78,13 +81,13 @@ class Grafter:
             return step.key, None
         if 0 < number <= self._session.count and _alike(self._session.reader.entry(number).blocks, step.blocks):
             return step.key, number
-        revision = f"{step.key} {xxh3_64_hexdigest(ascii(step.blocks))}"
+        revision = f"{step.key} {xxh3_64_hexdigest(ascii(step.blocks).encode())}"
         return revision, self._find(revision)
 
     def _add(self, step: Add, time_ms: int) -> None:
         key, number = self._match(step)
         if number is not None:
-            if not step.aside and (number > self.tip or number <= self._known < self.tip):
+            if not step.aside and (number > self.tip or number <= self._known):
                 self._advance(step, number, number < self.tip)
             return
         meta = step.meta

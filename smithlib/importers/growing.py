@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 from xxhash import xxh3_64_hexdigest
 
-from ..model import Image, Text
+from ..errors import InputError
+from ..model import Image
 from .grafting import Grafter
-from .steps import Add, label, time_of
+from .steps import Add, Alias, Nested, time_of
 
 if TYPE_CHECKING:
     from collections.abc import Iterable
@@ -19,10 +20,15 @@ if TYPE_CHECKING:
     from .steps import Format, Identity, Step
 
     Values = Iterable[tuple[int, Record | bytes]]
+    Timed = tuple[int, int, Step]  # with its line and its time
+    Bad = tuple[int, str, object]  # a line, what is wrong with it, and what it held
 
 # What mapping a record of the wrong shape raises. InputError is a ValueError.
 MALFORMED = (TypeError, ValueError, LookupError, AttributeError, RecursionError)
 _WORTH_CUTTING = 4096
+_PROBLEMS_SHOWN = 100
+_OFFERS_KEPT = 64
+_TITLE_LENGTH = 80
 
 
 class Growth:
@@ -33,36 +39,50 @@ class Growth:
     ) -> None:
         self.session = session
         self.cursor = cursor
-        self.problems: list[tuple[int, str]] = []
+        self._problems: list[tuple[int, str]] = []
+        self._problem_count = 0
+        self._afresh = afresh and bool(cursor)
         self._selection_is_ours = (session.leaf or 0) == cursor.get("place", {}).get("tip", 0)
         kept = {} if afresh else cursor
         place = {"known": session.count} if afresh else cursor["place"]
         self._grafter = Grafter(session, place, format.loose_parents)
         self._time: int = kept.get("time", identity.created)
-        self.format = format(identity, _restored(kept.get("state")))
+        self.format = format(identity, _restored(kept.get("state", {})))
 
-    def _map(self, values: Values) -> tuple[list[tuple[int, int, Step]], list[tuple[int, str, object]]]:
-        """Steps with their line and time, and the lines that gave none with the reason."""
-        steps: list[tuple[int, int, Step]] = []
-        bad: list[tuple[int, str, object]] = []
+    def problems(self, path: str) -> list[str]:
+        """A message for each bad line that no earlier import has reported."""
+        more = self._problem_count - len(self._problems)
+        messages = [f"{path}:{line}: {why}" for line, why in self._problems]
+        return [*messages, f"{path}: and {more} more bad lines"] if more else messages
+
+    def _map(self, values: Values) -> tuple[list[Timed], list[Bad]]:
+        steps: list[Timed] = []
+        bad: list[Bad] = []
         for line, value in values:
             if isinstance(value, bytes):
                 bad.append((line, "not a JSON object", value.strip()))
-                continue
-            self._time = time if (time := time_of(value)) is not None else self._time
-            try:
-                steps += [(line, self._time, step) for step in self.format.steps(value)]
-            except MALFORMED as error:
-                reason = f"no field {error}" if isinstance(error, KeyError) else error
-                bad.append((line, f"a malformed record ({reason})", value))
+            else:
+                self._map_record(line, value, steps, bad)
         return steps, bad
+
+    def _map_record(self, line: int, record: Record, steps: list[Timed], bad: list[Bad]) -> None:
+        try:
+            self._time = time if (time := time_of(record)) is not None else self._time
+            for step in self.format.steps(record):
+                if isinstance(step, Nested):
+                    self._map_record(line, step.record, steps, bad)
+                else:
+                    steps.append((line, self._time, step))
+        except MALFORMED as error:
+            reason = f"no field {error}" if isinstance(error, KeyError) else "a field of the wrong type"
+            bad.append((line, f"a malformed record: {error if isinstance(error, InputError) else reason}", record))
 
     def has_news(self, values: Values) -> bool:
         """Whether `take` would add anything. It uses this object up."""
         return any(self._grafter.is_news(step) for _, _, step in self._map(values)[0])
 
-    def take(self, values: Values, source: bytes | None, restart: bool = False, **position: Any) -> None:
-        """`position` goes into the cursor."""
+    def take(self, values: Values, source: bytes | None, restart: bool = False) -> None:
+        """Commit the values, the source that they came from, and the cursor as the caller has set it."""
         steps, bad = self._map(values)
         session, grafter = self.session, self._grafter
         with session.batch(durable=False):
@@ -75,38 +95,51 @@ class Growth:
                     grafter.apply(step, time)
                 except ValueError as error:
                     bad.append((line, str(error), step))
-            bad.sort(key=lambda problem: problem[0])
-            fresh = [(line, why) for line, why, what in bad if grafter.is_first(xxh3_64_hexdigest(ascii(what)))]
             session.select((grafter.tip or None) if self._selection_is_ours else selected)
             self._entitle(steps)
-            self.cursor.update(position, place=grafter.place, time=self._time, state=_saved(self.format.state))
-            self.cursor["offers"] = self.format.state.get("offers", {})
+            self.cursor.update(place=grafter.place, time=self._time, state=_saved(self.format.state))
             session.set_cursor(self.cursor)
-        self.problems += fresh
+            self._note(bad)
 
-    def _entitle(self, steps: list[tuple[int, int, Step]]) -> None:
-        if title := self.format.state.get("title"):
-            self.session.describe(title=title)
-            self.cursor["titled"] = True
-        elif self.format.identity.parent and not self.session.reader.summary.title:
-            # Nobody types to a subagent, so its task stands in for the first prompt.
-            prompts = (step.blocks for _, _, step in steps if isinstance(step, Add) and step.kind == "system")
-            if (blocks := next(prompts, None)) and isinstance(blocks[0], Text) and isinstance(blocks[0].text, str):
-                task = label(self.session.masker.text(blocks[0].text)) or ""
-                self.session.describe(title=" ".join(task.split())[:80])
+    def _note(self, bad: list[Bad]) -> None:
+        for line, why, what in sorted(bad, key=lambda problem: problem[0]):
+            if self._grafter.is_first(xxh3_64_hexdigest(ascii(what).encode())) or not self._afresh:
+                self._problem_count += 1
+                self._problems += [(line, why)] if self._problem_count <= _PROBLEMS_SHOWN else []
+
+    def _entitle(self, steps: list[Timed]) -> None:
+        """The tool's own title, else a summary's, else the first prompt or task."""
+        format, session, cursor = self.format, self.session, self.cursor
+        offers = {**cursor.get("titling", {}).get("offers", {}), **format.offered}
+        summaries = [offers.pop(key) for key in list(offers) if self._grafter.holds(key)]
+        if format.title:
+            session.describe(title=format.title)
+            cursor["titled"] = cursor["named"] = True
+        elif summaries and not cursor.get("named"):
+            session.describe(title=summaries[-1])
+            cursor["titled"] = True
+        elif format.first_task and not session.reader.summary.title:
+            session.describe(title=" ".join(session.masker.text(format.first_task).split())[:_TITLE_LENGTH])
+        format.title, format.offered = None, {}
+        if format.shares_titles and not format.identity.parent:
+            last = {type(step): step.key for _, _, step in steps if isinstance(step, Add | Alias)}
+            ends = [key[:80] for key in last.values()] or cursor.get("titling", {}).get("ends", [])
+            cursor["titling"] = {
+                "offers": dict(sorted(offers.items())[:_OFFERS_KEPT]),
+                "ends": [] if cursor.get("titled") else ends,
+            }
 
 
-def _saved(state: dict[str, Any]) -> list[Any]:
-    """As pairs, since canonical CBOR would sort the keys, and a format may rely on their order."""
-    return [[name, list(value.items()) if isinstance(value, dict) else None, None if isinstance(value, dict) else value]
-            for name, value in state.items()]  # fmt: skip
+def _saved(state: dict[str, Any]) -> dict[str, Any]:
+    """Canonical CBOR would sort a map, but a format forgets its oldest keys first."""
+    return {name: {"pairs": list(value.items())} if isinstance(value, dict) else value for name, value in state.items()}
 
 
-def _restored(saved: list[Any] | None) -> dict[str, Any]:
-    return {name: value if pairs is None else dict(pairs) for name, pairs, value in saved or ()}
+def _restored(saved: dict[str, Any]) -> dict[str, Any]:
+    return {name: dict(value["pairs"]) if isinstance(value, dict) else value for name, value in saved.items()}
 
 
-def _images_in(source: bytes, steps: list[tuple[int, int, Step]]) -> list[bytes]:
+def _images_in(source: bytes, steps: list[Timed]) -> list[bytes]:
     """The entries' images, once for each time that the source spells one out, in that order."""
     blocks = (block for _, _, step in steps if isinstance(step, Add) for block in step.blocks)
     places = []

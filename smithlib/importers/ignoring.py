@@ -23,8 +23,8 @@ class IgnoreList:
         self._ids = {line.split()[0].lower() for line in lines}  # so that a line of smith-ls will do
         self._globs = [os.path.expanduser(line).rstrip("/") for line in lines]
 
-    def covers(self, ids: list[str | None], cwd: str | None) -> bool:
+    def covers(self, ids: list[str], cwd: str | None) -> bool:
         """A glob covers the folders that it matches and those below them."""
-        if any(id and id.lower() in self._ids for id in ids):
+        if any(id.lower() in self._ids for id in ids):
             return True
         return cwd is not None and any(fnmatchcase(cwd + "/", glob + "/*") for glob in self._globs)

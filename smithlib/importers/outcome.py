@@ -10,16 +10,16 @@ CREATED, EXTENDED, UNCHANGED, IGNORED, BUSY, FAILED = "created", "extended", "un
 
 
 class Outcome:
-    """`problems` are messages, each naming its file. `offers` are titles for whichever session holds a record."""
+    """`problems` are messages, each naming its file. `titling` is for `Titles`."""
 
-    def __init__(self, path: str, size: int = 0) -> None:
+    def __init__(self, path: str) -> None:
         self.path = path
-        self.size = size
+        self.size = 0  # of the file, on the last of its outcomes
         self.result = UNCHANGED
         self.session: str | None = None
         self.entries = 0
         self.problems: list[str] = []
-        self.offers: dict[str, str] = {}
+        self.titling: dict[str, Any] = {}
 
     @classmethod
     def from_fields(cls, fields: dict[str, Any]) -> Outcome:

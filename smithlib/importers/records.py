@@ -24,18 +24,19 @@ def _is_document(start: bytes) -> bool:
     return start[:256].removeprefix(_BOM).lstrip().partition(b"\n")[0].rstrip() == b"{"
 
 
-def chunks(file: IO[bytes], line: int = 1) -> Iterator[tuple[int, bytes]]:
-    """Each chunk with the number of its first line. A last line that is still being written is left out."""
-    while data := file.read(CHUNK_BYTES):
+def chunks(file: IO[bytes], line: int, size: int, growing: bool) -> Iterator[tuple[int, bytes]]:
+    """Each chunk with the number of its first line. If `growing`, an unfinished last line is left out."""
+    while data := file.read(size):
         document = line == 1 and _is_document(data)
         rest = file.read(LONGEST_RECORD) if document else b"" if data[-1] == 10 else file.readline(LONGEST_RECORD)
         if len(rest) == LONGEST_RECORD:
             raise InputError(f"a record is longer than the limit of {LONGEST_RECORD >> 20} MiB")
         data += rest
         is_last = document or data[-1] != 10
-        if is_last and not document:
+        if is_last and growing and not document:
             start = data.rfind(b"\n") + 1
-            if any(isinstance(value, bytes) for value in _values(data[start:])):
+            last = data[start:].removeprefix(_BOM).lstrip()
+            if last.startswith(b"{") and isinstance(_values(last)[-1], bytes):
                 data = data[:start]
         if data:
             yield line, data

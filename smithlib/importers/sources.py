@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterator, Sequence
 
     OnError = Callable[[SmithError], None]
+    OnVisit = Callable[[str], None]
     Source = tuple[str, int, str]  # path, size and stamp
 
 STDIN = "-"
@@ -47,8 +48,8 @@ def _is_transcript(name: str, folder: str) -> bool:
     return name.endswith(_SUFFIXES) and name not in _NOT_TRANSCRIPTS and not name.startswith("._")
 
 
-def find(paths: Sequence[str], on_error: OnError) -> list[Source]:
-    """The files named and the transcripts in the folders named, each once."""
+def find(paths: Sequence[str], on_error: OnError, on_visit: OnVisit) -> list[Source]:
+    """The named files and the transcripts in named folders, each once. `on_visit` comes before each look."""
     found: dict[str, Source] = {}
     visited: set[str] = set()
     for path in paths:
@@ -56,8 +57,9 @@ def find(paths: Sequence[str], on_error: OnError) -> list[Source]:
             if path == STDIN:
                 found[path] = path, 0, ""
             elif os.path.isdir(path):
-                found.update({source[2]: source for source in _walk(path, visited, on_error)})
+                found.update({source[2]: source for source in _walk(path, visited, on_error, on_visit)})
             else:
+                on_visit(path)
                 status = os.stat(path)
                 found[stamp(status)] = path, status.st_size, stamp(status)
         except OSError as error:
@@ -65,7 +67,7 @@ def find(paths: Sequence[str], on_error: OnError) -> list[Source]:
     return sorted(found.values())
 
 
-def _walk(top: str, visited: set[str], on_error: OnError) -> Iterator[Source]:
+def _walk(top: str, visited: set[str], on_error: OnError, on_visit: OnVisit) -> Iterator[Source]:
     folders = [top]
     while folders:
         folder = folders.pop()
@@ -74,6 +76,7 @@ def _walk(top: str, visited: set[str], on_error: OnError) -> Iterator[Source]:
             if (identity := f"{status.st_dev} {status.st_ino}") in visited:
                 continue  # links may run in a circle
             visited.add(identity)
+            on_visit(folder)
             with os.scandir(folder) as listing:
                 entries = list(listing)
         except FileNotFoundError:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import binascii
+import json
+import os
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -50,12 +52,20 @@ class Usage:
 
 @dataclass(slots=True)
 class Rewind:
-    """The conversation goes on from just before this entry, or from ROOT."""
+    """The conversation goes on from just before what `key` names; from the start, if that is nothing."""
 
     key: str
+    inclusive: bool = False  # from that entry itself
 
 
-Step = Add | Alias | Usage | Rewind
+@dataclass(slots=True)
+class Nested:
+    """A record inside another, to be mapped and timed as if it had a line of its own."""
+
+    record: Record
+
+
+Step = Add | Alias | Usage | Rewind | Nested
 
 
 @dataclass(slots=True)
@@ -69,6 +79,7 @@ class Identity:
     parent: str | None = None
     origin: str | None = None
     title: str | None = None
+    unattended: bool = False  # its prompts come from a program, so they are not the user's
 
 
 class Format:
@@ -78,12 +89,15 @@ class Format:
     """
 
     tool: ClassVar[str]
+    shares_titles: ClassVar[bool] = False  # one file may hold the title of another
     loose_parents: ClassVar[bool] = False  # within a turn, file order holds and parents do not
-    keeps_source: ClassVar[bool] = True
 
     def __init__(self, identity: Identity, state: dict[str, Any]) -> None:
         self.identity = identity
         self.state = state
+        self.title: str | None = None  # one that the tool has just given
+        self.first_task: str | None = None  # stands in for a first prompt, as the title of last resort
+        self.offered: dict[str, str] = {}  # titles for whichever session holds the record with that key
 
     @staticmethod
     def recognises(record: Record) -> bool:
@@ -102,6 +116,12 @@ class Format:
         """The titles that a file with no conversation holds for others, by the key of a record of theirs."""
         return {}
 
+    def task(self, key: str, blocks: list[Block]) -> Add:
+        """What a parent asks of its subagent."""
+        if not self.first_task and blocks and isinstance(blocks[0], Text):
+            self.first_task = label(blocks[0].text)
+        return injected(key, blocks)
+
     def timed_key(self, record: Record, sort: str) -> str:
         """A key for a record with no lasting id: its time, its sort, and how many like it came just before."""
         when = str(record.get("timestamp"))[:40]
@@ -114,6 +134,10 @@ class Format:
 
 def label(value: object) -> str | None:
     return value[:_LABEL_LENGTH] if isinstance(value, str) and value else None
+
+
+def stem(path: str) -> str:
+    return os.path.basename(path).partition(".")[0]
 
 
 def time_of(record: Record) -> int | None:
@@ -158,8 +182,6 @@ def event(key: str, sort: object, text: str = "") -> Add:
 
 def unknown_block(value: object) -> Text:
     """Something that this release has no name for, as JSON. The stored source has what is cut off."""
-    import json
-
     return Text(json.dumps(value, ensure_ascii=False)[:2000])
 
 

@@ -1,0 +1,50 @@
+"""Watching the sources' folders, to import again as soon as anything in them is touched."""
+
+from __future__ import annotations
+
+import time
+from typing import TYPE_CHECKING
+
+from ..storage.notify import Notifier
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from ..errors import SmithError
+    from .archive import Archive
+    from .outcome import Outcome
+    from .sources import OnError
+
+_SHORTEST_REST = 0.02  # lets a burst of lines become one commit
+_LONGEST_REST = 1.0  # unless looking is slow; finds new folders, busy sessions, and what no watch covers
+_IDLE_SHARE = 0.005  # of a core
+
+
+def follow(archive: Archive, on_error: OnError) -> Iterator[Outcome]:
+    """Never ends. A problem that persists is passed on once."""
+    notifier = Notifier()
+    reported: set[str] = set()
+
+    def is_new(message: str) -> bool:
+        known = message in reported
+        reported.add(message)
+        return not known
+
+    def report(error: SmithError) -> None:
+        if is_new(str(error)):
+            on_error(error)
+
+    try:
+        while True:
+            start = time.process_time()
+            changed = archive.changed(report, notifier.watch)
+            looking = time.process_time() - start
+            for outcome in archive.take(changed):
+                outcome.problems = [problem for problem in outcome.problems if is_new(problem)]
+                yield outcome
+            deadline = time.monotonic() + max(_LONGEST_REST, looking / _IDLE_SHARE)
+            while not notifier.wait() and time.monotonic() < deadline:
+                pass
+            time.sleep(max(_SHORTEST_REST, looking))
+    finally:
+        notifier.close()
