@@ -44,7 +44,7 @@ class Model:
             if not turn.context.make_plain():
                 raise
             reply = self._reply(turn, tools)
-            notice = f"earlier images and thinking are left out from here on, because {error}"
+            notice = f"the images and thinking so far are left out, because {error}"
             turn.record("event", notice, plain=True)
             turn.hooks.notice(notice)
         stop: dict[str, Any] = {"stop": reply.stop} if reply.stop else {}

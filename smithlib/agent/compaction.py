@@ -8,7 +8,7 @@ from typing import Any
 
 from ..model import Entry, Image, Text, ToolCall, ToolResult
 from .asking import Model
-from .context import Context, Item, text_tokens
+from .context import Item, text_tokens
 from .excerpt import shortened
 from .providers.protocol import ContextOverflow, ProviderError
 from .turn import Turn
@@ -24,9 +24,10 @@ _TASK = (
 )
 
 
-def has_history(context: Context) -> bool:
-    """Whether there is more than a summary and the prompt being answered."""
-    return any(item.kind != "compaction" for item in context.items[: _pending(context.items)])
+def can_compact(turn: Turn, model: Model) -> bool:
+    """Whether there is more than the prompt being answered and a summary that suits this model's window."""
+    older = turn.context.items[: _pending(turn.context.items)]
+    return any(item.kind != "compaction" or item.tokens > model.window(turn) // 4 for item in older)
 
 
 def _pending(items: Sequence[Item]) -> int:
@@ -72,8 +73,8 @@ def _summarise(turn: Turn, model: Model, items: Sequence[Item], task: str, usage
                 reply = model.aside(turn, _SYSTEM, f"{earlier}<session>\n{part}\n</session>\n\n{task}")
                 usage.update(reply.usage)
                 text = "\n".join(block.text for block in reply.blocks if isinstance(block, Text)).strip()
-                if not text:
-                    raise ProviderError("the model gave an empty summary, so nothing was compacted")
+                if not text or reply.stop == "refusal":
+                    raise ProviderError("the model gave no summary, so nothing was compacted")
                 summary = shortened(turn.conversation.masker.text(text), room)
             return summary
         except ContextOverflow:

@@ -9,7 +9,7 @@ from threading import Event
 from ..errors import InputError
 from ..model import Block, Entry, Text, ToolCall, ToolResult
 from .asking import Model
-from .compaction import compact, has_history
+from .compaction import can_compact, compact
 from .conversation import Conversation, Hooks
 from .instructions import system_prompt
 from .messages import UNKNOWN_OUTCOME, interrupted_calls
@@ -74,7 +74,7 @@ class Agent:
         """Summarise the older context. None if there is nothing to summarise, or it was cancelled."""
         turn = self._begin(cancel)
         try:
-            return compact(turn, self.model, focus) if has_history(turn.context) else None
+            return compact(turn, self.model, focus) if can_compact(turn, self.model) else None
         except Cancelled:
             return None
 
@@ -89,12 +89,12 @@ class Agent:
         return "max_turns"
 
     def _ask(self, turn: Turn) -> Entry:
-        if self.model.tokens(turn, TOOLS) > _FULL * self.model.window(turn) and has_history(turn.context):
+        if self.model.tokens(turn, TOOLS) > _FULL * self.model.window(turn) and can_compact(turn, self.model):
             compact(turn, self.model)
         try:
             return self.model.reply(turn, TOOLS)
         except ContextOverflow:
-            if not has_history(turn.context):
+            if not can_compact(turn, self.model):
                 raise
         compact(turn, self.model)
         return self.model.reply(turn, TOOLS)

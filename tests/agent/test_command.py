@@ -1,0 +1,162 @@
+"""smith-run in scripts: streams, statuses, pipes, signals and a full disk."""
+
+import json
+import os
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from tests.agent import rules
+from tests.agent.scripts import bash, write_script
+from tests.agent.server import Say
+
+RUN = "smith-run --mock script.jsonl"
+PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+
+
+def entries(store, ref):
+    with store.open(ref) as reader:
+        return list(reader.branch())
+
+
+def test_stdout_holds_only_the_answer_and_piped_input_follows_the_prompt(sh, store, tmp_path):
+    write_script(tmp_path, {"text": "Looking.", **bash("echo noise")}, "Fine \x1b]0;title\x07é.")
+    done = sh(f"LC_ALL=C {RUN} --yes --name review --id-file id Review this", input=b"\xef\xbb\xbfdiff \xff\0\n")
+    assert done.stdout == "Fine ^[]0;title^Gé.\n" and "smith-run: bash: echo noise" in done.stderr
+    assert f"smith-run: session {(tmp_path / 'id').read_text()}" in done.stderr
+    assert entries(store, "review")[1].text == "Review this\ndiff \udcff\0\n"
+
+
+def test_json_prints_what_is_stored_and_a_piped_image_is_one(sh, tmp_path):
+    write_script(tmp_path, bash("echo hi"), "Done.")
+    printed = sh(f"{RUN} --json -y --name s look", input=rules.png()).stdout
+    assert printed == sh("smith-cat --json s").stdout
+    assert json.loads(printed.splitlines()[1])["blocks"][1]["media_type"] == "image/png"
+
+
+def test_without_a_terminal_tools_are_denied_with_status_3(sh, tmp_path):
+    write_script(tmp_path, bash("touch made"), "I could not.")
+    done = sh(f"{RUN} go", status=3)
+    assert "--yes" in done.stderr and done.stdout == "I could not.\n" and not (tmp_path / "made").exists()
+    assert "--max-turns" in sh(f"{RUN} --yes --max-turns 1 go", status=3).stderr
+
+
+def test_each_run_is_new_unless_it_resumes_branches_or_compacts(sh, store, tmp_path):
+    write_script(tmp_path, "ok")
+    sh(f"{RUN} other && {RUN} --name s one && {RUN} --resume s two && {RUN} --resume s:3 three")
+    assert [entry.text for entry in entries(store, "s") if entry.kind == "user"] == ["one", "three"]
+    assert len(store.list()) == 2
+    assert sh(f"{RUN} --resume s --compact").stdout == "" and entries(store, "s")[-1].kind == "compaction"
+
+
+def test_a_script_that_resumes_a_busy_session_gets_75(sh, store):
+    with store.create("held"):
+        assert str(os.getpid()) in sh("smith-run --resume held go", status=75).stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("go", "no model is set"),
+        ("--mock script.jsonl", "there is no prompt"),
+        ("--mock script.jsonl ' '", "there is no prompt"),
+        ("--mock missing go", "missing: No such file"),
+        ("--mock script.jsonl go < /dev/zero", "limit of 16 MiB"),
+        ("--mock script.jsonl --resume missing go", "missing"),
+        ("--mock script.jsonl --model openai/x go", "cannot be used together"),
+        ("--max-turns 0 go", "at least 1"),
+        ("--compact", "needs --resume"),
+        ("--hot 1 go", "--hot cannot be used without --rpc"),
+        ("--rpc go", "a prompt cannot be given with --rpc"),
+        ("--rpc --resume s", "--resume cannot be used with --rpc"),
+        ("--observe s --yes", "--yes cannot be used with --observe"),
+        ("--yes -- true", "--yes cannot be used when recording"),
+    ],
+)
+def test_a_mistake_is_one_line_and_makes_no_session(sh, store, tmp_path, arguments, message):
+    write_script(tmp_path, "ok")
+    done = sh(f"smith-run {arguments}", status=125 if "-- " in arguments else 2)
+    assert message in done.stderr and done.stderr.count("\n") == 1 and store.list() == []
+
+
+def test_an_idle_stdin_is_mentioned_and_no_stdin_skips_it(tmp_path):
+    command = ["smith-run", "--mock", write_script(tmp_path, "ok"), "go"]
+    with subprocess.Popen(command, **PIPES) as process:
+        assert "--no-stdin" in process.stderr.readline()
+        assert process.communicate("late")[0] == "ok\n"
+    with subprocess.Popen([*command, "--no-stdin"], **PIPES) as process:
+        assert process.wait(60) == 0
+
+
+def test_a_closed_slow_or_full_stdout(sh, store, tmp_path):
+    write_script(tmp_path, bash("seq 200000"), "line\n" * 100_000)
+    assert sh(f"{RUN} -y --json go | head -1", status=141).stderr.count("\n") == 1
+    assert sh(f"{RUN} -y go | dd bs=7 status=none | wc -l").stdout == "100000\n"
+    assert "No space left" in sh(f"{RUN} -y go > /dev/full", status=2).stderr
+    assert store.verify() == []
+
+
+def test_the_prompt_is_on_disk_before_the_first_reply(store, server):
+    server.script = [Say(ending="hang")]
+    command = [
+        "smith-run",
+        "--name",
+        "s",
+        "--no-stdin",
+        "--model",
+        "openai/x",
+        "--base-url",
+        server.url("openai"),
+        "hi",
+    ]
+    with subprocess.Popen(command, **PIPES) as process:
+        assert server.asked.wait(60)
+        process.kill()
+    assert entries(store, "s")[-1].text == "hi"
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_ends_the_tool_and_closes_the_session(store, tmp_path, number):
+    script = write_script(tmp_path, bash(f"kill -{number} $PPID; sleep 600"))
+    done = subprocess.run(
+        ["smith-run", "--name", "s", "-y", "--mock", script, "go"],
+        input=b"",
+        capture_output=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+    assert done.returncode == 128 + number and store.info("s").state == "idle"
+    assert entries(store, "s")[-2].text == "[stopped by the user]"
+
+
+def test_the_lock_is_free_when_a_tool_outlives_a_killed_writer(sh, tmp_path):
+    write_script(tmp_path, bash("echo $$ > pid; kill -9 $PPID; exec sleep 600"))
+    sh(f"{RUN} -y --name s go; exit $?", status=137)
+    write_script(tmp_path, "ok")
+    assert "not run again" in sh(f"{RUN} --resume s go; status=$?; kill $(cat pid) && exit $status").stderr
+
+
+def test_a_disk_that_fills_in_mid_turn_is_reported_and_the_session_resumes(sh, store, tmp_path):
+    write_script(tmp_path, bash("seq 1000000; sleep 600"), "never")
+    done = sh(f"ulimit -f 200; {RUN} -y --name s first", status=2)
+    assert "File too large" in done.stderr and done.stdout == "" and store.verify() == []
+    write_script(tmp_path, "ok")
+    sh(f"{RUN} --resume s second")
+    kept = [entry.text for entry in entries(store, "s") if entry.kind in ("user", "tool")]
+    assert kept[::2] == ["first", "second"] and kept[1].startswith("Outcome unknown")
+
+
+def test_a_write_that_does_not_fit_leaves_the_file_as_it_was(sh, tmp_path):
+    (tmp_path / "f").write_text("a" * 100_000)
+    arguments = {"path": "f", "old_text": "a", "new_text": "bbbb", "replace_all": True}
+    write_script(tmp_path, {"tool_calls": [{"name": "edit", "arguments": arguments}]}, "ok")
+    assert "File too large" in sh(f"ulimit -f 200; {RUN} -y --json go").stdout
+    assert (tmp_path / "f").read_text() == "a" * 100_000 and not list(tmp_path.glob(".smith-*"))
+
+
+def test_the_demo_fixes_its_script_without_loading_an_sdk(sh):
+    demo = Path(__file__).parents[2] / "examples" / "demo-turn.jsonl"
+    done = sh(f"PYTHONPROFILEIMPORTTIME=1 smith-run --yes --mock {demo} go && bash test.sh")
+    assert done.stdout.endswith("\npassed\n") and "smithlib.agent.loop" in done.stderr
+    assert not any(name in done.stderr for name in ("anthropic", "openai", "prompt_toolkit"))

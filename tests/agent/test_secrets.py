@@ -1,0 +1,73 @@
+"""Secrets reach neither the file nor the provider, and the user's files keep them."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+from tests.agent.scripts import TOKEN, bash, call
+from tests.agent.server import Say
+
+PLAIN_SECRET = "correct9horse7battery"
+
+
+@pytest.fixture
+def placeholder(rig):
+    (rig.folder / ".env").write_text(f"TOKEN={TOKEN}\nDEBUG=0\n")
+    return re.search(r"\[masked:.*?\]", rig.use(call("read", path=".env")).text)[0]
+
+
+def test_no_secret_reaches_the_file_a_request_or_a_listener(rig, provider, server, monkeypatch):
+    monkeypatch.setenv("DEPLOY_TOKEN", PLAIN_SECRET)
+    rig.open()
+    (rig.folder / ".env").write_text(f"KEY={TOKEN}\n")
+    (rig.folder / "AGENTS.md").write_text(f"Deploy with {TOKEN}")
+    split = f"printf {TOKEN[:9]}; sleep 0.2; tail -c +14 .env"
+    calls = (("bash", {"command": "cat .env; env"}), ("bash", {"command": split}), ("read", {"path": ".env"}))
+    server.script = [Say(calls=calls), Say(f"Is {TOKEN} it?")]
+    shown = []
+    agent = rig.agent(provider, text=shown.append)
+    agent.prompt(f"use {TOKEN}")
+    agent.compact(focus=TOKEN)
+    seen = (
+        json.dumps([server.requests, server.summaries, "".join(shown)]).encode() + Path(rig.session.path).read_bytes()
+    )
+    assert TOKEN[9:].encode() not in seen and PLAIN_SECRET.encode() not in seen
+    assert "DEPLOY_TOKEN=[masked:" in server.last
+
+
+def test_a_secret_that_only_this_run_knows_is_masked_in_old_entries(rig, provider, server, monkeypatch):
+    rig.session.append("user", f"it is {PLAIN_SECRET}")
+    monkeypatch.setenv("DEPLOY_TOKEN", PLAIN_SECRET)
+    rig.open(rig.session.id)
+    rig.agent(provider).prompt("go")
+    assert "it is [masked:" in server.last
+
+
+def test_reading_part_of_a_key_block_shows_none_of_it(rig):
+    body = "MIIEvQIBADANBgkqhkiG9w0BAQEFAASCBKcwggSjAgEAAoIBAQC7VJTUt9Us8cKj\n" * 5
+    (rig.folder / "key").write_text(f"-----BEGIN PRIVATE KEY-----\n{body}-----END PRIVATE KEY-----\n")
+    assert "MIIE" not in rig.use(call("read", path="key", offset=3, limit=2)).text
+
+
+def test_tools_get_the_real_value_of_a_placeholder(rig, placeholder):
+    rig.use(call("edit", path=".env", old_text=f"{placeholder}\nDEBUG=0", new_text=f"{placeholder}\nDEBUG=1"))
+    rig.use(call("write", path="written", content=placeholder))
+    rig.use(bash(f"printf %s '{placeholder}' > printed"))
+    assert (rig.folder / ".env").read_text() == f"TOKEN={TOKEN}\nDEBUG=1\n"
+    assert (rig.folder / "written").read_text() == (rig.folder / "printed").read_text() == TOKEN
+
+
+def test_a_placeholder_from_before_a_resume_is_refused(rig, placeholder):
+    rig.open(rig.session.id)
+    for reply in call("write", path=".env", content=placeholder), bash(f"echo '{placeholder}' > .env"):
+        result = rig.use(reply)
+        assert result.error and "does not hold" in result.text
+    assert TOKEN in (rig.folder / ".env").read_text()
+
+
+def test_a_placeholder_that_is_a_files_own_text_can_be_edited(rig):
+    (rig.folder / "doc").write_text("Shown as [masked:jwt].")
+    rig.use(call("edit", path="doc", old_text="as [masked:jwt]", new_text="like [masked:jwt]"))
+    assert (rig.folder / "doc").read_text() == "Shown like [masked:jwt]."
