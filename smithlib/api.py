@@ -145,7 +145,7 @@ class Store:
         self,
         pattern: str | Sequence[str],
         refs: Iterable[RefLike] | None,
-        present: Present,
+        present: Present | None,
         *,
         ignore_case: bool = False,
         fixed: bool = False,
@@ -172,10 +172,12 @@ class Store:
         query = Query(Matcher(patterns, ignore_case=ignore_case, fixed=fixed, word=word), kinds=kinds, tool=tool)
         if where:
             query.since, query.until = where.since, where.until
-        places, ranges = self._select(refs, on_error)
+        catalog = self.catalog
+        places, ranges = self._select(() if refs is None else refs, on_error)
+        paths = catalog.paths() if refs is None else [path for path, _ in places]
         if excluded := {label for _, label in self._select(exclude, on_error)[0]}:
-            places = [place for place in places if place[1] not in excluded]
-        return Search(self.catalog.disk, query, where, ranges, per_session).run(places, present, on_error)
+            paths = [path for path in paths if catalog.label_of(path) not in excluded]
+        return Search(catalog, query, where, ranges, per_session).run(paths, present, on_error)
 
     def fork(self, ref: RefLike, *, before: bool = False, name: str | None = None, scrub: Sequence[str] = ()) -> str:
         """Copy the branch up to an entry, or up to the selected leaf, into a new session. Returns its id."""

@@ -95,21 +95,28 @@ class Catalog:
     def path_of(self, id: str) -> str:
         return self._prefix + id + SUFFIX
 
-    def place_of(self, path: str) -> Place:
-        folder, name = os.path.split(path)
-        if name.endswith(SUFFIX) and os.path.abspath(folder) == self.folder:
-            return path, refs.quote(name.removesuffix(SUFFIX))
-        return path, refs.quote(path if refs.is_path(path) else "./" + path)
+    def label_of(self, path: str) -> str:
+        """The id of a file in the store; of any other, its path as a ref."""
+        name = path.removeprefix(self._prefix)
+        if name == path or "/" in name:
+            folder, name = os.path.split(path)
+            name = name if os.path.abspath(folder) == self.folder else ""
+        if name.endswith(SUFFIX):
+            return refs.quote(name.removesuffix(SUFFIX))
+        return refs.quote(path if refs.is_path(path) else "./" + path)
 
-    def places(self, required: bool = False) -> list[Place]:
+    def paths(self, required: bool = False) -> list[str]:
         try:
             names = self.disk.list(self.folder)
         except OSError as error:
             if isinstance(error, FileNotFoundError) and not (required or self.required):
                 return []
             raise as_smith_error(error, f"cannot read the store {self.folder}") from None
-        prefix, quote = self._prefix, refs.quote
-        return [(prefix + name, quote(name[:-6])) for name in names if name.endswith(SUFFIX) and name[0] != "."]
+        prefix = self._prefix
+        return [prefix + name for name in names if name[-6:] == SUFFIX and name[0] != "."]
+
+    def places(self, required: bool = False) -> list[Place]:
+        return [(path, self.label_of(path)) for path in self.paths(required)]
 
     def open(self, place: Place, on_damage: Callable[[DamageError], None] = raise_error) -> Reader:
         try:
@@ -159,7 +166,7 @@ class Catalog:
             raise NotFoundError(f"{session}: no such session")
         for spelling in dict.fromkeys((session, refs.unquote(session))):
             if refs.is_path(session) and self.disk.exists(spelling):
-                return self.place_of(spelling)
+                return spelling, self.label_of(spelling)
             if "/" not in spelling and self.disk.exists(path := self.path_of(spelling)):
                 return path, refs.quote(spelling)
         places = self.places(required=False) if self.disk.exists(self.folder) or not refs.is_path(session) else []

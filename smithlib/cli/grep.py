@@ -98,12 +98,14 @@ def _coloured(patterns: list[str], options: dict[str, bool]) -> Present:
 def _print_lines(batches: Iterable[tuple[str, int, bytes]], per_session: int, limit: int, console: Console) -> bool:
     current, room = None, 0
     for session, lines, text in batches:
+        first = current is None
         if session != current:
             current, room = session, per_session
         if (shown := min(lines, room, limit)) < lines:
             text = text[: len(text) - len(text.split(b"\n", shown)[-1])]
         console.write(text)
-        console.flush()
+        if console.is_terminal or first:
+            console.flush()
         room, limit = room - shown, limit - shown
         if not limit:
             break
@@ -150,9 +152,9 @@ def execute(arguments: Arguments, console: Console) -> int:
     }
     per_session, limit = (_UNLIMITED if n is None else n for n in (arguments.max_count, arguments.limit))
     only_sessions = arguments.files_with_matches or arguments.count or arguments.quiet
-    present: Present
+    present: Present | None
     if only_sessions:
-        present, enough = (lambda *_: None), per_session if arguments.count else 1
+        present, enough = None, per_session if arguments.count else 1
     else:
         present = _json if arguments.json else _coloured(patterns, options) if console.colour else _plain
         enough = min(per_session, limit)

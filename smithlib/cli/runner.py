@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 
@@ -24,6 +25,7 @@ OWN_FAILURE = 125  # in place of 2, where 2 could be the status of a command tha
 
 def run(command: Command, execute: Execute) -> NoReturn:
     """The status is that of the first error reported, else what `execute` returns."""
+    gc.set_threshold(50_000)  # commands make many small objects and almost no cycles
     _fill_standard_descriptors()
     console = Console(command.name)
     try:

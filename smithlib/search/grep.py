@@ -10,6 +10,7 @@ from .. import parallel
 from ..catalog import as_smith_error
 from ..errors import NotFoundError, SmithError
 from ..storage.reader import Reader
+from ..storage.skim import skim
 from .scan import scan_segment, scan_session
 
 TYPE_CHECKING = False
@@ -17,9 +18,8 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterator, Sequence
     from typing import Any
 
-    from ..catalog import OnError, Place
+    from ..catalog import Catalog, OnError
     from ..filters import Filter
-    from ..storage.disk import Disk
     from .scan import Hit, Query
 
     Ranges = list[tuple[int, int]]
@@ -27,9 +27,22 @@ if TYPE_CHECKING:
     Share = tuple[str, str, int, int]  # path, label, and the entries at which its segments may start
     Present = Callable[[str, list[Hit]], Any]
 
-_FILES_PER_TASK = 256
+_FILES_PER_TASK = 128
 _TASK_BYTES = 4 << 20
+_OPENING_COST = 64 << 10  # as long as scanning this many bytes
 _LINES_PER_BATCH = 2048
+_PROVEN = 0  # in place of a size or an entry: the session is known to match
+
+
+def _gathered(results: Iterator[tuple[str, int, Any]]) -> Iterator[list[tuple[str, int, Any]]]:
+    """Small results travel between processes together."""
+    gathered, lines = [], 0
+    for result in results:
+        gathered.append(result)
+        if (lines := lines + result[1]) >= _LINES_PER_BATCH:
+            yield gathered
+            gathered, lines = [], 0
+    yield gathered
 
 
 class Search:
@@ -37,82 +50,101 @@ class Search:
 
     def __init__(
         self,
-        disk: Disk,
+        catalog: Catalog,
         query: Query,
         where: Filter | None,
         ranges: dict[str, Ranges],
         per_session: int | None,
     ) -> None:
-        self._disk = disk
+        self._catalog = catalog
+        self._disk = catalog.disk
         self._query = query
         self._where = where or None
         self._ranges = ranges
         self._per_session = per_session
 
-    def run(self, places: Sequence[Place], present: Present, on_error: OnError) -> Iterator[tuple[str, int, Any]]:
-        """Batches of hits: the session, how many lines, and what `present` made of them in a worker."""
+    def run(self, paths: Sequence[str], present: Present | None, on_error: OnError) -> Iterator[tuple[str, int, Any]]:
+        """Batches of hits: the session, how many lines, and what `present` made of them in a worker.
+
+        Without `present` hits are only counted.
+        """
+        # To know only which sessions match, a vocabulary can be enough.
+        proving = present is None and self._per_session == 1 and self._query.is_plain
         candidates: list[Candidate] = []
-        tasks = parallel.batches(places, _FILES_PER_TASK)
-        for found, errors in parallel.in_order(self._survey, tasks, self._disk.workers):
+        tasks, workers = parallel.batches(paths, _FILES_PER_TASK), self._disk.workers
+        for found, errors in parallel.in_order(lambda task: self._survey(task, proving), tasks, workers):
             candidates += found
             for message in errors:
                 on_error(SmithError(message))
         candidates.sort()
         self._query.matcher.expect(sum([candidate[4] for candidate in candidates]))
         shares = self._plan(candidates)
-        scanning = parallel.in_order(lambda task: self._scan(task, present), shares, self._disk.workers)
-        for label, lines, result in scanning:
-            if lines:
-                yield label, lines, result
-            else:
-                on_error(SmithError(result))
+        for results in parallel.in_order(lambda task: _gathered(self._scan(task, present)), shares, workers):
+            for label, lines, result in results:
+                if lines:
+                    yield label, lines, result
+                else:
+                    on_error(SmithError(result))
 
-    def _survey(self, places: Sequence[Place]) -> Iterator[tuple[list[Candidate], list[str]]]:
+    def _survey(self, paths: Sequence[str], proving: bool) -> Iterator[tuple[list[Candidate], list[str]]]:
         found: list[Candidate] = []
         errors: list[str] = []
-        disk, where, rules_out = self._disk, self._where, self._query.rules_out
-
-        def report(error: Exception) -> None:
-            errors.append(str(error))
-
-        for path, label in places:
-            try:
-                with Reader.open(disk, path, label, report) as reader:
-                    state = reader.state
-                    for first, _ in self._ranges.get(path, ()):
-                        try:
-                            reader.link(first)
-                        except NotFoundError as error:
-                            report(error)
-                    if not state.entries or (where and not where.admits_labels(reader)):
-                        continue
-                    only = reader.index.newest_sealed()
-                    if only and only.count == state.entries and rules_out(reader, only):
-                        continue
-                    size = only.end - only.start if only and only.count == state.entries else state.end
-                    found.append((-state.updated, label, path, state.entries, size))
-            except FileNotFoundError:
-                pass  # removed since the folder was read
-            except (SmithError, OSError) as error:
-                report(as_smith_error(error, label))
+        matcher, label_of = self._query.matcher, self._catalog.label_of
+        for path, skimmed in skim(self._disk, paths):
+            if skimmed is None or path in self._ranges:
+                found += self._look_closer(path, errors)
+            elif matcher.may_match(skimmed[3]):
+                updated, entries, size, vocabulary = skimmed
+                if entries and (not self._where or self._look_closer(path, errors)):
+                    size = _PROVEN if proving and matcher.must_match(vocabulary) else size
+                    found.append((-updated, label_of(path), path, entries, size))
         yield found, errors
+
+    def _look_closer(self, path: str, errors: list[str]) -> list[Candidate]:
+        """The session, if it is to be scanned."""
+        label = self._catalog.label_of(path)
+        try:
+            with Reader.open(self._disk, path, label, lambda error: errors.append(str(error))) as reader:
+                for first, _ in self._ranges.get(path, ()):
+                    try:
+                        reader.link(first)
+                    except NotFoundError as error:
+                        errors.append(str(error))
+                state, only = reader.state, reader.index.newest_sealed()
+                if not state.entries or (self._where and not self._where.admits_labels(reader)):
+                    return []
+                if only and only.count == state.entries and self._query.rules_out(reader, only):
+                    return []
+                return [(-state.updated, label, path, state.entries, state.end)]
+        except FileNotFoundError:
+            pass  # removed since the folder was read
+        except (SmithError, OSError) as error:
+            errors.append(str(as_smith_error(error, label)))
+        return []
 
     def _plan(self, candidates: list[Candidate]) -> list[list[Share]]:
         tasks: list[list[Share]] = []
         room = 0
         for _, label, path, entries, size in candidates:
-            parts = 1 if path in self._ranges else min(entries, size // _TASK_BYTES + 1)
+            parts = 1 if size < _TASK_BYTES or path in self._ranges else min(entries, size // _TASK_BYTES + 1)
             for part in range(parts):
                 if room <= 0:
                     tasks.append([])
                     room = _TASK_BYTES
-                tasks[-1].append((path, label, entries * part // parts + 1, entries * (part + 1) // parts))
-                room -= size // parts + 16384
+                if size == _PROVEN:
+                    tasks[-1].append((path, label, _PROVEN, _PROVEN))
+                else:
+                    tasks[-1].append((path, label, entries * part // parts + 1, entries * (part + 1) // parts))
+                    room -= size // parts + _OPENING_COST
         return tasks
 
-    def _scan(self, shares: list[Share], present: Present) -> Iterator[tuple[str, int, Any]]:
+    def _scan(self, shares: list[Share], present: Present | None) -> Iterator[tuple[str, int, Any]]:
+        present = present or (lambda *_: None)
         for share in shares:
             label = share[1]
+            if share[2] == _PROVEN:
+                yield label, 1, None
+                continue
             errors: list[Exception] = []
             batch: list[Hit] = []
             lines = total = 0

@@ -45,10 +45,12 @@ class Matcher:
             raise InputError("a pattern cannot hold a lone surrogate") from None
         cases = {leaf[2] for leaf in literals.leaves(body) if leaf[0] == CHAR}
         self._folds = True in cases
-        self._needles = [[_needles(text) for text in clause] for clause in clauses]
+        self._needles = [[_needles(text.lower() if self._folds else text) for text in clause] for clause in clauses]
         self._literals = [text.lower() if self._folds else text for text in literals.strongest(clauses)]
         # An exact pattern is its literals: finding one needs no confirming.
         self.is_exact = bool(exact and all(exact) and not word and len(cases) == 1 and b"\r" not in b"".join(exact))
+        self._words = [text for text in self._literals if self.is_exact and b" " not in searchtext.spaced_words(text)]
+        self._has_odd_letters = bool(set(b"skSK") & {byte for clause in clauses for text in clause for byte in text})
         self._confirmer: Confirmer | None = None
         self._sieve: Sieve | None = None
         self._expected = 0
@@ -64,6 +66,10 @@ class Matcher:
 
     def may_match(self, vocabulary: bytes) -> bool:
         contains = stringzilla.contains
+        if self._folds and self._needles:
+            if self._has_odd_letters and searchtext.has_odd_case(vocabulary):
+                return True
+            vocabulary = stringzilla.translate(vocabulary, searchtext.LOWER_CASE)
         for clause in self._needles:
             for needles in clause:
                 for needle in needles:
@@ -74,6 +80,14 @@ class Matcher:
             else:
                 return False
         return True
+
+    def must_match(self, vocabulary: bytes) -> bool:
+        """Whether a vocabulary alone proves a match: it does if the pattern is part of one of its words."""
+        if not self._words:
+            return False
+        if self._folds:
+            vocabulary = stringzilla.translate(vocabulary, searchtext.LOWER_CASE)
+        return any([stringzilla.contains(vocabulary, word) for word in self._words])  # noqa: C419
 
     def expect(self, size: int) -> None:
         """Prepare to scan this many more bytes."""

@@ -45,6 +45,12 @@ class Query:
         self.since = since
         self.until = until
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether every matching line is a hit."""
+        everything = (frozenset(KINDS), None, limits.EARLIEST_MS, limits.LATEST_MS)
+        return (self.kinds, self.tool, self.since, self.until) == everything
+
     def rules_out(self, reader: Reader, segment: Segment) -> bool:
         # Without a vocabulary a line may run on into the next segment, where other times hold.
         if segment.vocabulary and (segment.latest < self.since or segment.earliest > self.until):

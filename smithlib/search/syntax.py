@@ -8,11 +8,12 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    Node = tuple[Any, ...]
+
 # (CHAR, character, ignore case)    (SET, negated, members, ignore case)    (ANCHOR, one of ^ $ b B)
 # (SEQUENCE, nodes)    (CHOICE, nodes)    (REPEAT, node, least, most or None, lazy)    (MATCH, node)
 # A set's member is a pair of code points, or a class as written: \d, \p{Greek}, [:alpha:].
 CHAR, SET, ANCHOR, SEQUENCE, CHOICE, REPEAT, MATCH = range(7)
-Node = tuple["Any", ...]
 
 ANY: Node = (SET, True, (), False)
 _CONTROLS = {"t": "\t", "r": "\r", "f": "\f", "v": "\v", "a": "\a", "n": "\n"}

@@ -44,6 +44,18 @@ class Disk:
     def size(self, fd: int) -> int:
         return os.lseek(fd, 0, os.SEEK_END)
 
+    def prefetch_ends(self, paths: Iterable[str], length: int) -> None:
+        """Start reading the last bytes of each file, without waiting for them."""
+        for path in paths if sys.platform == "linux" else ():
+            try:
+                fd = self.open(path)
+                try:
+                    os.posix_fadvise(fd, max(self.size(fd) - length, 0), length, os.POSIX_FADV_WILLNEED)
+                finally:
+                    self.close(fd)
+            except OSError:
+                continue  # met again when the file is read
+
     def is_named(self, fd: int, path: str) -> bool:
         """Whether `path` still leads to the open file."""
         try:

@@ -18,6 +18,17 @@ if TYPE_CHECKING:
 _FIRST_READ = 512
 
 
+def read_stream(disk: Disk, fd: int, start: int, end: int) -> bytes:
+    """The file's bytes between two stream offsets, without its page headers."""
+    page, within = divmod(start, ROOM)
+    first, room = page * PAGE_SIZE + pages.HEADER_SIZE + within, ROOM - within
+    if end - start <= room:
+        return disk.read(fd, end - start, first) if start < end else b""
+    raw = memoryview(disk.read(fd, pages.file_size(end) - first, first))
+    rest = range(room + pages.HEADER_SIZE, len(raw), PAGE_SIZE)
+    return b"".join([raw[:room], *[raw[at : at + ROOM] for at in rest]])
+
+
 class Log:
     """`label` names the session in messages. `window` holds stream bytes from `window_start`, read ahead."""
 
@@ -56,17 +67,8 @@ class Log:
             return self.window[at : at + length]
         if self.fd < 0:
             raise SmithError(f"{self.label}: the session is closed")
-        if offset >= self.size:
-            return b""
-        page, within = divmod(offset, ROOM)
-        start = page * PAGE_SIZE + pages.HEADER_SIZE + within
-        room = ROOM - within
-        if length <= room:
-            return self.disk.read(self.fd, length, start)
-        end = pages.file_size(min(offset + length, self.size))
-        raw = memoryview(self.disk.read(self.fd, end - start, start))
-        rest = range(room + pages.HEADER_SIZE, len(raw), PAGE_SIZE)
-        return b"".join([raw[:room], *[raw[at : at + ROOM] for at in rest]])
+        end = offset + length
+        return read_stream(self.disk, self.fd, offset, end if end < self.size else self.size)
 
     def record(self, offset: int, type: int, size: int = 0) -> bytes:
         """The checked body of the record at `offset`. Knowing its whole `size` saves a read."""

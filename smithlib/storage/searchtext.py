@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from stringzilla import contains
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     import re
@@ -13,18 +15,16 @@ UNFINISHED_ESCAPE = rb"\x1b(?:\[[0-?]*+[ -/]*+|[\]P^_X][^\x07\x1b\n]*+\x1b?|[ -/
 _LONG_S, _KELVIN = "\u017f".encode(), "\u212a".encode()
 
 LOWER_CASE = bytes(range(256)).lower()
-_WORD_BYTES = bytes(c if c > 127 or bytes([c]).isalnum() else 32 for c in LOWER_CASE)
+_WORD_BYTES = bytes(c if c > 127 or bytes([c]).isalnum() else 32 for c in range(256))
 _escapes: re.Pattern[bytes] | None = None
 
 
-def is_irregular(text: bytes) -> bool:
-    if b"\x1b" in text:
-        return True
-    if text.isascii():
-        return False
-    from stringzilla import contains
-
+def has_odd_case(text: bytes) -> bool:
     return bool(contains(text, _LONG_S) or contains(text, _KELVIN))
+
+
+def is_irregular(text: bytes) -> bool:
+    return b"\x1b" in text or (not text.isascii() and has_odd_case(text))
 
 
 def without_escapes(text: bytes) -> bytes:
@@ -39,15 +39,14 @@ def without_escapes(text: bytes) -> bytes:
     return _escapes.sub(b"", text)
 
 
-def fold_oddities(text: bytes) -> bytes:
-    return text.replace(_LONG_S, b"s").replace(_KELVIN, b"k")
+def spaced_words(text: bytes) -> bytes:
+    """Words are runs of ASCII letters, digits and bytes beyond ASCII. The rest turns to spaces."""
+    return text.translate(_WORD_BYTES)
 
 
-def spaced_words(text: bytes, irregular: bool = True) -> bytes:
-    """Words are runs of ASCII letters, digits and bytes beyond ASCII. Letters fold; the rest turns to spaces."""
-    return (fold_oddities(text) if irregular else text).translate(_WORD_BYTES)
+def vocabulary(text: bytes) -> bytes:
+    """Each word of the search text once, in order of first use, with a space on either side.
 
-
-def vocabulary(text: bytes, irregular: bool) -> bytes:
-    """Each word of the search text once, in order of first use, with a space on either side."""
-    return b" %b " % b" ".join(dict.fromkeys(spaced_words(without_escapes(text), irregular).split()))
+    Case is kept: a search that minds it then skips more, and one that does not can fold the words itself.
+    """
+    return b" %b " % b" ".join(dict.fromkeys(spaced_words(without_escapes(text)).split()))

@@ -125,18 +125,15 @@ class TableBuilder:
 def build_vocabulary(span: bytes, table: Table) -> bytes | None:
     """None where a vocabulary could not rule the segment out, or would cost more than scanning it."""
     texts: list[bytes] = []
-    irregular = False
     for start, end, kind, flags in zip(table.texts, table.ends, table.kinds, table.flags, strict=True):
         # Indexing bulk output would slow the command that is being recorded.
         if flags & layout.CHUNKED or (kind == layout.OUTPUT_KIND and end - start > _BULK_OUTPUT):
             return None
         if flags & layout.CONTINUES and texts:
             texts[-1] = texts[-1][:-1]
-        # Joined pieces can form an odd character that neither holds.
-        irregular = irregular or bool(flags & (layout.IRREGULAR | layout.CONTINUES))
         texts.append(span[start:end])
     if not texts or table.flags[-1] & layout.OPEN:
         return None
     text = b"".join(texts)
-    vocabulary = searchtext.vocabulary(text, irregular)
+    vocabulary = searchtext.vocabulary(text)
     return vocabulary if len(vocabulary) <= max(8192, len(text) // 2) else None

@@ -154,6 +154,9 @@ class SimulatedDisk(Disk):
         self._call()
         self.stored_names = dict(self.names)
 
+    def prefetch_ends(self, paths, length):
+        pass
+
     def make_folder(self, path):
         self._call()
 

@@ -1,0 +1,75 @@
+"""smith-grep beside ripgrep, which has every core and the same history as JSONL."""
+
+from __future__ import annotations
+
+import statistics
+from pathlib import Path
+
+from smithlib import Store
+
+from .. import histories
+from ..harness import Bench, drop_cache, files_under, peak_mb
+from ..histories import RARE_WORD
+
+QUERIES = {
+    "a rare word": [RARE_WORD],
+    "the same with -i": ["-i", RARE_WORD],
+    "a phrase": ["permission denied"],
+    "alternatives": ["deadlock|segfault|timed out"],
+    r"\w+Error: \d{4}": [r"\w+Error: \d{4}"],
+    "a regex with no literal": [r"[A-Z]{3}\d{3}[a-z]{2}"],
+    "error": ["error"],
+    "-l error": ["-l", "error"],
+}
+
+
+def ripgrep(home: Path, *query: str) -> list[str | Path]:
+    return ["rg", "--no-config", "--no-ignore", *query, home / ".claude"]
+
+
+def compare(bench: Bench, name: str, home: Path, queries: dict[str, list[str]], target: float | None) -> list[float]:
+    store, ratios = histories.imported(home), []
+    for label, query in queries.items():
+        ours, theirs = bench.seconds(["smith-grep", "--dir", store, *query], ripgrep(home, *query))
+        ratios.append(bench.faster(f"{name}: {label}", ours, "ripgrep", theirs, target))
+    return ratios
+
+
+def run(bench: Bench) -> None:
+    home = histories.jsonl_history(bench, bench.size)
+    store, name = histories.imported(home), histories.size_name(bench.size)
+    rare, *others = QUERIES.items()
+    ratios = compare(bench, name, home, dict([rare]), 2) + compare(bench, name, home, dict(others), 1)
+    mean = statistics.geometric_mean(ratios)
+    bench.add(f"{name}: geometric mean of the above", "", "", f"{mean:.2f}x as fast", "≥ 2.5x", mean >= 2.5)
+
+    grep = ["smith-grep", "--dir", store]
+    ours, theirs = bench.seconds(
+        [*grep, RARE_WORD], ripgrep(home, RARE_WORD), runs=3, before=lambda: drop_cache(home, store)
+    )
+    bench.faster(f"{name}: a rare word, cold", ours, "ripgrep", theirs, 5)
+    ours, theirs = bench.seconds(lambda: list(Store(store).grep(RARE_WORD)), ripgrep(home, RARE_WORD))
+    bench.faster(f"{name}: a rare word, Python API", ours, "ripgrep", theirs)
+    stored, original = (sum(path.stat().st_size for path in files_under(folder)) for folder in (store, home))
+    bench.amount(f"{name}: store size, sources included", 100 * stored / original, "% of JSONL", 50)
+    bench.amount(f"{name}: memory of grep error", peak_mb([*grep, "error"]), "MB", 60)
+
+    found = bench.scratch / "found"
+    alone, cat, first = bench.seconds(
+        f"smith-grep --dir {store} error > {found}",
+        f"smith-cat --dir {store} < {found}",
+        f"set +o pipefail; smith-grep --dir {store} error | smith-cat --dir {store} | head -1",
+    )
+    bench.within(f"{name}: cat of what grep error found", cat, "the grep", alone, 3)
+    bench.within(f"{name}: first line of grep error | cat", first, "the grep", alone)
+
+    few = {label: QUERIES[label] for label in ("a rare word", "a regex with no literal", "error")}
+    for size in bench.size // 10, bench.size // 100:
+        compare(bench, histories.size_name(size), histories.jsonl_history(bench, size), few, None)
+    tenth = histories.imported(histories.jsonl_history(bench, bench.size // 10))
+    bench.amount(
+        f"{histories.size_name(bench.size // 10)}: memory of grep error",
+        peak_mb(["smith-grep", "--dir", tenth, "error"]),
+        "MB",
+        60,
+    )
