@@ -13,7 +13,7 @@ from .excerpt import Excerpt
 BYTES_PER_TOKEN = 3  # low for prose and about right for code, so estimates err towards compacting
 _IMAGE_TOKENS = 1600
 _RECORDING_CHARACTERS = 16_000
-_RECORDING_EVENT_KEYS = {"cwd", "status"}  # of the events that hold a recorded command's line and exit status
+_RECORDING_EVENT_KEYS = {"command", "status"}  # of the events that hold a recorded command's line and exit status
 
 
 @dataclass

@@ -44,6 +44,19 @@ def test_output_is_committed_while_the_command_runs_and_a_cancel_ends_it(rig, al
     ]
 
 
+def test_a_stopped_commands_children_get_time_to_clean_up(rig):
+    cancel = Event()
+    child = "trap 'sleep 0.05; echo cleaned; exit' TERM; echo ready; while :; do sleep 0.05; done"
+    rig.scripted(bash(f"({child}) & wait"), entry=lambda entry: entry.kind == "output" and cancel.set()).prompt(
+        "go", cancel
+    )
+    assert "cleaned" in rig.results()[0].text
+
+
+def test_output_that_passes_through_a_process_substitution_is_kept(rig):
+    assert rig.use(bash("echo late > >(sort | tee log)")).text == (rig.folder / "log").read_text() == "late\n"
+
+
 def test_a_background_child_holding_stdout_does_not_hold_the_turn(rig, all_gone):
     assert rig.use(bash("exec 3>alive; sleep 600 & echo started")).text == "started\n" and all_gone()
 

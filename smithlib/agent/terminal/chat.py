@@ -27,13 +27,14 @@ _COMMAND = re.compile(r"/([A-Za-z]+)(?:\s+(.*))?", re.DOTALL)  # a prompt may be
 _LOOK_BACK = 2000
 _RECALLED_BYTES = 10_000
 _HELP = """\
-/compact [FOCUS]         summarise the older context; the file keeps everything
-/fork [NAME]             go on in a copy of this session
-/name [NAME]             show or set the session's name
-/model [PROVIDER/MODEL [URL]]  show or change the model
-/help                    show this
-/quit                    leave; so does Ctrl-D
-Enter sends. Alt-Enter, or \\ before Enter, starts a new line. Up recalls a prompt. Ctrl-C stops a turn.
+/compact [FOCUS]      summarise the older context; the file keeps everything
+/fork [NAME]          go on in a copy of this session
+/name [NAME]          show or set the session's name
+/model [MODEL [URL]]  show or change the model, such as anthropic/NAME
+/help                 show this
+/quit                 leave; so does Ctrl-D
+Enter sends. Alt-Enter, or \\ before Enter, starts a new line.
+Up recalls a prompt. Ctrl-C stops a turn.
 """
 
 

@@ -111,11 +111,13 @@ class Display:
             self._write(harmless(entry.text).rstrip("\n") + "\n")
 
     def _output(self, text: str) -> None:
-        for line in text.splitlines(keepends=True)[: _OUTPUT_LINES + 1]:
-            if self._output_lines < _OUTPUT_LINES:
-                cut = line[:_LINE_CHARACTERS] + "…\n" if len(line) > _LINE_CHARACTERS else line.replace("\r", "\n")
-                self._show(("" if self._open_line else "  ") + cut.replace("\n\n", "\n"), "2")
-            self._output_lines += 1 if self._output_lines >= _OUTPUT_LINES else not self._open_line
+        """The first lines of a command's output. A carriage return ends a line too."""
+        for line in text.replace("\r\n", "\n").replace("\r", "\n").splitlines(keepends=True):
+            self._output_lines += not self._open_line
+            if self._output_lines > _OUTPUT_LINES:
+                return
+            margin = "" if self._open_line else "  "
+            self._show(margin + (line[:_LINE_CHARACTERS] + "…\n" if len(line) > _LINE_CHARACTERS else line), "2")
 
     def _result(self, entry: Entry) -> None:
         self.end_line()

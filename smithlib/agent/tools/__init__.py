@@ -15,7 +15,7 @@ from .tool import Job, Result, Workspace
 TOOLS = (BASH, READ, WRITE, EDIT)
 _BY_NAME = {tool.name: tool for tool in TOOLS}
 _RESULT_CHARACTERS = 32_000
-_DENIED = Result("Denied: the user did not allow this call. Do not try it another way; go on without it.", True)
+_DENIED = Result("Not run: the user denied this call. Do not work around that.", True)
 _STOPPED = Result("Not run: the user stopped the turn.", True)
 
 

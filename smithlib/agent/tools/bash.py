@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import codecs
 import os
-import selectors
+import select
 import signal
 import subprocess
 import time
@@ -18,6 +18,7 @@ from .tool import Job, Result, Tool, schema
 _SECONDS = 120
 _MOST_SECONDS = 3600
 _GRACE_SECONDS = 1
+_LINGER_SECONDS = 0.3
 _OUTPUT_BYTES = 1 << 30
 _ENTRY_BYTES = 512 * 1024
 _ENTRY_SECONDS = 0.2
@@ -29,22 +30,29 @@ _CREDENTIALS = ("_KEY", "_TOKEN", "_SECRET", "_HEADERS")
 class _Output:
     """Masks what a command prints, and commits it a few times a second."""
 
-    def __init__(self, job: Job) -> None:
+    def __init__(self, pipe: int, job: Job) -> None:
         self.excerpt = Excerpt(job.limit)
         self.size = 0
+        self._pipe = pipe
+        self._poll = select.poll()
+        self._poll.register(pipe, select.POLLIN)
         self._job = job
         self._stream = job.turn.conversation.masker.stream()
         self._masked = bytearray()
         self._committed_at = 0.0
 
-    def feed(self, data: bytes) -> None:
-        """No data means that the command has gone quiet."""
+    def take(self, seconds: float) -> bool:
+        """All that the pipe holds, waiting this long for some. False at its end."""
+        ready = self._poll.poll(seconds * 1000)
+        data = os.read(self._pipe, _PIPE_BYTES) if ready else b""
         self.size += len(data)
         self._masked += self._stream.feed(data) if data else self._stream.idle()
         if len(self._masked) >= _ENTRY_BYTES or time.monotonic() - self._committed_at >= _ENTRY_SECONDS:
             self._commit()
+        return bool(data or not ready)
 
     def finish(self) -> None:
+        self.take(0)
         self._masked += self._stream.finish()
         self._commit(final=True)
 
@@ -62,20 +70,14 @@ def _run(job: Job) -> Result:
     seconds = arguments.get("timeout", _SECONDS)
     if not 0 < seconds <= _MOST_SECONDS:
         raise InputError(f"'timeout' is in seconds, above 0 and at most {_MOST_SECONDS}")
-    output = _Output(job)
-    with _start(arguments["command"], job) as process, selectors.DefaultSelector() as selector:
+    with _start(arguments["command"], job) as process:
         assert process.stdout
-        pipe = process.stdout.fileno()
-        os.set_blocking(pipe, False)
-        selector.register(pipe, selectors.EVENT_READ)
+        output = _Output(process.stdout.fileno(), job)
         try:
-            problem = _watch(process, selector, output, job, seconds)
+            problem = _watch(process, output, job, seconds)
         finally:
             _end_group(process)
-        # One read takes all that the pipe holds. Waiting for its end would wait for a job that left the group.
-        with suppress(BlockingIOError):
-            output.feed(os.read(pipe, _PIPE_BYTES))
-    output.finish()
+        output.finish()
     text, status = str(output.excerpt), process.returncode
     if not problem and status:
         problem = f"exit status {status}" if status > 0 else f"ended by signal {-status}"
@@ -102,10 +104,8 @@ def _start(command: str, job: Job) -> subprocess.Popen[bytes]:
     )
 
 
-def _watch(
-    process: subprocess.Popen[bytes], selector: selectors.BaseSelector, output: _Output, job: Job, seconds: float
-) -> str:
-    """Take output until bash exits, or say why it must be ended."""
+def _watch(process: subprocess.Popen[bytes], output: _Output, job: Job, seconds: float) -> str:
+    """Take output until the command is over, or say why it must be ended."""
     deadline = time.monotonic() + seconds
     while process.poll() is None:
         if job.turn.cancel.is_set():
@@ -114,22 +114,25 @@ def _watch(
             return f"timed out after {seconds:g} s"
         if output.size > _OUTPUT_BYTES:
             return f"stopped after {_OUTPUT_BYTES >> 20} MiB of output"
-        data = b""
-        if not selector.get_map():
+        if not output.take(POLL_SECONDS):
             with suppress(subprocess.TimeoutExpired):
                 process.wait(POLL_SECONDS)
-        elif (ready := selector.select(POLL_SECONDS)) and not (data := os.read(ready[0][0].fd, _PIPE_BYTES)):
-            selector.unregister(ready[0][0].fd)
-        output.feed(data)
+    # The tee of `> >(tee log)` outlives bash by a moment. A background job may hold the pipe for ever.
+    deadline = time.monotonic() + _LINGER_SECONDS
+    while time.monotonic() < deadline and output.take(POLL_SECONDS):
+        pass
     return ""
 
 
 def _end_group(process: subprocess.Popen[bytes]) -> None:
-    """SIGTERM lets a command clean up; SIGKILL ends whatever is left when bash has gone or the grace is over."""
-    with suppress(ProcessLookupError, PermissionError):
+    """SIGTERM lets its processes clean up, and SIGKILL ends those that are left after the grace."""
+    deadline = time.monotonic() + _GRACE_SECONDS
+    with suppress(ProcessLookupError, PermissionError):  # the group is empty
         os.killpg(process.pid, signal.SIGTERM)
-        with suppress(subprocess.TimeoutExpired):
-            process.wait(_GRACE_SECONDS)
+        while time.monotonic() < deadline:
+            time.sleep(POLL_SECONDS / 5)
+            process.poll()
+            os.killpg(process.pid, 0)
         os.killpg(process.pid, signal.SIGKILL)
 
 
