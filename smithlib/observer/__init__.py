@@ -21,6 +21,7 @@ def observe(store: Store, ref: RefLike) -> int:
             reader.link(ref.entry)  # raises if there is no such entry
         if not (os.isatty(0) and os.isatty(1)) or os.environ.get("TERM") == "dumb":
             raise InputError(f"the observer needs a terminal; without one, use: smith-cat -f {reader.id}")
+        from ..render.safe import one_line
         from .screen import CHROME, Screen
         from .viewer import Viewer
         from .worker import Worker
@@ -35,5 +36,5 @@ def observe(store: Store, ref: RefLike) -> int:
         finally:
             worker.stop()
             viewer.follower.close()
-            for fork in viewer.forks:
-                print(f"smith-run: forked; go on with: smith-run --resume {fork}", file=sys.stderr, flush=True)
+            for receipt in filter(None, viewer.receipts):
+                print(f"smith-run: {one_line(receipt)}", file=sys.stderr, flush=True)

@@ -37,13 +37,17 @@ class Branch:
         """The branch's first entry past any number: `after(0)` is its root."""
         if number >= self.leaf:
             return None
-        if number + 1 == self.leaf or self._reader.link(self.leaf)[0] == number:
-            return self.leaf
         index = self._run_at(number + 1)
         return number + 1 if index >= 0 and number + 1 in self._runs[index] else self._runs[index + 1].start
 
     def before(self, number: int) -> int | None:
-        return self._reader.link(number)[0]
+        """The parent of one of the branch's entries. Never traces."""
+        if number <= self.untraced:
+            return self._reader.link(number)[0]
+        index = self._run_at(number)
+        if number > self._runs[index].start:
+            return number - 1
+        return self._runs[index - 1][-1] if index else self.untraced or None
 
     def move_to(self, leaf: int) -> None:
         """Keeps what is traced if the branch only grew."""

@@ -12,8 +12,10 @@ from ..render.safe import harmless, one_line
 from ..render.text import block_heading, local_time
 from ..storage.entry import StoredEntry
 from ..storage.reader import Reader
+from .branch import Branch
 from .frame import GUTTER, HEADING, Row, Spot
 from .passages import Passage, passages
+from .seams import mended
 from .wrapping import wrapped
 
 if TYPE_CHECKING:
@@ -31,23 +33,29 @@ class Layout:
 
     def __init__(self, reader: Reader, columns: int) -> None:
         self.reader = reader
+        self.branch = Branch(reader, 0)
         self.columns = columns
         self.matcher: Matcher | None = None
         self.folded = {TOOLS, THINKING}
         self.unfolded: dict[int, bool] = {}  # the entries for which `folded` is overruled
         self._entry = lru_cache(maxsize=2)(self._read)
-        self.rows = lru_cache(maxsize=128)(self._lay_out)
+        self._page_counts = lru_cache(maxsize=128)(self._count_pages)
+        self.rows = lru_cache(maxsize=256)(self._lay_out)
 
     def forget(self) -> None:
         self._entry.cache_clear()
+        self._page_counts.cache_clear()
         self.rows.cache_clear()
 
     def _read(self, number: int) -> tuple[StoredEntry, list[Passage]]:
         entry = self.reader.entry(number)
-        return entry, passages(entry)
+        blocks = passages(entry)
+        if entry.kind == "output" and len(blocks) == 1:
+            return entry, [mended(self.reader, self.branch, entry, blocks[0])]
+        return entry, blocks
 
     def passages(self, number: int) -> list[Passage]:
-        """None for a damaged entry."""
+        """Empty for a damaged entry."""
         try:
             return self._entry(number)[1]
         except DamageError:
@@ -55,14 +63,16 @@ class Layout:
 
     def parts(self, number: int, start: Part | None = None, step: int = 1, *, unfolded: bool = False) -> Iterator[Part]:
         """An entry's heading and pages, from `start` or from the end that `step` begins at."""
-        blocks = self.passages(number)
-        for block in range(HEADING, len(blocks))[::step]:
-            is_whole = block != HEADING and (unfolded or not self._fold(number, blocks[block].block))
-            pages = range(blocks[block].pages if is_whole else 1)[::step]
+        counts = self._page_counts(number, unfolded)
+        for block in range(HEADING, len(counts))[::step]:
+            pages = range(1 if block == HEADING else counts[block])[::step]
             if start and block == start[0]:
                 pages = pages[pages.index(min(start[1], len(pages) - 1)) :]
             if not start or (block - start[0]) * step >= 0:
                 yield from ((block, page) for page in pages)
+
+    def _count_pages(self, number: int, unfolded: bool) -> list[int]:
+        return [each.pages if unfolded or not self._fold(number, each.block) else 1 for each in self.passages(number)]
 
     def _fold(self, number: int, block: Block) -> int:
         """How many rows the block is folded to; 0 if it is open."""

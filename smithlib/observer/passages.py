@@ -29,6 +29,14 @@ class Passage:
         data = self._read(start, self.size if is_last else start + PAGE + _REACH)
         return data[_edge(data, 0) if index else 0 : len(data) if is_last else _edge(data, PAGE)]
 
+    def reshaped(self, prefix: bytes, size: int) -> Passage:
+        """The prefix, then this text's first `size` bytes."""
+
+        def read(start: int, stop: int) -> bytes:
+            return prefix[start:stop] + self._read(max(start - len(prefix), 0), max(stop - len(prefix), 0))
+
+        return Passage(self.block, len(prefix) + size, read)
+
 
 def _edge(data: bytes, at: int) -> int:
     """The start of the next line if that is near, else of a word or at least a character."""

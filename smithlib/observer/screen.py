@@ -19,7 +19,7 @@ from prompt_toolkit.mouse_events import MouseEvent, MouseEventType
 from . import painting
 from .keys import KEYS, Action
 from .viewer import Viewer
-from .worker import Worker
+from .worker import EXPORT, FORK, Worker
 
 CHROME = 2  # rows taken by the banner and the status line
 _WHEEL = {MouseEventType.SCROLL_DOWN: 3, MouseEventType.SCROLL_UP: -3}
@@ -142,7 +142,7 @@ class Screen:
             if self._shows_help:
                 self._shows_help = False
             elif self.worker.frame.question:
-                self.worker.submit(lambda viewer: viewer.answer(typed in ("y", "Y")), "the export")
+                self.worker.submit(lambda viewer: viewer.answer(typed in ("y", "Y")), EXPORT)
             elif len(typed) == 1 and typed in "0123456789":
                 self.count = int(f"{self.count}{typed}"[:_LONGEST_NUMBER])
                 self._message = f":{self.count}"
@@ -195,7 +195,7 @@ class Screen:
     def ask_to_export(self) -> None:
         def export(text: str) -> None:
             name = text.strip() or self._export_name
-            self.worker.submit(lambda viewer: viewer.export(name), "the export")
+            self.worker.submit(lambda viewer: viewer.export(name), EXPORT)
 
         self.ask(f"Export the branch to [{self._export_name}]: ", export)
 
@@ -203,5 +203,5 @@ class Screen:
         self.worker.submit(Viewer.hold_cursor)
         self.ask(
             "Fork at the cursor (Esc cancels); name, if any: ",
-            lambda name: self.worker.submit(lambda viewer: viewer.fork(name.strip())),
+            lambda name: self.worker.submit(lambda viewer: viewer.fork(name.strip()), FORK),
         )

@@ -23,10 +23,10 @@ class Viewer:
         self._store = store
         self.follower = Follower(reader)
         self.layout = Layout(reader, columns)
-        self.window = Viewport(self.layout, Branch(reader, reader.leaf or 0), height)
+        self.window = Viewport(self.layout, height)
         self.following = False
         self.notice = ""
-        self.forks: list[str] = []
+        self.receipts: list[str] = []  # to be printed once the screen is gone
         self._seen = reader.count
         self._match: Spot | None = None
         self._existing_file = ""
@@ -92,14 +92,16 @@ class Viewer:
         self.layout.forget()
         self._seen, self._match = min(self._seen, reader.count), None
         leaf = window.branch.leaf
-        window.branch = Branch(reader, leaf if leaf <= reader.count else reader.leaf or 0)
+        self.layout.branch = Branch(reader, leaf if leaf <= reader.count else reader.leaf or 0)
         if window.is_at_end or window.top.entry not in window.branch:
             window.to_end()
         else:
             window.settle(window.top)
 
     def _take_selection(self) -> None:
-        self.window.branch.move_to(self.reader.leaf or 0)
+        if (leaf := self.reader.leaf or 0) != self.window.branch.leaf:
+            self.window.branch.move_to(leaf)
+            self.layout.forget()
         self._seen = self.reader.count
         self.window.to_end()
 
@@ -152,9 +154,8 @@ class Viewer:
         self.following = False
 
     def _switch(self, branch: Branch, spot: Spot, lead: int) -> None:
-        window = Viewport(self.layout, branch, self.window.height)
-        window.show(spot, lead)  # on a window of its own, so that cancelling leaves the old one whole
-        self.window, self.following, self._seen = window, False, self.reader.count
+        self.window.switch(branch, spot, lead)
+        self.following, self._seen = False, self.reader.count
 
     def change_branch(self, direction: int) -> None:
         ends, current = leaves(self.reader), self.window.branch
@@ -194,9 +195,10 @@ class Viewer:
         if not any(row.starts_match and row.spot == found for row in layout.rows(*found[:3])):
             layout.unfolded[found.entry] = True
             layout.forget()
+        was_on_show = found.entry in window.branch
         self._show(found, window.height // 3)
         self._match = found
-        if self.window is not window:
+        if not was_on_show:
             self.notice = f"found at entry {found.entry}, beyond the branch that was on show"
         elif found <= origin if step > 0 else found >= origin:
             self.notice = f"the search went on from the {'start' if step > 0 else 'end'}"
@@ -212,7 +214,7 @@ class Viewer:
         try:
             written, damaged = export(self.reader, self.window.branch.leaf, name, replace)
         except FileExistsError:
-            self._existing_file = name
+            self._existing_file, self.notice = name, f"nothing was exported: {name} exists"
             return
         gaps = f", without {damaged} damaged," if damaged else ""
         self.notice = f"exported {written} entr{'y' if written == 1 else 'ies'}{gaps} to {name}"
@@ -231,5 +233,7 @@ class Viewer:
     def fork(self, name: str) -> None:
         if not (number := self.window.cursor):
             raise InputError("there is no entry to fork at")
-        self.forks.append(self._store.fork(Ref(self.reader.path, number), name=name or None))
-        self.notice = f"forked at entry {number}; go on with: smith-run --resume {self.forks[-1]}"
+        store = Store(self._store.path, disk=self.reader.log.disk)  # through which the worker can cancel it
+        id = store.fork(Ref(self.reader.path, number), name=name or None)
+        self.notice = f"forked at entry {number}; go on with: smith-run --resume {id}"
+        self.receipts.append(self.notice)

@@ -15,13 +15,16 @@ _PAST_EVERY_BLOCK = 1 << 20
 class Viewport:
     """Each move ends in `settle`, after which `rows` is what is on the screen."""
 
-    def __init__(self, layout: Layout, branch: Branch, height: int) -> None:
+    def __init__(self, layout: Layout, height: int) -> None:
         self.layout = layout
-        self.branch = branch
         self.height = height
         self.rows: tuple[Row, ...] = ()
         self.cursor = 0
         self.is_at_end = True
+
+    @property
+    def branch(self) -> Branch:
+        return self.layout.branch
 
     @property
     def top(self) -> Spot:
@@ -76,6 +79,17 @@ class Viewport:
         self.cursor = spot.entry
         above = self._before(spot, min(lead, self.height - 1))
         self.settle(above[0].spot if above else spot)
+
+    def switch(self, branch: Branch, spot: Spot, lead: int) -> None:
+        """Show a spot on another branch, or if that is cancelled stay on this one."""
+        before, self.layout.branch = (self.branch, self.cursor), branch
+        self.layout.forget()
+        try:
+            self.show(spot, lead)
+        except BaseException:
+            self.layout.branch, self.cursor = before
+            self.layout.forget()
+            raise
 
     def scroll(self, count: int) -> None:
         """Where the window can go no further, the cursor does."""

@@ -17,6 +17,9 @@ from .viewer import Viewer
 
 Command = Callable[[Viewer], object]
 
+# Jobs that make a file. Quitting waits for them, and tells how they ended.
+EXPORT, FORK = "the export", "the fork"
+
 _QUIET = 0.03  # seconds without a command before the branch is traced ahead of need
 _FRAME_GAP = 0.02  # between looks at a file that changes all the time
 _PATIENCE = 0.1  # before a running command is named on the screen
@@ -79,7 +82,6 @@ class Worker:
         self._era += 1
 
     def stop(self) -> None:
-        """Waits for what cannot be cancelled, so that a fork that was asked for is made and told of."""
         self._stopping = True
         self._jobs.put(None)
         if self._thread.is_alive():
@@ -91,7 +93,7 @@ class Worker:
         if job.era != self._era:
             raise Cancelled
         if time.monotonic() - self._started > _PATIENCE:
-            if self._stopping:
+            if self._stopping and job.label not in (EXPORT, FORK):
                 raise Cancelled
             self._publish(self.frame._replace(busy=job.label, question=""))
 
@@ -134,6 +136,8 @@ class Worker:
             viewer.notice = str(as_smith_error(error, job.label or viewer.reader.id))
         finally:
             self._job = None
+        if self._stopping and job.label in (EXPORT, FORK) and viewer.notice not in viewer.receipts:
+            viewer.receipts.append(viewer.notice)
 
     def _watch(self) -> None:
         notifier, touched, looked = Notifier(self._is_local), True, Event()

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 Span = tuple[int, int]
 _MARKS_PER_LINE = 200
+_TAB = 8
 
 
 def fitting(text: str, width: int, start: int = 0) -> int:
@@ -25,6 +26,13 @@ def fitting(text: str, width: int, start: int = 0) -> int:
         if width < 0:
             return at
     return len(text)
+
+
+def _untabbed(line: str) -> str:
+    if line.isascii():
+        return line.expandtabs(_TAB)
+    *cells, last = line.split("\t")
+    return "".join(cell + " " * (_TAB - get_cwidth(cell) % _TAB) for cell in cells) + last
 
 
 def _row_spans(line: str, width: int) -> Iterator[Span]:
@@ -59,8 +67,8 @@ def wrapped(text: str, width: int, style: str, matcher: Matcher | None) -> Itera
     for line in text.removesuffix("\n").split("\n") if text else ():
         matches = _matches(line, matcher) if matcher else []
         if "\t" in line:
-            matches = [(len(line[:start].expandtabs()), len(line[:stop].expandtabs())) for start, stop in matches]
-            line = line.expandtabs()
+            matches = [(len(_untabbed(line[:start])), len(_untabbed(line[:stop]))) for start, stop in matches]
+            line = _untabbed(line)
         for start, stop in _row_spans(line, width):
             fragments, at = [], start
             for first, last in matches:

@@ -27,6 +27,15 @@ def test_following_is_a_toggle(store):
         press(terminal, "k", gone=["FOLLOWING"])
 
 
+def test_a_line_of_output_stays_whole_across_commits(store):
+    with store.create() as session, observing(session.id) as terminal:
+        press(terminal, "F", "FOLLOWING")
+        for piece, shown in [("tests ", "tests"), (".", "tests ."), (".\r", "tests ..^M"), ("\n漢\ta", "漢      a")]:
+            session.append("output", piece)
+            terminal.wait_for(f"▌ {shown}\n")
+        assert terminal.lines[2:5] == ["▌ tests ..", "▌ 漢      a", ""]
+
+
 def test_only_complete_commits_show(store):
     with store.create() as session, session.batch():
         session.append("user", "uncommitted\n" * 200_000)

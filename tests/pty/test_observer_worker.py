@@ -48,6 +48,16 @@ def test_rows_fit_and_lose_nothing(line, width):
     assert all(get_cwidth(row.removesuffix(" ")) <= width for row in rows)
 
 
+def test_output_cut_anywhere_loses_and_repeats_nothing(store):
+    choices = random.Random(3)
+    pieces = choices.choices(["a", "bc", "d\n", "e\nf", "g" * 1500, "h\n" * 5000 + "i"], [60, 60, 3, 3, 1, 0.3], k=900)
+    with store.open(finished(store, *pieces, kind="output").id) as reader:
+        viewer = Viewer(store, reader, 80, 100_000)
+        viewer.open_at(None)
+        rows = ["".join(text for _, text in row.fragments) for row in viewer.frame().rows[1:]]
+    assert "".join(rows) == "".join(pieces).replace("\n", "")
+
+
 def test_a_branch_traced_in_steps_is_the_readers_branch(store, monkeypatch):
     monkeypatch.setattr(branch, "_STRIDE", 7)
     choices = random.Random(5)
@@ -59,6 +69,7 @@ def test_a_branch_traced_in_steps_is_the_readers_branch(store, monkeypatch):
         for leaf in [*range(1, 700, 3), 350, 0]:
             traced.move_to(leaf)
             expected = [*reader.ancestors(leaf)][::-1]
+            assert [traced.before(number) for number in expected] == [None, *expected][:-1]
             assert [traced.after(number) for number in [0, *expected]] == [*expected, None]
             assert [number for number in range(700) if number in traced] == expected
         parents = {entry.parent for entry in reader.entries()}

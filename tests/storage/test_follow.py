@@ -180,3 +180,25 @@ def test_an_idle_look_reads_nothing(store, monkeypatch):
         follower.catch_up()
         monkeypatch.setattr(Disk, "read", None)
         assert not follower.catch_up(touched=False)
+
+
+def test_a_polling_follower_never_refuses_a_writer(store):
+    id, done = finished(store, "a").id, threading.Event()
+    with store.open(id) as reader:
+        follower = Follower(reader)
+
+        def poll():
+            while not done.is_set():
+                follower.catch_up()
+
+        poller = threading.Thread(target=poll)
+        poller.start()
+        try:
+            for _ in range(50):
+                with store.resume(id) as session:
+                    session.append("user", "b")
+        finally:
+            done.set()
+            poller.join()
+        follower.catch_up()
+        assert (reader.count, follower.rewrites) == (51, 0)
