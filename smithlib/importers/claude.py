@@ -63,12 +63,12 @@ class Claude(Format):
         return {leaf: title for leaf, title in pairs if leaf and title}
 
     def steps(self, record: Record) -> Iterable[Step]:
-        sort, uuid = record.get("type"), record.get("uuid")
+        sort, uuid = record.get("type"), label(record.get("uuid"))
         if sort in _TITLES:
             self._note_title(record)
             return ()
         made = [] if sort in _BOOKKEEPING else self._entries(record, sort, uuid or self.timed_key(record, str(sort)))
-        parent = record.get("parentUuid") or record.get("logicalParentUuid")
+        parent = label(record.get("parentUuid") or record.get("logicalParentUuid"))
         if not parent and "parentUuid" in record and record.get("subtype") != "compact_boundary":
             parent = ROOT
         if not made:
@@ -164,10 +164,8 @@ def _block(part: Record) -> Block:
         return Text(part["text"])
     if sort == "tool_use":
         return ToolCall(part["id"], part["name"], part.get("input", {}))
-    if sort == "thinking":
-        return Thinking(part["thinking"], part.get("signature") or "")
-    if sort == "redacted_thinking":
-        return Thinking("")
+    if sort in ("thinking", "redacted_thinking"):
+        return Thinking(part.get("thinking", ""))  # the signature serves only Claude Code, and is in the source
     if sort == "image" and "data" in part["source"]:
         return steps.image(part["source"].get("media_type"), part["source"]["data"])
     return steps.unknown_block(part)

@@ -64,7 +64,7 @@ class Gemini(Format):
         return [Rewind(ROOT), *map(steps.Nested, header["messages"])]
 
     def _message(self, message: Record) -> list[Step]:
-        key, sort, blocks = message["id"], message["type"], _blocks(message.get("content"))
+        key, sort, blocks = str(message["id"]), message["type"], _blocks(message.get("content"))
         made: list[Step] = [steps.Alias(f"{key}/start")]
         if sort == "gemini":
             return [*made, *self._reply(message, key, blocks)]

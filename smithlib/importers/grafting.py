@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from xxhash import xxh3_64_hexdigest
 
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from ..session import Session
 
 _RECORDS = "record"
+_RECENT_KEYS = 20_000
 _UNPLACED = (1 << 48) - 1  # remembered for a record that was not even meant to have an entry
 
 
@@ -26,9 +27,11 @@ class Grafter:
     known: the last entry that there was when the source last began again from its start.
     """
 
-    def __init__(self, session: Session, place: dict[str, int], loose_parents: bool) -> None:
+    def __init__(self, session: Session, place: dict[str, int], loose_parents: bool, is_empty: bool) -> None:
         self._session = session
         self._loose = loose_parents
+        self._recent: dict[str, int] = {}
+        self._recent_is_all = is_empty
         self.tip, self._turn, self._known = (place.get(name, 0) for name in ("tip", "turn", "known"))
 
     @property
@@ -36,12 +39,21 @@ class Grafter:
         return {"tip": self.tip, "turn": self._turn, "known": self._known}
 
     def _find(self, key: str) -> int | None:
-        return 0 if key == ROOT else self._session.lookup(_RECORDS, key)
+        if key == ROOT:
+            return 0
+        number = self._recent.get(key)
+        return number if number is not None or self._recent_is_all else self._session.lookup(_RECORDS, key)
+
+    def _remember(self, key: str, number: int) -> None:
+        self._session.remember(_RECORDS, key, number)
+        if len(self._recent) >= _RECENT_KEYS:
+            self._recent, self._recent_is_all = {}, False
+        self._recent[key] = number
 
     def is_first(self, key: str) -> bool:
         """True once in the life of a session."""
         if first := self._find(key) is None:
-            self._session.remember(_RECORDS, key, _UNPLACED)
+            self._remember(key, _UNPLACED)
         return first
 
     def holds(self, key: str) -> bool:
@@ -54,19 +66,22 @@ class Grafter:
 
     def fold_usage(self, steps: Sequence[Step]) -> None:
         """Put token counts on their reply, where that is still to be written."""
-        reply = None
+        reply, replies = None, dict[str, Add]()
         for step in steps:
             if isinstance(step, Add) and step.kind in ("assistant", "user"):
-                reply = step if step.kind == "assistant" else None
-            elif isinstance(step, Usage) and reply and self.is_news(reply) and self.is_first(step.key):
-                reply.meta, reply = {**reply.meta, **step.meta}, None
+                reply = replies.setdefault(step.key, step) if step.kind == "assistant" else None
+            elif isinstance(step, Usage) and reply and self._lacks_usage(reply) and self.is_first(step.key):
+                reply.meta = {**reply.meta, **step.meta}
+
+    def _lacks_usage(self, reply: Add) -> bool:
+        return "usage" not in reply.meta and not self.holds(reply.key)
 
     def apply(self, step: Step, time_ms: int) -> None:
         if isinstance(step, Add):
             self._add(step, time_ms)
         elif isinstance(step, Alias):
             if self._find(step.key) is None:
-                self._session.remember(_RECORDS, step.key, self._resolve(step.target))
+                self._remember(step.key, self._resolve(step.target))
         elif isinstance(step, Rewind):
             number = self._find(step.key) or 0
             self.tip = number if step.inclusive or not number else self._session.reader.link(number)[0] or 0
@@ -100,7 +115,7 @@ class Grafter:
             meta = {**meta, "first_kept": kept}
         number = self._session.append(step.kind, step.blocks, meta=meta, parent=parent or None, time=time_ms).entry
         assert number
-        self._session.remember(_RECORDS, key, number)
+        self._remember(key, number)
         if not step.aside:
             self._advance(step, number, parent != self.tip)
 
@@ -135,5 +150,5 @@ def _alike(stored: Sequence[Block], given: Sequence[Block]) -> bool:
     """Either may have been masked, and by other rules, so then only their shapes can be compared."""
     if list(stored) == list(given):
         return True
-    shapes: Any = [[(type(block), getattr(block, "id", "")) for block in blocks] for blocks in (stored, given)]
+    shapes = [[(type(block), getattr(block, "id", "")) for block in blocks] for blocks in (stored, given)]
     return shapes[0] == shapes[1] and "[masked:" in repr((stored, given))

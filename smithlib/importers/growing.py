@@ -45,7 +45,7 @@ class Growth:
         self._selection_is_ours = (session.leaf or 0) == cursor.get("place", {}).get("tip", 0)
         kept = {} if afresh else cursor
         place = {"known": session.count} if afresh else cursor["place"]
-        self._grafter = Grafter(session, place, format.loose_parents)
+        self._grafter = Grafter(session, place, format.loose_parents, is_empty=not cursor)
         self._time: int = kept.get("time", identity.created)
         self.format = format(identity, _restored(kept.get("state", {})))
 

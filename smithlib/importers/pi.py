@@ -54,7 +54,7 @@ class Pi(Format):
             return [command, Add(key, "output", [Text(message.get("output") or "")])]
         if role not in ("user", "assistant", "toolResult", "custom", "hookMessage"):
             return [steps.unknown(key, role, message)]
-        blocks = _blocks(message["content"], signed=message.get("api") == "anthropic-messages")
+        blocks = _blocks(message["content"])
         if role == "toolResult":
             return [Add(key, "tool", steps.tool_result(message["toolCallId"], blocks, message.get("isError")))]
         if role != "assistant":
@@ -87,16 +87,16 @@ def _id_in(path: str) -> str:
     return steps.stem(path.replace("\\", "/")).split("_", 1)[-1]
 
 
-def _blocks(content: Any, signed: bool = False) -> list[Block]:
-    return [Text(content)] if isinstance(content, str) else [_block(part, signed) for part in content]
+def _blocks(content: Any) -> list[Block]:
+    return [Text(content)] if isinstance(content, str) else [_block(part) for part in content]
 
 
-def _block(part: Record, signed: bool) -> Block:
+def _block(part: Record) -> Block:
     sort = part.get("type")
     if sort == "text":
         return Text(part["text"])
     if sort == "toolCall":
         return ToolCall(part["id"], part["name"], part.get("arguments", {}))
-    if sort == "thinking":  # for other providers, pi keeps a whole record in the signature's place
-        return Thinking(part["thinking"], (signed and part.get("thinkingSignature")) or "")
+    if sort == "thinking":
+        return Thinking(part["thinking"])
     return steps.image(part.get("mimeType"), part["data"]) if sort == "image" else steps.unknown_block(part)

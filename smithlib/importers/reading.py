@@ -48,8 +48,8 @@ class Transcript:
         self._file.seek(0)
         return magic == _ZSTD_MAGIC
 
-    def chunks(self, file: IO[bytes], line: int = 1, size: int = records.CHUNK_BYTES) -> Iterator[tuple[int, bytes]]:
-        return records.chunks(file, line, size, growing=bool(self.stamp))
+    def chunks(self, file: IO[bytes], line: int = 1, size: int = 0) -> Iterator[tuple[int, bytes]]:
+        return records.chunks(file, line, size or records.CHUNK_BYTES, growing=bool(self.stamp))
 
     def head(self) -> Iterator[records.Record | bytes]:
         """The values from the start, read in small steps."""

@@ -1,0 +1,125 @@
+"""Entries as Markdown for a pull request: prose quoted, the rest folded, and nothing recorded able to get out."""
+
+from __future__ import annotations
+
+import re
+from itertools import chain
+
+from ..model import Image, Text, Thinking, ToolCall
+from .cutting import cut_notice
+from .safe import harmless, one_line
+from .text import block_heading, block_text, local_time
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
+
+    from ..model import Block, Entry
+    from .cutting import Cutter
+
+_SPOKEN = ("user", "assistant")
+_LARGEST_WHOLE = 256 * 1024  # a larger entry streams through as indented code
+_LONGEST_FENCE = 80  # some parsers stop counting, and then a shorter run would close it
+_HINT_LENGTH = 80
+_HINTS = ("command", "cmd", "file_path", "path", "absolute_path", "pattern", "query", "url", "description")
+
+_FENCE = re.compile(r"([ \t]*+)(`{3,}+(?=[^`]*+$)|~{3,}+)[ \t]*+([\w+#-]{0,20})")
+_DRAWN = ("mermaid", "math", "geojson", "topojson", "stl", "suggestion")  # GitHub acts on these languages
+_CODE_SPAN = re.compile(r"(?<!`)(`{1,2})((?:(?!\1).){1,500}+)\1(?!`)")
+# What starts HTML, an image, a link's definition or a fence.
+_ACTIVE = re.compile(r"<|(?<=!)\[|(?<=\]):|`{3,}|~{3,}")
+_PUNCTUATION = re.compile(r"[!\"&(-*<>\[-`|~$]|(?<=\w):(?=//)")
+
+
+def _entities(match: re.Match[str]) -> str:
+    return "&lt;" if match[0] == "<" else f"&#{ord(match[0][0])};" * len(match[0])
+
+
+def _code(text: str) -> str:
+    """Inert wherever it stands, which a span in backticks is not: a table or a link can cut one open."""
+    return f"<code>{_PUNCTUATION.sub(_entities, one_line(text))}</code>"
+
+
+def _inline(line: str) -> str:
+    parts, done = [], 0
+    for span in _CODE_SPAN.finditer(line):
+        if _ACTIVE.search(span[0]):
+            parts += _ACTIVE.sub(_entities, line[done : span.start()]), _code(span[2])
+            done = span.end()
+    return "".join([*parts, _ACTIVE.sub(_entities, line[done:])])
+
+
+def _prose(text: str) -> Iterator[str]:
+    """Its lines, with each fence moved to the margin, so that no parser can disagree on what is code."""
+    fence, indent = "", ""
+    for line in text.strip("\n").split("\n"):
+        if fence and (mark := line.strip()).startswith(fence) and not mark.strip(fence[0]):
+            yield fence
+            fence = ""
+        elif fence:
+            yield line.removeprefix(indent)
+        elif (opening := _FENCE.match(line)) and len(opening[2]) <= _LONGEST_FENCE:
+            indent, fence, language = opening.groups()
+            yield fence + ("" if language.lower() in _DRAWN else language)
+        else:
+            yield _inline(line)
+    if fence:
+        yield fence
+
+
+def _quoted(text: str) -> str:
+    return "".join([f"> {line}\n" if line else ">\n" for line in _prose(text)]) + "\n"
+
+
+def _indented(pieces: Iterable[str]) -> Iterator[str]:
+    yield "    "
+    for piece in pieces:
+        yield piece.replace("\n", "\n    ")
+    yield "\n\n"
+
+
+def _body(pieces: Iterable[str], is_prose: bool, is_whole: bool) -> Iterable[str]:
+    if not is_whole:
+        return _indented(map(harmless, pieces))
+    text = harmless("".join(pieces)).removesuffix("\n")
+    if not text.strip():
+        return ()
+    if is_prose:
+        return [_quoted(text)]
+    fence = "`" * (max(map(len, re.findall("`{3,}", text)), default=2) + 1)
+    return [f"{fence}\n{text}\n{fence}\n\n"] if len(fence) <= _LONGEST_FENCE else _indented([text])
+
+
+def _summary(entry: Entry, block: Block, cutter: Cutter | None) -> str:
+    if not isinstance(block, ToolCall):
+        return block_heading(block) or entry.kind
+    arguments = block.arguments if isinstance(block.arguments, dict) and not cutter else {}
+    hint = next((text for name in _HINTS if isinstance(text := arguments.get(name), str)), "")
+    shown = hint[:_HINT_LENGTH] + "…" * (len(hint) > _HINT_LENGTH)
+    return f"→ {_code(block.name)} {_code(shown)}" if shown.strip() else f"→ {_code(block.name)}"
+
+
+def _pieces(entry: Entry, cutter: Cutter | None) -> Iterator[str]:
+    ref, is_whole = _code(str(entry.ref)), entry.size <= _LARGEST_WHOLE
+    heading = f"### {entry.kind} · {local_time(entry.time_ms)} · {ref}\n\n"
+    for block, pieces in entry.stream():
+        is_spoken = entry.kind in _SPOKEN and isinstance(block, Text | Image)
+        if is_spoken:
+            yield heading
+            heading = ""
+        if isinstance(block, Image):
+            yield f"*image* {_code(block.media_type)} *of {len(block.data):,} bytes*\n\n"
+            continue
+        is_prose = is_spoken or isinstance(block, Thinking) or entry.kind == "compaction"
+        body = _body(block_text(block, pieces, cutter), is_prose, is_whole)
+        if is_spoken:
+            yield from body
+        elif body or not isinstance(block, Text | Thinking):
+            opening = f"<details><summary>{_summary(entry, block, cutter)} · {ref}</summary>\n\n"
+            yield from chain([opening], body, ["</details>\n\n"])
+    if cutter and cutter.has_cut:
+        yield f"{_code(cut_notice(entry))}\n\n"
+
+
+def render_markdown(entry: Entry, cutter: Cutter | None = None) -> Iterator[bytes]:
+    return map(str.encode, _pieces(entry, cutter))

@@ -1,0 +1,123 @@
+"""Whatever was recorded, a Markdown parser finds only the structure that smith gave it."""
+
+import re
+from html.parser import HTMLParser
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+
+from smithlib.model import Entry, Image, Text, Thinking, ToolCall, ToolResult
+from smithlib.render.cutting import Cutter
+from smithlib.render.markdown import render_markdown
+
+PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+PROSE_TAGS = {
+    *("blockquote", "p", "pre", "code", "em", "strong", "s", "a", "ul", "ol", "li", "hr", "br"),
+    *("table", "thead", "tbody", "tr", "th", "td", "h1", "h2", "h3", "h4", "h5", "h6"),
+}
+FRAGMENTS = [
+    *("\n", "\n", "\n\n", "\r", "\r\n", " ", "   ", "    ", "\t", "\\", "`", "``", "```", "````", "~~~", "`" * 300),
+    *("<img src=//x/y>", "<script>", "<!--", "-->", "</details>", "</summary>", "</blockquote>", "</code>", "<?"),
+    *("!", "[", "]", "(", ")", "![a](//x/y)", "![a]", "[a]: //x/y", ":", "|", "a|b\n-|-\n", '"', "&", "a"),
+    *("> ", "- ", "1. ", "### ", "===", "\x1b[31m", "\x1b]0;", "\u2028", "\x0b", "\x85", "\xa0", "\0"),
+]
+hostile = st.lists(st.sampled_from(FRAGMENTS), max_size=25).map("".join)
+
+
+class Given(Entry):
+    def __init__(self, kind, *blocks, size=0):
+        self.session, self.number, self.time_ms, self.kind, self.size = "s", 1, 0, kind, size
+        self.content = blocks
+
+    def stream(self):
+        for block in self.content:
+            yield block, re.findall("(?s).{1,7}", getattr(block, "text", ""))
+
+
+def markdown(*entries, cutter=None):
+    return b"".join(piece for entry in entries for piece in render_markdown(entry, cutter)).decode()
+
+
+class Outline(HTMLParser):
+    """The tags of a page, each with the number of quotations and folds around it."""
+
+    def __init__(self, source):
+        super().__init__()
+        self.tags, self.depth, self.references = [], 0, {}
+        self.feed(PARSER.render(source, self.references))
+
+    def handle_starttag(self, tag, _):
+        self.tags.append((tag, self.depth))
+        self.depth += tag in ("blockquote", "details")
+
+    def handle_endtag(self, tag):
+        self.depth -= tag in ("blockquote", "details")
+
+    def handle_comment(self, _):
+        self.tags.append(("comment", self.depth))
+
+    handle_pi = handle_comment
+
+
+@given(hostile, hostile, st.sampled_from([0, 10**9]))
+def test_recorded_text_cannot_break_out(first, second, size):
+    source = markdown(
+        Given("user", Text(first), Text(second), size=size),
+        Given("assistant", ToolCall("c", first, {"command": second, first: [second]}), size=size),
+        Given("tool", ToolResult("c", first), Image(second, b""), size=size),
+        Given("assistant", Thinking(second + "x"), size=size),
+        Given("user", Text("the end")),
+    )
+    page = Outline(source)
+    assert {tag for tag, _ in page.tags} <= PROSE_TAGS | {"details", "summary"}
+    assert [tag for tag, depth in page.tags if not depth and tag in ("h3", "details")] == ["h3", *["details"] * 3, "h3"]
+    assert [tag for tag, _ in page.tags].count("summary") == 3
+    assert page.depth == 0 and not page.references.get("references")
+    assert page.tags[-2:] == [("blockquote", 0), ("p", 1)]
+    assert "\x1b" not in source
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a|b\n-|-\n`x|<img src=//x>`|",
+        "[a](`) <img src=//x> (`)",
+        "- ```\n<img src=//x>\n```",
+        "- a\n  ```\n<img src=//x>\n  ```",
+        "```\n    ```\n```\n<img src=//x>\n```",
+        "!\x1b[0m[a](//x)",
+        "\\`<img src=//x>`",
+    ],
+)
+def test_what_only_looks_like_code_stays_inert(text):
+    assert "<img" not in PARSER.render(markdown(Given("user", Text(text))))
+
+
+def test_prose_reads_as_prose():
+    text = "Use **bold**, `Vec<T>` and [docs](https://example.org).\n\n1. One\n   ```py\n   a < b\n   ```\n2. Two"
+    page = PARSER.render(markdown(Given("assistant", Text(text))))
+    assert '<strong>bold</strong>, <code>Vec&lt;T&gt;</code> and <a href="https://example.org">docs</a>' in page
+    assert '<code class="language-py">a &lt; b\n</code>' in page
+    assert "<li>Two</li>" in page
+
+
+@pytest.mark.parametrize("text", ["plain <b>", "```\n````\n~~~", "`" * 500 + "\nx"])
+@pytest.mark.parametrize("size", [0, 10**9])
+def test_tool_output_is_folded_and_exact(text, size):
+    source = markdown(Given("tool", ToolResult("c", text, True), size=size))
+    assert source.startswith("<details><summary>← error")
+    assert [token.content for token in PARSER.parse(source) if token.tag == "code"] == [text + "\n"]
+
+
+def test_a_cut_is_marked_with_its_ref():
+    page = PARSER.render(markdown(Given("user", Text("0123456789")), cutter=Cutter(4)))
+    assert "<p>0123</p>" in page and "smith-cat s:1" in page
+
+
+def test_the_command_streams_a_large_entry(store, sh):
+    with store.create("big") as session:
+        session.append("output", "```\n</details>\n" * 200_000)
+    source = sh("smith-cat --format markdown big").stdout
+    assert source.count("\n    </details>") == 200_000 and source.count("\n</details>") == 1
