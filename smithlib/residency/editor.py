@@ -1,0 +1,134 @@
+"""Changing a Hot session. Each change is checked and masked here, so that writing it can fail only by the disk."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from datetime import datetime
+from typing import TYPE_CHECKING, Any
+
+from .. import limits
+from ..errors import InputError
+from ..masking import Masker
+from ..model import Masked, Ref, now_ms
+from ..session import SELECTED, Session, make_draft, mask_labels
+from ..storage.keys import MAX_VALUE
+from ..storage.reader import Reader
+from ..storage.summary import encode_label
+from ..times import to_ms
+from .changes import Append, Configure, Describe, Remember, Select
+from .errors import ClosedError
+from .held import hold
+from .metadata import CLOSED
+from .state import ACK, RETRY, State
+from .view import View
+
+if TYPE_CHECKING:
+    from ..session import Content
+
+SETTINGS = ("owner", "project", "lifecycle", "mode", "guards")
+
+
+class Editor(View):
+    """The methods of a Session, for the length of a `with` block."""
+
+    __slots__ = ("_before", "_writer", "masker")
+
+    def __init__(self, state: State, open_file: Callable[[], Reader], writer: Session, masker: Masker) -> None:
+        super().__init__(state, open_file)
+        self._writer = writer
+        self.masker = masker
+        self._before = len(state.pending), state.metadata, state.count, state.leaf
+
+    def take_back(self) -> None:
+        state = self._resident
+        start, state.metadata, state.count, state.leaf = self._before
+        state.take_back(start)
+
+    def _stored_lookup(self, namespace: str, name: str) -> int | None:
+        return self._writer.lookup(namespace, name)
+
+    def append(
+        self,
+        kind: str,
+        content: Content,
+        *,
+        meta: dict[str, Any] | None = None,
+        parent: int | None = SELECTED,
+        time: datetime | int | None = None,
+        key: str | None = None,
+    ) -> Ref:
+        state = self._resident
+        if key is not None and (number := self.lookup(RETRY, key)):
+            return Ref(self.id, number)
+        self.check_active()
+        parent = state.leaf if parent == SELECTED else self._existing(parent)
+        time_ms = now_ms() if time is None else to_ms(time)
+        if not limits.EARLIEST_MS <= time_ms <= limits.LATEST_MS:
+            raise InputError("an entry's time must lie in the years 1 to 9999")
+        draft = self.masker.draft(make_draft(kind, content, meta))
+        if draft.meta:
+            self._check_meta(draft, parent)
+        entry = hold(state.shelf, draft, state.count + 1, self.entry(parent) if parent else None, time_ms)
+        state.add(Append(entry, key))
+        state.count = state.leaf = entry.number
+        if time_ms > state.metadata.updated:
+            state.metadata = state.metadata._replace(updated=time_ms)
+        return entry.ref
+
+    def _check_meta(self, draft: Masked, parent: int | None) -> None:
+        if draft.kind == "assistant" and isinstance(model := draft.meta.get("model"), str):
+            encode_label("model", model)
+        if draft.kind == "compaction" and (kept := self._existing(draft.meta.get("first_kept"))):
+            runs = self.branch_runs(parent or 0, kept)
+            if not runs or runs[0].start != kept:
+                raise InputError(f"a compaction can keep only an entry of its own branch, not {kept}")
+
+    def compact(self, summary: str, first_kept: int | None = None, *, meta: dict[str, Any] | None = None) -> Ref:
+        kept = {} if first_kept is None else {"first_kept": first_kept}
+        return self.append("compaction", summary, meta={**(meta or {}), **kept})
+
+    def select(self, leaf: int | None) -> None:
+        self.check_active()
+        self._resident.leaf = self._existing(leaf)
+        self._resident.add(Select(leaf))
+
+    def remember(self, namespace: str, name: str, number: int) -> None:
+        if type(number) is not int or not 0 <= number <= MAX_VALUE:
+            raise InputError(f"a remembered number must lie between 0 and {MAX_VALUE}")
+        self._resident.add(Remember(namespace, name, number))
+
+    def ack(self, consumer: str, entry: int) -> int:
+        """Record that `consumer` has dealt with all up to `entry`. Returns its position, which never moves back."""
+        position = self.acked(consumer)
+        if entry > position:
+            self._existing(entry)
+            self.remember(ACK, consumer, entry)
+        return max(position, entry)
+
+    def describe(self, **labels: str | None) -> None:
+        self.check_active()
+        masked = mask_labels(self.masker, labels)
+        for name, text in masked.items():
+            encode_label(name, text)
+        self._resident.add(Describe(masked))
+
+    def configure(self, **settings: Any) -> None:
+        """Set any of owner, project, lifecycle, mode and guards. Nothing else ever changes them."""
+        if unknown := settings.keys() - SETTINGS:
+            raise InputError(f"unknown setting {unknown.pop()!r}: use {', '.join(SETTINGS)}")
+        if settings.keys() - {"lifecycle"}:
+            self.check_active()
+        state = self._resident
+        metadata = state.metadata.with_attributes(self.masker.value(settings))
+        if metadata != state.metadata:
+            state.metadata = metadata
+            state.add(Configure(metadata.attributes()))
+
+    def check_active(self) -> None:
+        if self._resident.metadata.lifecycle == CLOSED:
+            raise ClosedError(f"{self.id}: the session is closed; resume it first")
+
+    def _existing(self, number: int | None) -> int | None:
+        if number is not None and (type(number) is not int or not 0 < number <= self.count):
+            raise InputError(f"{self.id}:{number}: no such entry")
+        return number

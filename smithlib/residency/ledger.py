@@ -1,0 +1,123 @@
+"""The bookkeeping shared by all sessions: who is in memory, in what order, and at what cost."""
+
+from __future__ import annotations
+
+import time
+from collections import OrderedDict
+from collections.abc import Container
+from threading import Lock
+
+from ..catalog import Catalog
+from .metadata import CLOSED
+from .slot import Slot
+
+
+class Ledger:
+    """Its lock is held only for moments, and never while waiting for a slot."""
+
+    def __init__(self, catalog: Catalog, hot: int, cold_bytes: int | None, closed_seconds: float) -> None:
+        self._catalog = catalog
+        self._hot_target = max(hot, 1)
+        self._cold_budget = cold_bytes
+        self._closed_seconds = closed_seconds
+        self._lock = Lock()
+        self._slots: dict[str, Slot] = {}
+        self._hot: OrderedDict[Slot, None] = OrderedDict()  # least recently used first
+        self._pageable: OrderedDict[Slot, None] = OrderedDict()  # Cold and clean, oldest first
+        self._closed: OrderedDict[Slot, float] = OrderedDict()  # Closed and clean, with when each may leave
+        self._cold_bytes = self._evictions = 0
+
+    def find(self, id: str) -> Slot | None:
+        return self._slots.get(id)
+
+    def slots(self) -> list[Slot]:
+        with self._lock:
+            return [*self._slots.values()]
+
+    def take(self, id: str) -> Slot:
+        """The session's slot, new if need be, with its lock held."""
+        while True:
+            with self._lock:
+                self._expire()
+                slot = self._slots.get(id) or self._slots.setdefault(id, Slot(self._catalog, id))
+            slot.lock.acquire()
+            if not slot.gone:
+                return slot
+            slot.lock.release()
+
+    def give_back(self, slot: Slot) -> None:
+        """A slot that was only looked at, or whose session could not be opened, leaves no trace."""
+        if slot.metadata is None and not slot.local and not slot.gone:
+            self.remove(slot)
+        slot.lock.release()
+
+    def touch(self, slot: Slot) -> None:
+        with self._lock:
+            self._hot.move_to_end(slot)
+
+    def admit(self, slot: Slot, stuck: Container[Slot]) -> Slot | None:
+        """Count the slot as Hot, or else name the one to demote first. Those `stuck` cannot be."""
+        with self._lock:
+            if len(self._hot) >= self._hot_target:
+                for oldest in self._hot:
+                    if oldest not in stuck:
+                        return oldest
+            self._unlist(slot)
+            self._hot[slot] = None
+            return None
+
+    def shelve(self, slot: Slot, payload: bytes | None) -> None:
+        """Count the slot as Cold with this payload, or as paged out."""
+        with self._lock:
+            self._unlist(slot)
+            slot.payload = payload
+            self._cold_bytes += len(payload or b"")
+            if not slot.dirty:
+                if payload:
+                    self._pageable[slot] = None
+                if slot.metadata and slot.metadata.lifecycle == CLOSED:
+                    self._closed[slot] = time.monotonic() + self._closed_seconds
+            while self._cold_budget is not None and self._cold_bytes > self._cold_budget and self._pageable:
+                self._drop_payload(next(iter(self._pageable)))
+
+    def remove(self, slot: Slot) -> None:
+        with self._lock:
+            self._remove(slot)
+
+    def status(self) -> dict[str, int]:
+        with self._lock:
+            self._expire()
+            resting = [slot for slot in self._slots.values() if slot.metadata and slot not in self._hot]
+            cold = [slot.metadata for slot in resting if slot.payload and slot.metadata]
+            return {
+                "hot_sessions": len(self._hot),
+                "active_cold_sessions": sum(metadata.lifecycle != CLOSED for metadata in cold),
+                "cold_payload_bytes": self._cold_bytes,
+                "paged_out_sessions": len(resting) - len(cold),
+                "capacity_evictions": self._evictions,
+                "dirty_sessions": sum(slot.dirty for slot in self._slots.values()),
+            }
+
+    def _expire(self) -> None:
+        while self._closed:
+            slot, deadline = next(iter(self._closed.items()))
+            if deadline > time.monotonic() or not slot.lock.acquire(blocking=False):
+                return
+            self._remove(slot)
+            self._evictions += 1
+            slot.lock.release()
+
+    def _remove(self, slot: Slot) -> None:
+        self._unlist(slot)
+        del self._slots[slot.id]
+        slot.gone = True
+
+    def _unlist(self, slot: Slot) -> None:
+        self._hot.pop(slot, None)
+        self._closed.pop(slot, None)
+        self._drop_payload(slot)
+
+    def _drop_payload(self, slot: Slot) -> None:
+        self._pageable.pop(slot, None)
+        self._cold_bytes -= len(slot.payload or b"")
+        slot.payload = None

@@ -1,0 +1,105 @@
+"""Reading a resident session: from memory where it holds an entry, and from the file where not."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from ..errors import NotFoundError
+from ..storage.entry import StoredEntry
+from ..storage.reader import Reader, raise_error
+from .metadata import Metadata
+from .state import ACK, State
+
+
+class View(Reader):
+    """A Reader's ways to walk entries, with unwritten changes included. Valid only inside its `with` block.
+
+    The entries that it returns stay valid. They may be shared with other callers, so do not change them.
+    """
+
+    __slots__ = ("_file", "_open_file", "_resident")
+
+    def __init__(self, state: State, open_file: Callable[[], Reader], file: Reader | None = None) -> None:
+        self._resident = state
+        self._open_file = open_file
+        self._file = file
+        self.on_damage = raise_error
+
+    @property
+    def file(self) -> Reader:
+        """What has been written so far, for all that is not about entries."""
+        if self._file is None:
+            self._file = self._open_file()
+        return self._file
+
+    def close(self) -> None:
+        if self._file:
+            self._file.close()
+
+    @property
+    def id(self) -> str:
+        return self._resident.metadata.id
+
+    @property
+    def metadata(self) -> Metadata:
+        return self._resident.metadata
+
+    @property
+    def count(self) -> int:
+        return self._resident.count
+
+    @property
+    def leaf(self) -> int | None:
+        return self._resident.leaf
+
+    @property
+    def held(self) -> list[int]:
+        """The numbers of the entries that are in memory."""
+        return sorted(self._resident.entries)
+
+    @property
+    def saved(self) -> int:
+        """How many of the entries are written."""
+        return self.count - len(self._resident.unwritten())
+
+    def lookup(self, namespace: str, name: str) -> int | None:
+        number = self._resident.names.get((namespace, name))
+        return self._stored_lookup(namespace, name) if number is None else number
+
+    def _stored_lookup(self, namespace: str, name: str) -> int | None:
+        return self.file.lookup(namespace, name)
+
+    def acked(self, consumer: str) -> int:
+        """The last entry that `consumer` acknowledged, or 0."""
+        return self.lookup(ACK, consumer) or 0
+
+    def entry(self, number: int) -> StoredEntry:
+        return self._resident.entries.get(number) or self._file_with(number).entry(number)
+
+    def link(self, number: int) -> tuple[int | None, str]:
+        entry = self._resident.entries.get(number)
+        return (entry.parent, entry.kind) if entry else self._file_with(number).link(number)
+
+    def _file_with(self, number: int) -> Reader:
+        if not 0 < number <= self.count:
+            raise NotFoundError(f"{self.id}:{number}: no such entry (the session has {self.count})")
+        return self.file
+
+    def tail(self, count: int, leaf: int | None = None) -> list[StoredEntry]:
+        found: list[StoredEntry] = []
+        held, number = self._resident.entries.get, leaf or self.leaf
+        while number and len(found) < count:
+            found.append(entry := held(number) or self.entry(number))
+            number = entry.parent
+        return found[::-1]
+
+    def branch_runs(self, leaf: int | None = None, first: int = 1) -> list[range]:
+        runs: list[range] = []
+        number = top = (self.leaf if leaf is None else leaf) or 0
+        while number >= first and (entry := self._resident.entries.get(number)):
+            parent = entry.parent or 0
+            if parent != number - 1 or parent < first or parent not in self._resident.entries:
+                runs.append(range(number, top + 1))
+                top = parent
+            number = parent
+        return (self._file_with(number).branch_runs(number, first) if number >= first else []) + runs[::-1]
