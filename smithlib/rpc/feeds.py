@@ -1,0 +1,79 @@
+"""Entries as JSON: in pages, and as notifications that go out once each, in order, when durable."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from threading import Lock
+
+from ..errors import SmithError
+from ..model import Entry
+from ..render.cutting import Cutter
+from ..render.jsonline import dumps, render_json
+from ..residency import Residency
+from .pipes import Output
+from .protocol import MESSAGE_BYTES, notification
+
+_PAGE_BYTES = 4 << 20
+
+
+def page(entries: Iterable[Entry]) -> tuple[list[bytes], int]:
+    """The first of them that fill a page, at least one, and the number of the last."""
+    rendered, size, last = [], 0, 0
+    for entry in entries:
+        cutter = Cutter(MESSAGE_BYTES) if entry.size > MESSAGE_BYTES else None
+        rendered.append(b"".join(render_json(entry, cutter))[:-1])
+        size, last = size + len(rendered[-1]), entry.number
+        if size >= _PAGE_BYTES:
+            break
+    return rendered, last
+
+
+class Feeds:
+    """A session is followed for the length of a turn, and from a subscription until it is closed."""
+
+    def __init__(self, sessions: Residency, output: Output) -> None:
+        self._sessions = sessions
+        self._output = output
+        self._lock = Lock()
+        self._sent: dict[str, int] = {}
+        self._subscribed: set[str] = set()
+
+    def subscribe(self, id: str, after: int) -> None:
+        with self._lock:
+            self._subscribed.add(id)
+            self._sent[id] = after
+
+    def unsubscribe(self, id: str) -> None:
+        with self._lock:
+            self._subscribed.discard(id)
+            self._sent.pop(id, None)
+
+    def begin_turn(self, id: str, after: int) -> None:
+        with self._lock:
+            self._sent.setdefault(id, after)
+
+    def end_turn(self, id: str) -> None:
+        self.catch_up(id)
+        with self._lock:
+            if id not in self._subscribed:
+                self._sent.pop(id, None)
+
+    def catch_up(self, id: str) -> None:
+        if id not in self._sent:
+            return
+        with self._lock:
+            try:
+                while id in self._sent and not self._output.failure and self._send_page(id):
+                    pass
+            except (SmithError, OSError) as error:
+                self._sent.pop(id)
+                self._output.send(notification("session.notice", dumps({"session": id, "text": str(error)})))
+
+    def _send_page(self, id: str) -> bool:
+        with self._sessions.view(id) as view:
+            saved = view.saved
+            rendered, last = page(view.entries(self._sent[id] + 1, saved))
+        for entry in rendered:  # outside the view: this may wait for the client
+            self._output.send(notification("session.entry", entry))
+        self._sent[id] = last or self._sent[id]
+        return 0 < last < saved

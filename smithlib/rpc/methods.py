@@ -1,0 +1,215 @@
+"""What each method does. Its keyword-only parameters are the ones that a client may give."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from itertools import islice
+from typing import Any, NamedTuple
+
+from ..errors import InputError, SmithError
+from ..filters import Filter
+from ..model import Ref
+from ..render.jsonline import dumps
+from ..residency import ACTIVE, Metadata, Residency
+from ..session import SELECTED, make_draft
+from . import guards as rules
+from .feeds import Feeds, page
+from .protocol import Call
+from .turns import Turns
+
+LATER = object()  # as a result: a turn has taken the call, and will answer it
+_CONSUMER = "default"
+
+
+class WhenDurable(NamedTuple):
+    """A result that waits for the session's next flush, which many can share."""
+
+    session: str
+    result: dict[str, Any]
+
+
+def _settings(metadata: Metadata) -> dict[str, Any]:
+    return {**metadata.attributes(), "guards": metadata.guards}
+
+
+class Methods:
+    def __init__(self, sessions: Residency, feeds: Feeds, turns: Turns) -> None:
+        self._sessions = sessions
+        self._feeds = feeds
+        self._turns = turns
+
+    def table(self) -> dict[str, Callable[..., Any]]:
+        """`session_create` serves session.create, and so on."""
+        names = [name for name in vars(Methods) if name.startswith(("ping", "session_", "store_"))]
+        return {name.replace("_", "."): getattr(self, name) for name in names}
+
+    def ping(self, _: Call) -> bytes:
+        return b'"pong"'
+
+    def session_create(
+        self,
+        _: Call,
+        *,
+        name: str | None = None,
+        cwd: str | None = None,
+        owner: str | None = None,
+        project: str | None = None,
+        mode: str | None = None,
+        guards: dict[str, Any] | None = None,
+    ) -> Any:
+        rules.check(guards)
+        folder = os.path.abspath(cwd or ".")
+        return {
+            "session": self._sessions.create(name, cwd=folder, owner=owner, project=project, mode=mode, guards=guards)
+        }
+
+    def session_append(
+        self,
+        _: Call,
+        *,
+        session: str,
+        kind: str,
+        blocks: list[Any] | str,
+        meta: dict[str, Any] | None = None,
+        parent: int | None = SELECTED,
+        key: str | None = None,
+    ) -> WhenDurable:
+        self._turns.check_idle(session)
+        ref = self._sessions.append(session, kind, blocks, meta=meta, parent=parent, key=key, durable=False)
+        return WhenDurable(session, {"ref": str(ref)})
+
+    def session_ack(self, _: Call, *, session: str, entry: int, consumer: str = _CONSUMER) -> WhenDurable:
+        with self._sessions.edit(session, durable=False) as editor:
+            return WhenDurable(session, {"acked": editor.ack(consumer, entry)})
+
+    def session_entries(
+        self,
+        _: Call,
+        *,
+        session: str,
+        from_: int | None = None,
+        limit: int | None = None,
+        branch: bool = False,
+        consumer: str | None = None,
+    ) -> bytes:
+        with self._sessions.view(session) as view:
+            first = from_ or (1 if consumer is None else view.acked(consumer) + 1)
+            entries = view.branch(first=first) if branch else view.entries(first)
+            saved = view.saved
+            rendered, last = page(islice((entry for entry in entries if entry.number <= saved), limit))
+            following = max(last + 1, first)
+            more = following <= min((view.leaf or 0) if branch else saved, saved)
+        return b'{"entries":[%b],"next":%b}' % (b",".join(rendered), dumps(following if more else None))
+
+    def session_prompt(self, call: Call, *, session: str, prompt: list[Any] | str, cwd: str | None = None) -> Any:
+        blocks = make_draft("user", prompt).blocks
+
+        def work(agent: Any, cancel: Any) -> Any:
+            outcome = agent.prompt(blocks, cancel)
+            reply = outcome.reply
+            ref, text = (str(reply.ref), reply.text) if reply else (None, "")
+            return {"stop": outcome.stop, "ref": ref, "text": text, "denied": outcome.denied}
+
+        self._turns.start(call, session, cwd, work)
+        return LATER
+
+    def session_cancel(self, _: Call, *, session: str) -> Any:
+        self._sessions.metadata(session)  # an unknown session is an error
+        return {"cancelled": self._turns.cancel(session)}
+
+    def session_permit(self, _: Call, *, session: str, request: int, allow: bool) -> Any:
+        self._turns.permit(session, request, allow)
+        return {}
+
+    def session_resume(self, _: Call, *, session: str, consumer: str | None = None) -> WhenDurable:
+        with self._sessions.edit(session, durable=False) as editor:
+            editor.configure(lifecycle=ACTIVE)
+            acked = editor.acked(consumer or _CONSUMER)
+            state = {"entries": editor.count, "leaf": editor.leaf, "acked": acked, **_settings(editor.metadata)}
+        if consumer is not None:
+            self._feeds.subscribe(session, acked)
+        return WhenDurable(session, {"session": session, **state})
+
+    def session_select(self, _: Call, *, session: str, entry: int | None) -> WhenDurable:
+        self._turns.check_idle(session)
+        with self._sessions.edit(session, durable=False) as editor:
+            editor.select(entry)
+        return WhenDurable(session, {"leaf": entry})
+
+    def session_compact(
+        self, call: Call, *, session: str, summary: str | None = None, first_kept: int | None = None, focus: str = ""
+    ) -> Any:
+        if summary is not None:
+            self._turns.check_idle(session)
+            with self._sessions.edit(session, durable=False) as editor:
+                return WhenDurable(session, {"ref": str(editor.compact(summary, first_kept))})
+        if first_kept is not None:
+            raise InputError("'first_kept' goes with 'summary'")
+
+        def work(agent: Any, cancel: Any) -> Any:
+            entry = agent.compact(cancel, focus)
+            return {"ref": entry and str(entry.ref)}
+
+        self._turns.start(call, session, ".", work)
+        return LATER
+
+    def session_configure(
+        self,
+        _: Call,
+        *,
+        session: str,
+        name: str | None = None,
+        mode: str | None = None,
+        guards: dict[str, Any] | None = None,
+    ) -> WhenDurable:
+        rules.check(guards)
+        with self._sessions.edit(session, durable=False) as editor:
+            if name is not None:
+                editor.describe(name=name)
+            editor.configure(**{key: value for key, value in (("mode", mode), ("guards", guards)) if value is not None})
+            return WhenDurable(session, _settings(editor.metadata))
+
+    def session_fork(
+        self, _: Call, *, session: str, entry: int | None = None, before: bool = False, name: str | None = None
+    ) -> Any:
+        return {"session": self._sessions.fork(Ref(session, entry), before=before, name=name)}
+
+    def session_close(self, _: Call, *, session: str) -> Any:
+        self._turns.check_idle(session)
+        self._sessions.close_session(session)
+        self._feeds.unsubscribe(session)
+        return {}
+
+    def session_list(
+        self,
+        _: Call,
+        *,
+        cwd: str | None = None,
+        owner: str | None = None,
+        project: str | None = None,
+        lifecycle: str | None = None,
+        limit: int | None = None,
+    ) -> Any:
+        wanted = {"owner": owner, "project": project, "lifecycle": lifecycle}
+        errors: list[SmithError] = []
+        rows: list[dict[str, Any]] = []
+        store = self._sessions.store
+        for info in store.list(where=Filter(cwd=cwd), on_error=errors.append) if os.path.exists(store.path) else ():
+            if len(rows) == limit:
+                break
+            row = info.to_json() | {"running": info.session in self._turns}
+            try:
+                row |= _settings(self._sessions.metadata(info.session))
+            except SmithError as error:
+                errors += [] if info.state == "damaged" else [error]
+            if all(value in (None, row.get(name)) for name, value in wanted.items()):
+                rows.append(row)
+        return {"sessions": rows, "errors": [*map(str, errors)]}
+
+    def store_restore(self, _: Call) -> Any:
+        errors: list[SmithError] = []
+        return {"restored": self._sessions.restore(on_error=errors.append), "errors": [*map(str, errors)]}
+
+    def store_status(self, _: Call) -> Any:
+        return {**self._sessions.status(), "running_turns": len(self._turns)}

@@ -1,0 +1,119 @@
+"""The methods that need no model."""
+
+import json
+
+from tests.rpc.client import lines, request
+
+
+def test_what_is_appended_comes_back_and_shows_in_the_commands(serve, sh):
+    client = serve()
+    id = client.create(name="notes")
+    blocks = [{"type": "text", "text": "needle \u2028 \ud800"}, {"type": "image", "media_type": "a/b", "data": "AAAA"}]
+    assert client.append(id, blocks, meta={"n": 2**70}) == f"{id}:1"
+    (entry,) = client.call("session.entries", session=id)["entries"]
+    assert (entry["blocks"], entry["meta"]) == (blocks, {"n": 2**70})
+    assert entry == json.loads(sh("smith-cat --json notes").stdout)
+    assert sh("smith-grep -l needle").stdout.split() == [id]
+
+
+def test_entries_come_in_pages_by_count_and_by_size(serve):
+    client = serve()
+    id = client.create()
+    for text in ("a", "b", "x " * 3_000_000, "d"):
+        client.append(id, text)
+    client.append(id, "e", parent=1)
+
+    def listed(**params):
+        result = client.call("session.entries", session=id, **params)
+        return [entry["entry"] for entry in result["entries"]], result["next"]
+
+    assert listed(limit=2) == ([1, 2], 3)
+    assert listed() == ([1, 2, 3], 4)
+    assert listed(**{"from": 4}) == ([4, 5], None)
+    assert listed(**{"from": 9}) == ([], None)
+    assert listed(branch=True) == ([1, 5], None)
+
+
+def test_keys_and_acks_replay_exactly_once_across_a_kill(serve, store):
+    client = serve()
+    id = client.create()
+    refs = [client.append(id, f"event {n}", key=f"k{n}") for n in range(4)]
+    assert client.call("session.ack", session=id, consumer="editor", entry=2) == {"acked": 2}
+    client.kill()
+
+    client = serve()
+    assert client.call("session.resume", session=id, consumer="editor")["acked"] == 2
+    assert [client.append(id, f"event {n}", key=f"k{n}") for n in range(5)] == [*refs, f"{id}:5"]
+    assert client.call("session.ack", session=id, consumer="editor", entry=1) == {"acked": 2}
+    assert client.code("session.ack", session=id, consumer="editor", entry=6) == -32602
+    assert [entry["entry"] for entry in client.notified("session.entry")] == [3, 4, 5]
+    client.call("session.ack", session=id, consumer="editor", entry=5)
+    client.kill()
+
+    client = serve()
+    assert client.call("session.entries", session=id, consumer="editor")["entries"] == []
+    assert len(client.call("session.entries", session=id, consumer="other")["entries"]) == 5
+    assert store.verify() == []
+
+
+def test_unknown_busy_and_closed_sessions_have_their_own_errors(serve, store):
+    client = serve()
+    closed = client.create(name="named")
+    client.call("session.close", session=closed)
+    entry = {"kind": "user", "blocks": "x"}
+    for ref in ("nothing", "named", store.info(closed).path, closed[:5]):
+        assert client.code("session.append", session=ref, **entry) == client.code("session.fork", session=ref) == -32001
+    with store.create() as held:
+        assert client.code("session.append", session=held.id, **entry) == -32002
+        assert client.call("session.entries", session=held.id)["entries"] == []
+    client.finish()
+    client = serve()
+    assert client.code("session.append", session=closed, **entry) == -32003
+    assert client.call("session.resume", session=closed)["lifecycle"] == "active"
+    assert client.append(closed, "x") == f"{closed}:1"
+
+
+def test_select_compact_fork_configure_and_list(serve, sh):
+    client = serve()
+    assert client.call("session.list") == {"sessions": [], "errors": []}
+    id, other = client.create(owner="ann", guards={"tools": {"*": "deny"}}), client.create(owner="bob")
+    for text in "abc":
+        client.append(id, text)
+    client.call("session.select", session=id, entry=2)
+    assert client.call("session.compact", session=id, summary="S", first_kept=2) == {"ref": f"{id}:4"}
+    assert sh(f"smith-cat --effective --json {id} | jq .entry").stdout.split() == ["4", "2"]
+    fork = client.call("session.fork", session=id, entry=3, before=True, name="copy")["session"]
+    client.call("session.configure", session=id, name="first", mode="plan")
+    client.call("session.close", session=other)
+    rows = {row["session"]: row for row in client.call("session.list", owner="ann")["sessions"]}
+    assert {key: (row["name"], row["entries"], row["mode"]) for key, row in rows.items()} == {
+        id: ("first", 4, "plan"),
+        fork: ("copy", 2, None),
+    }
+    assert rows[id]["guards"] == rows[fork]["guards"] == {"tools": {"*": "deny"}}
+    assert [row["session"] for row in client.call("session.list", lifecycle="closed")["sessions"]] == [other]
+
+
+def test_thousands_of_sessions_fit_in_1024_open_files(serve):
+    client = serve("--cold-bytes", 50_000, limits="ulimit -n 1024")
+    client.write(lines([request(n, "session.create") for n in range(2000)]))
+    ids = [answer["result"]["session"] for answer in client.read()]
+    client.write(lines([request(id, "session.append", session=id, kind="user", blocks=id) for id in ids]))
+    assert [answer["result"]["ref"] for answer in client.read()] == [f"{id}:1" for id in ids]
+    status = client.call("store.status")
+    assert status["hot_sessions"] == 100 and status["cold_payload_bytes"] <= 50_000
+    assert status["active_cold_sessions"] + status["paged_out_sessions"] == 1900
+    client.finish()
+    client = serve(limits="ulimit -n 1024")
+    assert client.call("store.restore") == {"restored": 2000, "errors": []}
+
+
+def test_at_the_limit_of_open_files_new_work_is_refused(serve):
+    client = serve("--hot", 1000, limits="ulimit -n 32")
+    first = client.create()
+    client.append(first, "x", key="k")
+    client.write(lines([request(n, "session.create") for n in range(40)]))
+    assert "Too many open files" in client.read()[-1]["error"]["message"]
+    assert client.append(first, "still served") == f"{first}:2"
+    client.call("session.close", session=first)
+    client.finish()
