@@ -7,6 +7,7 @@ from stringzilla import contains
 from ..entryjson import block_to_json, entry_head, entry_to_json
 from ..errors import DamageError
 from ..model import Image, ToolCall
+from .safe import has_c1_control
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -46,7 +47,7 @@ def dumps(value: Any) -> bytes:
         _values_written += 1 + len(data) // 2048
         if _values_written > _VALUES_BEFORE_ORJSON:
             from orjson import dumps as _fast_dumps
-    if b"\x7f" in data or b"\xc2" in data or contains(data, b"\xe2\x80\xa8") or contains(data, b"\xe2\x80\xa9"):
+    if b"\x7f" in data or has_c1_control(data) or contains(data, b"\xe2\x80\xa8") or contains(data, b"\xe2\x80\xa9"):
         for raw, escaped in _ESCAPED.items():
             if contains(data, raw):
                 data = data.replace(raw, escaped)

@@ -2,24 +2,16 @@
 
 from __future__ import annotations
 
-from stringzilla import contains
+from stringzilla import contains, find_first_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     import re
 
-_INERT = b"\t\n" + bytes(range(32, 127)) + bytes(range(128, 256))
-# How C1 controls and the marks that reorder text start in UTF-8; and surrogates, which cannot be written.
-_SUSPECT_STARTS = (
-    b"\xc2",
-    b"\xe2\x80\xaa",
-    b"\xe2\x80\xab",
-    b"\xe2\x80\xac",
-    b"\xe2\x80\xad",
-    b"\xe2\x80\xae",
-    b"\xe2\x81",
-    b"\xed",
-)
+_ASCII_CONTROLS = bytes([*range(9), *range(11, 32), 127])
+_C1_TAILS = bytes(range(0x80, 0xA0))
+# The marks that reorder text, in UTF-8.
+_REORDERING = [*(b"\xe2\x80%c" % tail for tail in range(0xAA, 0xAF)), *(b"\xe2\x81%c" % t for t in range(0xA6, 0xAA))]
 _DROPPED = r"\x1b\[[0-9;:]*+[mK]|(?<!\r)\r++(?=\n)"  # colours, and the CR of a line end
 _SHOWN = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 _patterns: tuple[re.Pattern[str], re.Pattern[str]] | None = None
@@ -32,28 +24,44 @@ def _visible(match: re.Match[str]) -> str:
     return f"\\x{code & 0xFF:02x}" if 0xDC80 <= code <= 0xDCFF else f"<U+{code:04X}>"
 
 
+def has_c1_control(data: bytes) -> bool:
+    """`data` is valid UTF-8."""
+    return b"\xc2" in data and any([part[0] in _C1_TAILS for part in data.split(b"\xc2")[1:]])  # noqa: C419
+
+
 def _is_plain(data: bytes) -> bool:
-    if data.translate(None, _INERT):
+    """`data` is valid UTF-8."""
+    if find_first_of(data, _ASCII_CONTROLS) >= 0:
         return False
-    return data.isascii() or not any([contains(data, start) for start in _SUSPECT_STARTS])  # noqa: C419
+    if data.isascii():
+        return True
+    return not (has_c1_control(data) or any([contains(data, mark) for mark in _REORDERING]))  # noqa: C419
 
 
 def harmless(text: str) -> str:
     """Colour codes are dropped. Other controls show as ^[ or <U+009B>, and invalid bytes as \\xff."""
     global _patterns
-    if _is_plain(text.encode("utf-8", "surrogatepass")):
-        return text
+    try:
+        if _is_plain(text.encode()):
+            return text
+    except UnicodeEncodeError:
+        pass
     if _patterns is None:
         import re
 
         _patterns = re.compile(_DROPPED), re.compile(_SHOWN)
-    return _patterns[1].sub(_visible, _patterns[0].sub("", text))
+    if "\x1b" in text or "\r" in text:
+        text = _patterns[0].sub("", text)
+    return _patterns[1].sub(_visible, text)
 
 
 def harmless_bytes(data: bytes) -> bytes:
     """The same for UTF-8, valid or not."""
-    if data.isascii() and _is_plain(data):
-        return data
+    try:
+        if (data.isascii() or data.decode()) and _is_plain(data):
+            return data
+    except UnicodeDecodeError:
+        pass
     return harmless(data.decode("utf-8", "surrogateescape")).encode()
 
 

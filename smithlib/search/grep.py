@@ -9,8 +9,9 @@ from __future__ import annotations
 from .. import parallel
 from ..catalog import as_smith_error
 from ..errors import NotFoundError, SmithError
+from ..storage.layout import NOT_SCANNABLE
 from ..storage.reader import Reader
-from ..storage.skim import skim
+from ..storage.skim import checked_spans, skim
 from .scan import scan_segment, scan_session
 
 TYPE_CHECKING = False
@@ -20,11 +21,13 @@ if TYPE_CHECKING:
 
     from ..catalog import Catalog, OnError
     from ..filters import Filter
+    from ..storage.skim import Span
     from .scan import Hit, Query
 
     Ranges = list[tuple[int, int]]
-    Candidate = tuple[int, str, str, int, int]  # minus the time of last activity, label, path, entries, bytes
-    Share = tuple[str, str, int, int]  # path, label, and the entries at which its segments may start
+    # Minus the time of last activity, label, path, entries, bytes, and any spans that are worth a first look.
+    Candidate = tuple[int, str, str, int, int, list[Span]]
+    Share = tuple[str, str, int, int, list[Span]]  # path, label, the entries at which its segments may start
     Present = Callable[[str, list[Hit]], Any]
 
 _FILES_PER_TASK = 128
@@ -90,14 +93,17 @@ class Search:
         found: list[Candidate] = []
         errors: list[str] = []
         matcher, label_of = self._query.matcher, self._catalog.label_of
-        for path, skimmed in skim(self._disk, paths):
+        for path, skimmed in skim(self._disk, paths, matcher.uses_vocabulary):
             if skimmed is None or path in self._ranges:
                 found += self._look_closer(path, errors)
             elif matcher.may_match(skimmed[3]):
-                updated, entries, size, vocabulary = skimmed
+                updated, entries, spans, vocabulary = skimmed
                 if entries and (not self._where or self._look_closer(path, errors)):
-                    size = _PROVEN if proving and matcher.must_match(vocabulary) else size
-                    found.append((-updated, label_of(path), path, entries, size))
+                    certain = matcher.must_match(vocabulary)
+                    size = _PROVEN if proving and certain else sum([span[1] - span[0] for span in spans])
+                    if certain or size >= _TASK_BYTES or any([span[3] & NOT_SCANNABLE for span in spans]):  # noqa: C419
+                        spans = []
+                    found.append((-updated, label_of(path), path, entries, size, spans))
         yield found, errors
 
     def _look_closer(self, path: str, errors: list[str]) -> list[Candidate]:
@@ -115,7 +121,7 @@ class Search:
                     return []
                 if only and only.count == state.entries and self._query.rules_out(reader, only):
                     return []
-                return [(-state.updated, label, path, state.entries, state.end)]
+                return [(-state.updated, label, path, state.entries, state.end, [])]
         except FileNotFoundError:
             pass  # removed since the folder was read
         except (SmithError, OSError) as error:
@@ -125,16 +131,16 @@ class Search:
     def _plan(self, candidates: list[Candidate]) -> list[list[Share]]:
         tasks: list[list[Share]] = []
         room = 0
-        for _, label, path, entries, size in candidates:
+        for _, label, path, entries, size, spans in candidates:
             parts = 1 if size < _TASK_BYTES or path in self._ranges else min(entries, size // _TASK_BYTES + 1)
             for part in range(parts):
                 if room <= 0:
                     tasks.append([])
                     room = _TASK_BYTES
                 if size == _PROVEN:
-                    tasks[-1].append((path, label, _PROVEN, _PROVEN))
+                    tasks[-1].append((path, label, _PROVEN, _PROVEN, []))
                 else:
-                    tasks[-1].append((path, label, entries * part // parts + 1, entries * (part + 1) // parts))
+                    tasks[-1].append((path, label, entries * part // parts + 1, entries * (part + 1) // parts, spans))
                     room -= size // parts + _OPENING_COST
         return tasks
 
@@ -167,7 +173,11 @@ class Search:
                 yield label, 0, str(problem)
 
     def _hits(self, share: Share, on_damage: Callable[[Exception], None]) -> Iterator[Hit]:
-        path, label, first, last = share
+        path, label, first, last, spans = share
+        # Most sessions that a vocabulary lets through hold no match, and need no Reader to show it.
+        has_match = self._query.matcher.has_match
+        if spans and not any(span is None or has_match(span) for span in checked_spans(self._disk, path, spans)):
+            return
         with Reader.open(self._disk, path, label, lambda _: None) as reader:  # a flaw was reported in the survey
             reader.on_damage = on_damage
             if path in self._ranges:

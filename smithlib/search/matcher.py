@@ -18,8 +18,9 @@ if TYPE_CHECKING:
     from .sieve import Sieve
 
 _FEW_LITERALS = 6
-# Loading Hyperscan pays off past this much text, with and without a literal to go by.
-_SIEVE_BYTES = {True: 16 << 20, False: 64 << 10}
+# Loading Hyperscan pays off past this much text or, with a literal to go by, once this many lines were confirmed.
+_SIEVE_BYTES = 64 << 10
+_SIEVE_LINES = 4000
 _NOT_WORD: syntax.Node = (SET, True, (r"\w",), False)
 
 
@@ -51,9 +52,11 @@ class Matcher:
         self.is_exact = bool(exact and all(exact) and not word and len(cases) == 1 and b"\r" not in b"".join(exact))
         self._words = [text for text in self._literals if self.is_exact and b" " not in searchtext.spaced_words(text)]
         self._has_odd_letters = bool(set(b"skSK") & {byte for clause in clauses for text in clause for byte in text})
+        self.uses_vocabulary = any(all(clause) for clause in self._needles)
         self._confirmer: Confirmer | None = None
         self._sieve: Sieve | None = None
-        self._expected = 0
+        self._may_load_sieve = True
+        self._expected = self._confirmed = 0
         if not self.is_exact:
             self._confirming()  # so that a bad pattern fails now
 
@@ -91,13 +94,13 @@ class Matcher:
 
     def expect(self, size: int) -> None:
         """Prepare to scan this many more bytes."""
-        few = 0 < len(self._literals) <= _FEW_LITERALS
-        threshold = _SIEVE_BYTES[few and len(self._literals[0]) > 2]
-        if not (few and self.is_exact) and self._expected < threshold <= self._expected + size:
-            from .sieve import compile_sieve
-
-            self._sieve = compile_sieve(self._tree)
         self._expected += size
+        if self._may_load_sieve:
+            guided = 0 < len(self._literals) <= _FEW_LITERALS
+            if self._confirmed >= _SIEVE_LINES if guided else self._expected >= _SIEVE_BYTES:
+                from .sieve import compile_sieve
+
+                self._sieve, self._may_load_sieve = compile_sieve(self._tree), False
 
     def candidates(self, text: bytes, irregular: bool = False) -> Iterable[tuple[int, int]]:
         """Start and end of the lines that may match, in order. `text` ends in LF."""
@@ -112,9 +115,14 @@ class Matcher:
             return _lines_with(text, self._literals[0])
         return sorted({line for literal in self._literals for line in _lines_with(text, literal)})
 
+    def has_match(self, text: bytes) -> bool:
+        """Whether any line of regular text matches."""
+        return any(self.is_exact or self.find(text[start:end].rstrip(b"\r")) for start, end in self.candidates(text))
+
     def find(self, line: bytes, cut_before: bool = False, cut_after: bool = False) -> tuple[int, int] | None:
         """The span of the first match in a line of search text, or in a part of one."""
         if not self.is_exact or (self._folds and searchtext.is_irregular(line)):
+            self._confirmed += 1
             return self._confirming().find(line, cut_before, cut_after)
         if self._folds:
             line = line.lower()

@@ -74,8 +74,11 @@ class Index:
         current = self._current
         if current and 0 <= number - current[0].first < current[0].count:
             return current
+        following = current[0] if current and current[0].offset and number == current[0].first - 1 else None
         self._current = current = None
-        segment = self.find(number)
+        segment = following or self.find(number)
+        while segment and segment.first > number:
+            segment = self._previous(segment)
         self._current = (segment, self.table(segment)) if segment else self.tail()
         return self._current
 

@@ -213,14 +213,11 @@ class Reader:
         number = top = (self.state.leaf if leaf is None else leaf) or 0
         while number >= first:
             parent = self.link(number)[0] or 0
-            segment, table = self.index.locate(number)
-            floor = max(segment.first, first)
-            if number > floor and number == segment.first + segment.count - 1:
-                chained = table.parents[floor + 1 - segment.first :]
-                if list(chained) == list(range(floor, number)):
-                    number = floor
-                    continue
-            if parent != number - 1 or parent < first:
+            if parent == number - 1 >= first:
+                segment, table = self.index.locate(number)
+                floor = max(segment.first, first)
+                parent = min(parent, table.chain_start(segment.first, floor, number))
+            else:
                 runs.append(range(number, top + 1))
                 top = parent
             number = parent

@@ -50,7 +50,8 @@ def time_range(span: bytes, table: Table) -> tuple[int, int]:
 def seal(index: Index, add: Callable[[int, bytes], int]) -> int:
     """Index the tail as it reads back from the file. Returns the offset of the checkpoint."""
     segment, table = index.tail()
-    if any(flags & layout.MISSING for flags in table.flags):
+    segment.flags = table.all_flags()
+    if segment.flags & layout.MISSING:
         raise index.log.damage(segment.start, index.state.end)
     span = index.log.read(segment.start, segment.end - segment.start)
     segment.checksum = checksum(span)

@@ -11,7 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-_CHECKPOINT = struct.Struct("<5I7Q2q")
+_CHECKPOINT = struct.Struct("<5I7Q2qB")
 CHECKPOINT_SIZE = records.HEADER_SIZE + _CHECKPOINT.size
 
 # Start of the record, of its text, and its end (all from the segment's start), parent, kind, flags.
@@ -37,6 +37,7 @@ class Segment:
         "jump",
         "earliest",
         "latest",
+        "flags",  # those of all its entries together
         "offset",
     )
 
@@ -56,6 +57,7 @@ class Segment:
             self.jump,
             self.earliest,
             self.latest,
+            self.flags,
         ) = _CHECKPOINT.unpack(body)
         self.offset = offset
 
@@ -92,6 +94,23 @@ class Table:
         self.parents: Sequence[int] = numbers[3::5]
         self.kinds = data[16 :: ROW.size]
         self.flags = data[17 :: ROW.size]
+
+    def chain_start(self, first: int, floor: int, number: int) -> int:
+        """The earliest entry, down to `floor`, from which each up to `number` is the child of the one before.
+
+        `first` is the number of the first row.
+        """
+        parents = memoryview(self.data).cast("I")[3::5][floor + 1 - first : number + 1 - first]
+        chained = struct.pack(f"<{number - floor}I", *range(floor, number))
+        # Compared as two long integers, whose highest differing bit lies in the last row that branches.
+        differing = int.from_bytes(parents, "little") ^ int.from_bytes(chained, "little")
+        return floor + (differing.bit_length() + 31) // 32
+
+    def all_flags(self) -> int:
+        combined = 0
+        for flags in set(self.flags):
+            combined |= flags
+        return combined
 
 
 class TableBuilder:

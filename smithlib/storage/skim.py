@@ -21,35 +21,37 @@ if TYPE_CHECKING:
 
     from .disk import Disk
 
-    # Time of last activity, entries, bytes that a scan would read, and the vocabularies joined.
-    Skimmed = tuple[int, int, int, bytes]
+    Span = tuple[int, int, int, int]  # a segment's start, end and checksum, and the flags of its entries
+    Skimmed = tuple[int, int, list[Span], bytes]  # time of last activity, entries, spans, the vocabularies joined
 
 _HEADER = records.HEADER_SIZE
 _PAGE = struct.Struct("<8s20xI")  # magic and version; salt
 _SIGNATURE = pages.MAGIC + pages.VERSION.to_bytes(2, "little")
 _COMMIT = struct.Struct("<xB4xQIQQ32xqI8xH")  # type, checks; durable, checkpoint, updated, entries, loose entries
-_CHECKPOINT = struct.Struct("<6xQ4xI16xQQ16xQQ")  # check; sequence, start, end, vocabulary, previous
+_CHECKPOINT = struct.Struct(
+    "<6xQ4xI16xQQQ8xQQ24xB"
+)  # check; sequence, start, end, checksum, vocabulary, previous, flags
 _RECORD = struct.Struct("<2xIQ")  # length, check
 _MOST_SEGMENTS = 4
 _SLOW_FILE_SECONDS = 40e-6
 _PROBED_FILES = 4
 
 
-def skim(disk: Disk, paths: Sequence[str]) -> Iterator[tuple[str, Skimmed | None]]:
+def skim(disk: Disk, paths: Sequence[str], with_words: bool) -> Iterator[tuple[str, Skimmed | None]]:
     """None for a file that needs a Reader, which also finds the words for whatever is wrong with it."""
     started = time.perf_counter()
-    yield from _skim_each(disk, paths[:_PROBED_FILES])
+    yield from _skim_each(disk, paths[:_PROBED_FILES], with_words)
     if time.perf_counter() - started > _PROBED_FILES * _SLOW_FILE_SECONDS:
         disk.prefetch_ends(paths[_PROBED_FILES:], PAGE_SIZE)  # they are not cached, so ask for all at once
-    yield from _skim_each(disk, paths[_PROBED_FILES:])
+    yield from _skim_each(disk, paths[_PROBED_FILES:], with_words)
 
 
-def _skim_each(disk: Disk, paths: Sequence[str]) -> Iterator[tuple[str, Skimmed | None]]:
+def _skim_each(disk: Disk, paths: Sequence[str], with_words: bool) -> Iterator[tuple[str, Skimmed | None]]:
     for path in paths:
         try:
             fd = disk.open(path)
             try:
-                skimmed = _skim(disk, fd)
+                skimmed = _skim(disk, fd, with_words)
             finally:
                 disk.close(fd)
         except (OSError, struct.error, OverflowError):
@@ -57,7 +59,7 @@ def _skim_each(disk: Disk, paths: Sequence[str]) -> Iterator[tuple[str, Skimmed 
         yield path, skimmed
 
 
-def _skim(disk: Disk, fd: int) -> Skimmed | None:
+def _skim(disk: Disk, fd: int, with_words: bool) -> Skimmed | None:
     size = disk.size(fd)
     page = (size - 1) // PAGE_SIZE
     data = disk.read(fd, size - page * PAGE_SIZE, page * PAGE_SIZE)
@@ -76,16 +78,17 @@ def _skim(disk: Disk, fd: int) -> Skimmed | None:
         or checksum(data[at + _HEADER :], offset) != check
     ):
         return None
-    vocabularies, scanned = b"", 0
+    vocabularies, spans = b"", []
     for _ in range(_MOST_SEGMENTS):
         if not 0 < checkpoint < offset:
             break
         offset, end = checkpoint, checkpoint + segment.CHECKPOINT_SIZE
         record = data[offset - base : end - base] if offset >= floor else read_stream(disk, fd, offset, end)
-        check, sequence, start, end, vocabulary, checkpoint = _CHECKPOINT.unpack_from(record)
+        check, sequence, start, end, span_check, vocabulary, checkpoint, flags = _CHECKPOINT.unpack_from(record)
         if checksum(record[_HEADER:], offset) != check or sequence > _MOST_SEGMENTS:
             return None
-        if start == end:
+        spans.append((start, end, span_check, flags))
+        if start == end or not with_words:
             continue
         if not start < vocabulary < offset:
             return None
@@ -98,5 +101,16 @@ def _skim(disk: Disk, fd: int) -> Skimmed | None:
         words = record[_HEADER:]
         if _RECORD.unpack_from(record) != (len(words), checksum(words, vocabulary)):
             return None
-        vocabularies, scanned = vocabularies + words, scanned + end - start
-    return None if checkpoint else (updated, entries, scanned, vocabularies)
+        vocabularies += words
+    return None if checkpoint else (updated, entries, spans, vocabularies)
+
+
+def checked_spans(disk: Disk, path: str, spans: list[Span]) -> Iterator[bytes | None]:
+    """The bytes of each span; None if they fail their checksum, as when the file was replaced meanwhile."""
+    fd = disk.open(path)
+    try:
+        for start, end, check, _ in spans:
+            span = read_stream(disk, fd, start, end) if end - start <= 2 * records.MAX_BODY else b""
+            yield span if checksum(span) == check else None
+    finally:
+        disk.close(fd)

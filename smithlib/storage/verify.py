@@ -224,7 +224,7 @@ class _Check:
             (segment.first + segment.count, segment.start, segment.end) != (built.next, built.start, built.end)
             or (segment.checksum, segment.earliest, segment.latest) != (checksum(span), *time_range(span, table))
             or [segment.previous, segment.table, segment.vocabulary] != [self.last.get(records.CHECKPOINT, 0), *stored]
-            or bodies.get(records.TABLE, b"") != rows
+            or (bodies.get(records.TABLE, b""), segment.flags) != (rows, table.all_flags())
             or (segment.jump and self.reader.index.checkpoint(segment.jump).first != segment.jump_first)
         ):
             return "a checkpoint contradicts its entries"

@@ -67,13 +67,15 @@ def random_pattern(rng, depth=0):
     return "".join(parts) + rng.choice([""] * 8 + ["$", r"\b"])
 
 
-def fill(store, rng):
+def fill(store, rng, plain):
     """Returns the session's texts, each with the entries that it lies in."""
     texts = []
     with store.create(id="s", masker=Masker.off()) as session:
         for _ in range(25):
             a, b, c = (random_text(rng) for _ in range(3))
-            if rng.random() < 0.35:
+            if plain:
+                a, b, c = (re.sub("[\x1b\u017f\u212a]", "", text) for text in (a, b, c))
+            if not plain and rng.random() < 0.35:
                 data = (a + b + c).encode()
                 cuts = sorted({0, len(data), *(rng.randint(0, len(data)) for _ in range(3))})
                 run = {session.append("output", data[i:j]).entry for i, j in zip(cuts, cuts[1:], strict=False)}  # noqa: RUF007
@@ -96,19 +98,23 @@ def naive(texts, regex):
 
 
 @pytest.mark.parametrize("vectorised", [False, True])
-@pytest.mark.parametrize("seed", range(12 * EFFORT))
+@pytest.mark.parametrize("seed", range(20 * EFFORT))
 def test_search_finds_what_a_naive_search_finds(monkeypatch, seed, vectorised):
     rng = random.Random(seed)
-    monkeypatch.setattr(sealing, "SEGMENT_ENTRIES", rng.choice([1, 3, 7, 100]))
-    monkeypatch.setattr(matcher, "_SIEVE_BYTES", dict.fromkeys([True, False], 1 if vectorised else 1 << 60))
+    monkeypatch.setattr(sealing, "SEGMENT_ENTRIES", [100, 3, 1, 9, 7][seed % 5])
+    plain = seed % 3 == 0  # sessions without escapes or open lines take the quickest path
+    for threshold in "_SIEVE_BYTES", "_SIEVE_LINES":
+        monkeypatch.setattr(matcher, threshold, 0 if vectorised else 1 << 60)
     store = Store("/store", disk=SimulatedDisk())
-    texts = fill(store, rng)
+    texts = fill(store, rng, plain)
     for _ in range(25):
         pattern, ignore_case, word = random_pattern(rng), rng.random() < 0.4, rng.random() < 0.15
         regex = re.compile(rf"(?<!\w)(?:{pattern})(?!\w)" if word else pattern, re.IGNORECASE * ignore_case)
         expected = list(naive(texts, regex))
         found = list(store.grep(pattern, ignore_case=ignore_case, word=word))
         assert [match.line for match in found] == [line for line, _ in expected], (pattern, ignore_case, word)
+        counted = store.search(pattern, None, None, ignore_case=ignore_case, word=word, per_session=1)
+        assert bool(list(counted)) == bool(expected), (pattern, ignore_case, word)
         assert all(match.entry in entries for match, (_, entries) in zip(found, expected, strict=True))
 
 
