@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
+from ..model import Masked, Text
 from ..session import Session
 from .held import HeldEntry
 
@@ -11,13 +12,23 @@ from .held import HeldEntry
 class Append(NamedTuple):
     entry: HeldEntry
     key: str | None
+    gist: Masked | None = None  # saves decoding the entry again
 
     def write(self, session: Session) -> None:
         entry = self.entry
         if entry.number <= session.count:  # by a flush that was interrupted after its commit
             session.select(entry.number)
         else:
-            session.append_masked(entry.draft(), entry.parent, entry.time_ms, self.key, entry.encoded())
+            encoded = entry.encoded()
+            draft = self.gist if encoded and self.gist else entry.draft()
+            session.append_masked(draft, entry.parent, entry.time_ms, self.key, encoded)
+
+
+def gist_of(draft: Masked) -> Masked:
+    """What a writer reads of an entry that is already encoded, copied out of the caller's reach."""
+    texts = [Text(block.text) for block in draft.blocks if isinstance(block, Text)]
+    meta = {name: value.copy() if isinstance(value, dict) else value for name, value in draft.meta.items()}
+    return Masked(draft.kind, texts, meta)
 
 
 class Select(NamedTuple):

@@ -1,17 +1,21 @@
 """A state as one immutable buffer, and back. No I/O.
 
-checksum | length of the outline | outline (CBOR) | entry records and unwritten images, end to end
+checksum | length of the outline | outline (CBOR) | entry records by number, then unwritten images, end to end
 """
 
 from __future__ import annotations
 
 import struct
+from array import array
+from bisect import bisect_left
+from collections.abc import Iterator, Mapping
+from itertools import accumulate
 from typing import Any
 
 from xxhash import xxh3_64_intdigest as checksum
 
 from ..storage import payload
-from .changes import Append, Change, Configure, Describe, Remember, Select
+from .changes import Append, Configure, Describe, Remember, Select
 from .errors import PayloadError
 from .held import HeldEntry, Shelf
 from .metadata import Metadata
@@ -22,7 +26,9 @@ _PLAIN_CHANGES: dict[str, Any] = {kind.__name__: kind for kind in (Select, Remem
 
 
 def freeze(state: State) -> bytes:
-    parts = [entry.body for entry in state.entries.values()]
+    state.unpack()
+    numbers = sorted(state.entries)
+    parts = [state.entries[number].body for number in numbers]
     changes: list[list[Any]] = []
     for change in state.pending:
         if isinstance(change, Append):
@@ -31,31 +37,27 @@ def freeze(state: State) -> bytes:
             parts += images
         else:
             changes.append([type(change).__name__, *change])
-    lengths = struct.pack(f"<{len(parts)}I", *map(len, parts))
-    outline = payload.encode(
-        [state.metadata, state.count, state.leaf, len(state.entries), lengths, changes], binary=True
-    )
+    tables = [array("Q", values).tobytes() for values in (numbers, accumulate(map(len, parts), initial=0))]
+    outline = payload.encode([state.metadata, state.count, state.leaf, *tables, changes], binary=True)
     content = b"".join([outline, *parts])
     return _HEAD.pack(checksum(content, len(outline)), len(outline)) + content
 
 
 def expand(buffer: bytes, expected: Metadata) -> State:
-    outline, at = _checked_outline(buffer, expected.id)
-    fields, count, leaf, held, lengths, changes = outline
+    """Entries are cut from the buffer as they are asked for, so a query pays only for those that it reads."""
+    (fields, count, leaf, numbers, offsets, changes), start = _checked_outline(buffer, expected.id)
     if differing := [name for name, a, b in zip(Metadata._fields, fields, expected, strict=True) if a != b]:
         raise PayloadError(f"{expected.id}: the session in memory does not match its metadata: {', '.join(differing)}")
-    parts = [buffer[at : (at := at + length)] for (length,) in struct.iter_unpack("<I", lengths)]
     state = State(expected, count, leaf)
-    appends = [change for change in changes if change[0] == "Append"]
-    shelves = {number: Shelf(expected.id, parts[at : at + size]) for _, number, _, at, size in appends if size}
-    for body in parts[:held]:
-        number = int.from_bytes(body[:4], "little")
-        state.entries[number] = HeldEntry(shelves.get(number, state.shelf), body)
-    state.trimmed = held
+    state.packed = entries = _Packed(state.shelf, memoryview(buffer)[start:], array("Q", numbers), array("Q", offsets))
+    state.trimmed = len(entries)
     for name, *values in changes:
-        change: Change
-        change = Append(state.entries[values[0]], values[1]) if name == "Append" else _PLAIN_CHANGES[name](*values)
-        state.add(change)
+        if name == "Append":
+            number, key, first, images = values
+            shelf = Shelf(expected.id, [entries.part(first + n) for n in range(images)]) if images else state.shelf
+            state.add(Append(HeldEntry(shelf, entries.body(number)), key))
+        else:
+            state.add(_PLAIN_CHANGES[name](*values))
     return state
 
 
@@ -66,3 +68,32 @@ def _checked_outline(buffer: bytes, id: str) -> tuple[Any, int]:
             end = _HEAD.size + length
             return payload.decode(buffer[_HEAD.size : end]), end
     raise PayloadError(f"{id}: the session in memory is corrupt")
+
+
+class _Packed(Mapping[int, HeldEntry]):
+    def __init__(self, shelf: Shelf, parts: memoryview, numbers: array[int], offsets: array[int]) -> None:
+        self._shelf = shelf
+        self._parts = parts
+        self._numbers = numbers
+        self._offsets = offsets
+
+    def part(self, index: int) -> bytes:
+        return bytes(self._parts[self._offsets[index] : self._offsets[index + 1]])
+
+    def body(self, number: int) -> bytes:
+        return self.part(bisect_left(self._numbers, number))
+
+    def __getitem__(self, number: int) -> HeldEntry:
+        if number not in self:
+            raise KeyError(number)
+        return HeldEntry(self._shelf, self.body(number))
+
+    def __contains__(self, number: Any) -> bool:
+        index = bisect_left(self._numbers, number)
+        return index < len(self._numbers) and self._numbers[index] == number
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self._numbers)
+
+    def __len__(self) -> int:
+        return len(self._numbers)

@@ -15,7 +15,7 @@ from ..storage.keys import MAX_VALUE
 from ..storage.reader import Reader
 from ..storage.summary import encode_label
 from ..times import to_ms
-from .changes import Append, Configure, Describe, Remember, Select
+from .changes import Append, Configure, Describe, Remember, Select, gist_of
 from .errors import ClosedError
 from .held import hold
 from .metadata import CLOSED
@@ -69,7 +69,7 @@ class Editor(View):
         if draft.meta:
             self._check_meta(draft, parent)
         entry = hold(state.shelf, draft, state.count + 1, self.entry(parent) if parent else None, time_ms)
-        state.add(Append(entry, key))
+        state.add(Append(entry, key, gist_of(draft)))
         state.count = state.leaf = entry.number
         if time_ms > state.metadata.updated:
             state.metadata = state.metadata._replace(updated=time_ms)

@@ -5,11 +5,32 @@ from __future__ import annotations
 import time
 from collections import OrderedDict
 from collections.abc import Container
-from threading import Lock
+from threading import Lock, local
 
 from ..catalog import Catalog
+from ..errors import SmithError
 from .metadata import CLOSED
 from .slot import Slot
+
+
+class _Thread(local):
+    inside = False
+
+
+class Hold:
+    """A slot whose lock is held, until the end of a `with` block."""
+
+    __slots__ = ("_ledger", "slot")
+
+    def __init__(self, ledger: Ledger, slot: Slot) -> None:
+        self._ledger = ledger
+        self.slot = slot
+
+    def __enter__(self) -> Slot:
+        return self.slot
+
+    def __exit__(self, *_: object) -> None:
+        self._ledger.give_back(self.slot)
 
 
 class Ledger:
@@ -21,6 +42,7 @@ class Ledger:
         self._cold_budget = cold_bytes
         self._closed_seconds = closed_seconds
         self._lock = Lock()
+        self._thread = _Thread()
         self._slots: dict[str, Slot] = {}
         self._hot: OrderedDict[Slot, None] = OrderedDict()  # least recently used first
         self._pageable: OrderedDict[Slot, None] = OrderedDict()  # Cold and clean, oldest first
@@ -34,19 +56,27 @@ class Ledger:
         with self._lock:
             return [*self._slots.values()]
 
-    def take(self, id: str) -> Slot:
-        """The session's slot, new if need be, with its lock held."""
+    def check_outside(self) -> None:
+        """A thread that held two slots could deadlock."""
+        if self._thread.inside:
+            raise SmithError("a Residency cannot be used inside its own edit or view block")
+
+    def hold(self, id: str) -> Hold:
+        """The session's slot, new if need be."""
+        self.check_outside()
         while True:
             with self._lock:
                 self._expire()
                 slot = self._slots.get(id) or self._slots.setdefault(id, Slot(self._catalog, id))
             slot.lock.acquire()
             if not slot.gone:
-                return slot
+                self._thread.inside = True
+                return Hold(self, slot)
             slot.lock.release()
 
     def give_back(self, slot: Slot) -> None:
         """A slot that was only looked at, or whose session could not be opened, leaves no trace."""
+        self._thread.inside = False
         if slot.metadata is None and not slot.local and not slot.gone:
             self.remove(slot)
         slot.lock.release()

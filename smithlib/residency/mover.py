@@ -34,6 +34,7 @@ class Mover:
         state = slot.lock_file(writer)
         stuck: set[Slot] = set()
         try:
+            state.unpack()
             while oldest := self._ledger.admit(slot, stuck):
                 try:
                     self.demote(oldest)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, Self
@@ -20,7 +19,7 @@ from .errors import UnsavedError
 from .ledger import Ledger
 from .metadata import ACTIVE, CLOSED, Metadata
 from .mover import Mover
-from .slot import Slot, read_state
+from .slot import read_state
 from .state import State, stamp_of
 from .view import View
 
@@ -30,10 +29,6 @@ if TYPE_CHECKING:
 HOT_SESSIONS = 100
 COLD_BYTES = 64 << 20
 UNSAVED_BYTES = 64 << 20  # for one session: past this, a change is refused until the earlier ones are written
-
-
-class _Thread(threading.local):
-    inside = False
 
 
 class Residency:
@@ -56,7 +51,6 @@ class Residency:
         self._closed_seconds = closed_seconds
         self._ledger = Ledger(store.catalog, hot, cold_bytes, closed_seconds)
         self._mover = Mover(self._ledger, flush_seconds)
-        self._thread = _Thread()
 
     def create(
         self, name: str | None = None, *, id: str | None = None, masker: Masker | None = None, **more: Any
@@ -65,7 +59,7 @@ class Residency:
         settings: dict[str, Any] = {key: value for key in SETTINGS if (value := more.pop(key, None)) is not None}
         id = id or id_from(os.urandom(10))
         Metadata("the new session", 0).with_attributes(settings)  # refuses before there is a file
-        with self._holding(id) as slot:
+        with self._ledger.hold(id) as slot:
             writer = self.store.create(name, id=id, masker=masker or self.masker, **more)
             try:
                 if settings:
@@ -86,31 +80,27 @@ class Residency:
         With `durable=False` they wait for a flush. Otherwise UnsavedError says that they could not be written yet.
         """
         self._relieve(id)
+        holding = self._ledger.hold(id)
         try:
-            yield from self._editing(id, masker or self.masker)
+            with holding as slot:
+                state = self._mover.promote(slot)
+                editor = slot.editor(state, masker or self.masker)
+                try:
+                    yield editor
+                except BaseException:
+                    editor.take_back()
+                    raise
+                finally:
+                    editor.close()
+                    slot.metadata = state.metadata
+                    self._mover.set_dirty(slot, bool(state.pending))
         finally:
-            if (slot := self._ledger.find(id)) and slot.metadata and slot.metadata.lifecycle == CLOSED:
-                self.demote(id)  # so that it frees its file, and its retention begins
-        if slot and durable:
+            if (slot := holding.slot).state and slot.metadata and slot.metadata.lifecycle == CLOSED:
+                self._mover.demote(slot)  # so that it frees its file, and its retention begins
+        if durable:
             self._mover.flush(slot)
-        elif slot:
+        else:
             self._mover.flush_later()
-
-    def _editing(self, id: str, masker: Masker) -> Iterator[Editor]:
-        with self._holding(id) as slot:
-            state = self._mover.promote(slot)
-            assert slot.writer
-            masker = masker.with_fingerprints(slot.fingerprints) if slot.fingerprints else masker
-            editor = Editor(state, slot.open_file, slot.writer, masker)
-            try:
-                yield editor
-            except BaseException:
-                editor.take_back()
-                raise
-            finally:
-                editor.close()
-                slot.metadata = state.metadata
-                self._mover.set_dirty(slot, bool(state.pending))
 
     def _relieve(self, id: str) -> None:
         slot = self._ledger.find(id)
@@ -130,7 +120,7 @@ class Residency:
     @contextmanager
     def view(self, id: str) -> Iterator[View]:
         """Read the session as it is now, leaving it Hot, Cold or paged out as it was."""
-        with self._holding(id) as slot:
+        with self._ledger.hold(id) as slot:
             if slot.state:
                 self._ledger.touch(slot)
             file = None if slot.writer else slot.open_file()
@@ -148,7 +138,7 @@ class Residency:
 
     def metadata(self, id: str) -> Metadata:
         """Expands nothing."""
-        with self._holding(id) as slot:
+        with self._ledger.hold(id) as slot:
             if slot.writer and slot.metadata:
                 return slot.metadata
             with slot.open_file() as file:
@@ -156,7 +146,7 @@ class Residency:
 
     def local(self, id: str) -> dict[str, Any]:
         """Fields for this process alone. They are never encoded, written or paged out."""
-        with self._holding(id) as slot:
+        with self._ledger.hold(id) as slot:
             if slot.metadata is None:
                 with slot.open_file() as file:
                     slot.metadata = State.of(file).metadata
@@ -165,7 +155,7 @@ class Residency:
 
     def flush(self, id: str | None = None) -> None:
         """Make the changes to one session durable, or to all."""
-        self._check_outside()
+        self._ledger.check_outside()
         if id is None:
             self._mover.flush_all()
         elif slot := self._ledger.find(id):
@@ -173,7 +163,7 @@ class Residency:
 
     def demote(self, id: str) -> None:
         """Make a Hot session Cold now. Once clean, it is free for another process to write."""
-        self._check_outside()
+        self._ledger.check_outside()
         if slot := self._ledger.find(id):
             self._mover.demote(slot)
 
@@ -203,7 +193,7 @@ class Residency:
         return restored
 
     def _restore(self, id: str) -> bool:
-        with self._holding(id) as slot:
+        with self._ledger.hold(id) as slot:
             if slot.metadata:
                 return False
             with slot.open_file() as file:
@@ -216,7 +206,7 @@ class Residency:
 
     def delete(self, id: str) -> None:
         """Remove the session's file, and any changes that wait for it."""
-        with self._holding(id) as slot:
+        with self._ledger.hold(id) as slot:
             disk = self.store.catalog.disk
             if not slot.writer:
                 slot.writer = self.store.resume(slot.place()[0])  # never under another writer
@@ -252,18 +242,3 @@ class Residency:
 
     def __exit__(self, *_: object) -> None:
         self.close()
-
-    @contextmanager
-    def _holding(self, id: str) -> Iterator[Slot]:
-        self._check_outside()
-        slot = self._ledger.take(id)
-        self._thread.inside = True
-        try:
-            yield slot
-        finally:
-            self._thread.inside = False
-            self._ledger.give_back(slot)
-
-    def _check_outside(self) -> None:
-        if self._thread.inside:
-            raise SmithError("a Residency cannot be used inside its own edit or view block")

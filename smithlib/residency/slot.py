@@ -13,6 +13,7 @@ from ..refs import quote
 from ..session import Session
 from ..storage.reader import Reader
 from . import cold, workingset
+from .editor import Editor
 from .metadata import Metadata
 from .state import Stamp, State, stamp_of
 from .view import View
@@ -91,6 +92,11 @@ class Slot:
                 writer.close()
         except SmithError:
             pass  # all that it held is durable, and only the end record is missing
+
+    def editor(self, state: State, masker: Masker) -> Editor:
+        assert self.writer
+        masker = masker.with_fingerprints(self.fingerprints) if self.fingerprints else masker
+        return Editor(state, self.open_file, self.writer, masker)
 
     def trim(self, state: State) -> None:
         try:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
 
 from ..storage.reader import Reader
 from .changes import Append, Change, Remember
@@ -29,6 +30,7 @@ class State:
         self.leaf = leaf
         self.shelf = Shelf(metadata.id)
         self.entries: dict[int, HeldEntry] = {}
+        self.packed: Mapping[int, HeldEntry] = {}  # more entries, still in a Cold payload
         self.trimmed = 0  # how many entries the last trim left
         self.grown_bytes = 0  # written since then
         self.pending: list[Change] = []
@@ -40,6 +42,17 @@ class State:
         """The state of the file, with no entry held yet."""
         metadata = Metadata(reader.id, reader.state.updated).with_attributes(reader.attributes)
         return cls(metadata, reader.count, reader.leaf)
+
+    def held(self, number: int) -> HeldEntry | None:
+        entry = self.entries.get(number)
+        if entry is None and number in self.packed:
+            entry = self.entries[number] = self.packed[number]
+        return entry
+
+    def unpack(self) -> None:
+        if self.packed:
+            self.entries |= {number: self.packed[number] for number in self.packed if number not in self.entries}
+        self.packed = {}
 
     def add(self, change: Change) -> None:
         self.pending.append(change)
@@ -57,6 +70,7 @@ class State:
 
     def mark_written(self, count: int) -> None:
         """Only the first `count` changes: later ones arrived during the flush."""
+        self.unpack()
         for change in self.pending[:count]:
             if isinstance(change, Append) and change.entry.is_bulky:
                 del self.entries[change.entry.number]

@@ -55,7 +55,7 @@ class View(Reader):
     @property
     def held(self) -> list[int]:
         """The numbers of the entries that are in memory."""
-        return sorted(self._resident.entries)
+        return sorted({*self._resident.entries, *self._resident.packed})
 
     @property
     def saved(self) -> int:
@@ -74,10 +74,10 @@ class View(Reader):
         return self.lookup(ACK, consumer) or 0
 
     def entry(self, number: int) -> StoredEntry:
-        return self._resident.entries.get(number) or self._file_with(number).entry(number)
+        return self._resident.held(number) or self._file_with(number).entry(number)
 
     def link(self, number: int) -> tuple[int | None, str]:
-        entry = self._resident.entries.get(number)
+        entry = self._resident.held(number)
         return (entry.parent, entry.kind) if entry else self._file_with(number).link(number)
 
     def _file_with(self, number: int) -> Reader:
@@ -87,7 +87,7 @@ class View(Reader):
 
     def tail(self, count: int, leaf: int | None = None) -> list[StoredEntry]:
         found: list[StoredEntry] = []
-        held, number = self._resident.entries.get, leaf or self.leaf
+        held, number = self._resident.held, leaf or self.leaf
         while number and len(found) < count:
             found.append(entry := held(number) or self.entry(number))
             number = entry.parent
@@ -96,9 +96,9 @@ class View(Reader):
     def branch_runs(self, leaf: int | None = None, first: int = 1) -> list[range]:
         runs: list[range] = []
         number = top = (self.leaf if leaf is None else leaf) or 0
-        while number >= first and (entry := self._resident.entries.get(number)):
+        while number >= first and (entry := self._resident.held(number)):
             parent = entry.parent or 0
-            if parent != number - 1 or parent < first or parent not in self._resident.entries:
+            if parent != number - 1 or parent < first or not self._resident.held(parent):
                 runs.append(range(number, top + 1))
                 top = parent
             number = parent

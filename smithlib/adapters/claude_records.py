@@ -1,0 +1,98 @@
+"""The transcript records that the Claude Agent SDK mirrors, as entries, and back."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..errors import InputError
+from ..model import Draft, Entry, Text, Thinking, ToolCall, ToolResult
+from .inlay import Parts, Path, Split, has_strings, join, parts
+
+_USAGE = {
+    "input": "input_tokens",
+    "output": "output_tokens",
+    "cache_read": "cache_read_input_tokens",
+    "cache_write": "cache_creation_input_tokens",
+}
+
+
+def message_of(record: dict[str, Any]) -> dict[str, Any]:
+    message = record.get("message")
+    return message if isinstance(message, dict) and record.get("type") in ("user", "assistant") else {}
+
+
+def to_draft(record: Any) -> Draft:
+    if not isinstance(record, dict):
+        raise InputError(f"a transcript entry must be a dict, not {type(record).__name__}")
+    split, message = Split(record), message_of(record)
+    if not message:
+        field = next((name for name in ("content", "summary", "customTitle") if has_strings(record, name)), None)
+        split.add(Text(record[field] if field else str(record.get("type"))), **({"text": (field,)} if field else {}))
+        return Draft("event", split.blocks, split.meta())
+    _add_content(split, message.get("content"), ("message", "content"))
+    if record["type"] == "assistant":
+        return Draft("assistant", split.blocks, split.meta(**_reply_meta(message)))
+    if any(isinstance(block, ToolResult) for block in split.blocks):
+        return Draft("tool", split.blocks, split.meta())
+    if record.get("isMeta"):
+        return Draft("system", split.blocks, split.meta(injected=True))
+    return Draft("compaction" if record.get("isCompactSummary") else "user", split.blocks, split.meta())
+
+
+def to_record(entry: Entry) -> dict[str, Any] | None:
+    """None for an entry that another program added."""
+    record = join(entry)
+    if record and isinstance(content := (message := message_of(record)).get("content"), list):
+        lost = [
+            path[2] for index, field, *path in entry.meta["inlay"] if field == "signature" and not _signed(entry, index)
+        ]
+        if lost:
+            kept = [part for index, part in enumerate(content) if index not in lost]
+            return {**record, "message": {**message, "content": kept or [{"type": "text", "text": "[masked]"}]}}
+    return record
+
+
+def _signed(entry: Entry, index: int) -> bool:
+    """Thinking that needed masking has lost its signature, and the provider would refuse it for ever."""
+    return bool(getattr(entry.blocks[index], "signature", ""))
+
+
+def _reply_meta(message: dict[str, Any]) -> dict[str, Any]:
+    meta: dict[str, Any] = {"model": message["model"]} if has_strings(message, "model") else {}
+    if isinstance(usage := message.get("usage"), dict):
+        counts = {name: usage.get(theirs) for name, theirs in _USAGE.items()}
+        meta["usage"] = {name: n if type(n) is int and 0 < n < 1 << 40 else 0 for name, n in counts.items()}
+    return meta
+
+
+def _add_content(split: Split, content: Any, path: Path) -> None:
+    if isinstance(content, str):
+        split.add(Text(content), text=path)
+    _add_parts(split, parts(content, path))
+
+
+def _add_parts(split: Split, found: Parts) -> None:
+    for part, at in found:
+        type = part.get("type")
+        if type == "text" and has_strings(part, "text"):
+            split.add(Text(part["text"]), text=(*at, "text"))
+        elif type == "thinking" and has_strings(part, "thinking"):
+            signature = part["signature"] if has_strings(part, "signature") else ""
+            signed = {"signature": (*at, "signature")} if signature else {}
+            split.add(Thinking(part["thinking"], signature), text=(*at, "thinking"), **signed)
+        elif type == "redacted_thinking" and has_strings(part, "data") and part["data"]:
+            split.add(Thinking("", part["data"]), signature=(*at, "data"))
+        elif type in ("tool_use", "server_tool_use") and has_strings(part, "id", "name") and "input" in part:
+            split.add(ToolCall(part["id"], part["name"], part["input"]), arguments=(*at, "input"))
+        elif type == "tool_result" and has_strings(part, "tool_use_id"):
+            _add_result(split, part, at)
+        elif type in ("image", "document") and isinstance(source := part.get("source"), dict):
+            split.add_image(source.get("media_type"), source.get("data"), base64=(*at, "source", "data"))
+
+
+def _add_result(split: Split, part: dict[str, Any], path: Path) -> None:
+    id, error = part["tool_use_id"], bool(part.get("is_error"))
+    if has_strings(part, "content"):
+        split.add(ToolResult(id, part["content"], error), text=(*path, "content"))
+    else:
+        _add_parts(split, split.add_result(id, error, parts(part.get("content"), (*path, "content"))))

@@ -1,0 +1,109 @@
+"""An SDK's JSON as blocks and meta, and back without loss.
+
+What a person would read moves into blocks, where cat and grep see it. `meta.sdk` keeps the rest, with nulls in
+the gaps, and `meta.inlay` lists the gaps: a block's position, its field, and the path to the gap.
+"""
+
+from __future__ import annotations
+
+import json
+from binascii import a2b_base64, b2a_base64
+from typing import Any
+
+from ..errors import DamageError
+from ..model import Block, Entry, Image, Text, ToolResult
+
+Path = tuple[str | int, ...]
+Parts = list[tuple[dict[str, Any], Path]]
+# How deep each lies in its part, and the type of a text part in the same API.
+_IMAGE_FIELDS = {"base64": (2, "text"), "url": (1, "input_text")}
+
+
+class Split:
+    """The value that it is given is never changed."""
+
+    def __init__(self, value: dict[str, Any]) -> None:
+        self.blocks: list[Block] = []
+        self._rest = dict(value)
+        self._copies: set[int] = set()
+        self._gaps: list[list[str | int]] = []
+
+    def add(self, block: Block, **paths: Path) -> None:
+        """`paths` say where the block's fields came from."""
+        for field, path in paths.items():
+            holder: Any = self._rest
+            for step in path[:-1]:
+                if id(holder[step]) not in self._copies:
+                    holder[step] = holder[step].copy()
+                    self._copies.add(id(holder[step]))
+                holder = holder[step]
+            holder[path[-1]] = None
+            self._gaps.append([len(self.blocks), field, *path])
+        self.blocks.append(block)
+
+    def add_result(self, id: str, error: bool, content: Parts) -> Parts:
+        """The first part that has text becomes the result's text. Returns the others."""
+        for index, (part, path) in enumerate(content):
+            if has_strings(part, "text"):
+                self.add(ToolResult(id, part["text"], error), text=(*path, "text"))
+                return content[:index] + content[index + 1 :]
+        self.add(ToolResult(id, "", error))
+        return content
+
+    def add_image(self, media_type: Any, encoded: Any, **paths: Path) -> None:
+        """Only if it would come back as it was; otherwise it stays in the rest."""
+        try:
+            data = a2b_base64(encoded, strict_mode=True)
+        except (ValueError, TypeError):
+            return
+        if isinstance(media_type, str) and _base64(data) == encoded:
+            self.add(Image(media_type, data), **paths)
+
+    def meta(self, **more: Any) -> dict[str, Any]:
+        return {**more, "sdk": self._rest, "inlay": self._gaps}
+
+
+def join(entry: Entry) -> dict[str, Any] | None:
+    """None if no SDK wrote the entry. The value shares its parts with the entry, so copy it before a change."""
+    meta, blocks = entry.meta, entry.blocks
+    if not isinstance(meta.get("sdk"), dict) or "inlay" not in meta:
+        return None
+    value: dict[str, Any] = meta["sdk"]
+    try:
+        for index, field, *path in meta["inlay"]:
+            if field in _IMAGE_FIELDS and isinstance(block := blocks[index], Text):  # it held a scrubbed string
+                depth, type = _IMAGE_FIELDS[field]
+                value = _with(value, path[:-depth], {"type": type, "text": block.text})
+            else:
+                value = _with(value, path, _field(blocks[index], field))
+    except (LookupError, TypeError, ValueError, AttributeError):
+        raise DamageError(f"{entry.ref}: the SDK's record does not fit the entry's blocks") from None
+    return value
+
+
+def _with(holder: Any, path: list[Any], value: Any) -> Any:
+    holder = holder.copy()
+    holder[path[0]] = _with(holder[path[0]], path[1:], value) if len(path) > 1 else value
+    return holder
+
+
+def _field(block: Any, field: str) -> Any:
+    if field == "json":
+        return json.dumps(block.arguments, ensure_ascii=False)
+    if field not in _IMAGE_FIELDS:
+        return getattr(block, field)
+    return _base64(block.data) if field == "base64" else f"data:{block.media_type};base64,{_base64(block.data)}"
+
+
+def _base64(data: bytes) -> str:
+    return b2a_base64(data, newline=False).decode()
+
+
+def parts(content: Any, path: Path) -> Parts:
+    """The objects in a list, each with its path."""
+    listed = enumerate(content) if isinstance(content, list) else ()
+    return [(part, (*path, index)) for index, part in listed if isinstance(part, dict)]
+
+
+def has_strings(value: dict[str, Any], *names: str) -> bool:
+    return all(isinstance(value.get(name), str) for name in names)

@@ -1,0 +1,112 @@
+"""The items of the OpenAI Responses API as entries, and back."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+from ..errors import InputError
+from ..masking import Masker
+from ..model import Draft, Entry, Text, Thinking, ToolCall, ToolResult
+from ..storage import payload
+from .inlay import Parts, Path, Split, has_strings, join, parts
+
+_KINDS = {"user": "user", "assistant": "assistant", "system": "system", "developer": "system"}
+_SPEAKERS = ("user", "assistant", "system")
+
+
+def to_draft(item: Any, masker: Masker) -> Draft:
+    if not isinstance(item, dict):
+        raise InputError(f"an item must be a dict, not {type(item).__name__}")
+    role, content = item.get("role"), item.get("content")
+    if len(item) == 2 and role in _SPEAKERS and isinstance(content, str):
+        return Draft(role, (Text(content),))
+    split, shape = Split(item), str(item.get("type", "message"))
+    if shape == "message" and (kind := _KINDS.get(str(role))):
+        _add_content(split, content, ("content",))
+    elif shape == "reasoning":
+        kind = "assistant"
+        _add_reasoning(split, item)
+    elif shape.endswith("_call_output") and has_strings(item, "call_id"):
+        kind = "tool"
+        _add_result(split, item)
+    elif shape.endswith("_call"):
+        kind = "assistant"
+        _add_call(split, item, masker)
+    else:
+        kind = "event"
+        split.add(Text(shape))
+    return Draft(kind, split.blocks, split.meta())
+
+
+def to_item(entry: Entry) -> dict[str, Any] | None:
+    """Of an entry that another program added, only what was said is kept."""
+    item = join(entry)
+    if item is None:
+        said = entry.kind in _SPEAKERS and any(isinstance(block, Text) for block in entry.blocks)
+        return {"role": entry.kind, "content": entry.text} if said else None
+    return item
+
+
+def _add_content(split: Split, content: Any, path: Path) -> None:
+    if isinstance(content, str):
+        split.add(Text(content), text=path)
+    _add_parts(split, parts(content, path))
+
+
+def _add_parts(split: Split, found: Parts) -> None:
+    for part, at in found:
+        if name := next((name for name in ("text", "refusal") if has_strings(part, name)), None):
+            split.add(Text(part[name]), text=(*at, name))
+        else:
+            _add_image(split, part, at)
+
+
+def _add_image(split: Split, part: dict[str, Any], path: Path) -> None:
+    if has_strings(part, "image_url") and part["image_url"].startswith("data:"):
+        media_type, found, encoded = part["image_url"][5:].partition(";base64,")
+        if found:
+            split.add_image(media_type, encoded, url=(*path, "image_url"))
+
+
+def _add_reasoning(split: Split, item: dict[str, Any]) -> None:
+    for part, at in parts(item.get("summary"), ("summary",)) + parts(item.get("content"), ("content",)):
+        if has_strings(part, "text"):
+            split.add(Thinking(part["text"]), text=(*at, "text"))
+    if has_strings(item, "encrypted_content"):  # as a signature, which masking never alters
+        split.add(Thinking("", item["encrypted_content"]), signature=("encrypted_content",))
+
+
+def _add_result(split: Split, item: dict[str, Any]) -> None:
+    output = item.get("output")
+    if isinstance(output, str):
+        split.add(ToolResult(item["call_id"], output), text=("output",))
+        return
+    _add_parts(split, split.add_result(item["call_id"], False, parts(output, ("output",))))
+    if isinstance(output, dict):
+        _add_image(split, output, ("output",))
+    for part, at in parts(output, ("output",)):
+        for name in ("stdout", "stderr"):
+            if has_strings(part, name):
+                split.add(Text(part[name]), text=(*at, name))
+
+
+def _add_call(split: Split, item: dict[str, Any], masker: Masker) -> None:
+    id, name = str(item.get("call_id") or item.get("id") or ""), str(item.get("name") or item["type"])
+    field = next((field for field in ("arguments", "input", "action", "operation", "code") if field in item), None)
+    if field is None:
+        split.add(ToolCall(id, name, {}))
+    elif field != "arguments" or (arguments := _parsed(item[field])) is None:
+        split.add(ToolCall(id, name, item[field]), arguments=(field,))
+    elif masker.value(both := [arguments, item[field]]) == both:
+        split.add(ToolCall(id, name, arguments))  # the model's own spelling stays, for the provider's cache
+    else:
+        split.add(ToolCall(id, name, arguments), json=(field,))  # masking inside the string could break its JSON
+
+
+def _parsed(text: Any) -> Any:
+    try:
+        payload.encode(value := json.loads(text))
+    except (ValueError, TypeError, RecursionError):
+        return None
+    return value
