@@ -71,3 +71,11 @@ def test_a_placeholder_that_is_a_files_own_text_can_be_edited(rig):
     (rig.folder / "doc").write_text("Shown as [masked:jwt].")
     rig.use(call("edit", path="doc", old_text="as [masked:jwt]", new_text="like [masked:jwt]"))
     assert (rig.folder / "doc").read_text() == "Shown like [masked:jwt]."
+
+
+def test_a_restored_value_is_masked_when_a_tool_prints_it_without_its_name(rig):
+    (rig.folder / ".env").write_text(f"DB_PASSWORD={PLAIN_SECRET}\n")
+    placeholder = rig.use(call("read", path=".env")).text.strip().partition("=")[2]
+    assert rig.use(bash(f"echo '{placeholder}' | tee bare")).text == f"{placeholder}\n"
+    assert rig.use(call("read", path="bare")).text == f"{placeholder}\n"
+    assert PLAIN_SECRET.encode() not in Path(rig.session.path).read_bytes()
