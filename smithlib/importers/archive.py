@@ -113,7 +113,7 @@ class Archive:
 
     def _share_out(self, changed: Sequence[Source]) -> tuple[Sequence[Source | None], int]:
         """Tasks for `in_order`, and its workers. Dealt largest first, the shares come out even."""
-        workers = min(self._workers or cores() + 1, _MOST_WORKERS, len(changed))  # one more, to cover the syncs
+        workers = min(self._workers or 2 * cores(), _MOST_WORKERS, len(changed))  # half may be waiting for a sync
         if workers == 1 or sum(source[1] for source in changed) < _WORTH_A_PROCESS:
             return changed, 1
         rounds = batches(sorted(changed, key=lambda source: -source[1]), workers)

@@ -54,7 +54,11 @@ class Claude(Format):
             agent = label(first.get("agentId")) or stem.removeprefix("agent-")
             about = read_object(os.path.join(os.path.dirname(path), stem + ".meta.json"))
             return Identity(f"{session}/{agent}", session, created, label(cwd), session, title=about.get("description"))
-        session = stem.lower() if _UUID.fullmatch(stem) else session
+        if _UUID.fullmatch(stem):
+            session = stem.lower()
+        elif first.get("type") != "assistant":  # a renamed file; the first prompt may bear an earlier session's id
+            replies = (record for record in records if record.get("type") == "assistant")
+            session = label(next(replies, first).get("sessionId")) or session
         return Identity(session, session, created, label(cwd))
 
     @classmethod
@@ -96,7 +100,8 @@ class Claude(Format):
             subtype, text = record.get("subtype"), record.get("content")
             if subtype == "local_command":
                 return steps.prompt(key, *_split_prompt([Text(text or "")]))
-            if subtype in _QUIET_NOTICES or (not subtype and record.get("toolUseID")):  # the last: a hook's progress
+            is_hook_progress = not subtype and record.get("toolUseID") and record.get("level") == "info"
+            if subtype in _QUIET_NOTICES or is_hook_progress:
                 return []
             return [steps.event(key, subtype or sort, text or (record.get("error") or {}).get("formatted", ""))]
         if sort == "attachment":

@@ -37,4 +37,6 @@ def recognise(values: Iterator[Record | bytes]) -> tuple[type[Format], Iterator[
                 return format, (record for record in chain([value], values) if isinstance(record, dict))
     if value is None:
         return None
+    if isinstance(value, bytes) and value.startswith(b"{"):
+        raise InputError("not valid JSON; skipped")
     raise InputError("not a transcript of Claude Code, Codex, pi, Gemini CLI or smith; skipped")

@@ -42,13 +42,13 @@ class Gemini(Format):
     def identify(records: Iterable[Record], path: str) -> Identity | None:
         """Two files can share an id, so a session is named by its start as well."""
         header = next(iter(records))
-        id, start = header["sessionId"][:200], str(header.get("startTime"))[:40]
+        id, start = header["sessionId"][:200], steps.time_of(header) or 0
         chats, parent = os.path.dirname(os.path.abspath(path)), None
         if (is_subagent := header.get("kind") == "subagent") and os.path.basename(chats) != "chats":
             chats, parent = os.path.split(chats)
             parent = _parent_name(chats, parent, start)
         cwd = _project_root(os.path.dirname(chats), header.get("projectHash"))
-        return Identity(f"{id} {start}", id, steps.time_of(header) or 0, cwd, parent, unattended=is_subagent)
+        return Identity(f"{id} {start}", id, start, cwd, parent, unattended=is_subagent)
 
     def steps(self, record: Record) -> Iterable[Step]:
         if "$rewindTo" in record:
@@ -136,10 +136,11 @@ def _result(content: Any) -> list[Block]:
     return blocks + _blocks(content)
 
 
-def _parent_name(chats: str, id: str, start: str) -> str:
+def _parent_name(chats: str, id: str, start: int) -> str:
     """Of the files with the parent's id, the last that began before the subagent."""
     paths = glob.glob(os.path.join(glob.escape(chats), f"session-*-{glob.escape(id[:8])}.json*"))
-    starts = [found[1].decode() for path in paths if (found := _START.search(read_beside(path)))]
+    found = [match[1].decode() for path in paths if (match := _START.search(read_beside(path)))]
+    starts = [steps.time_of({"startTime": text}) or 0 for text in found]
     return f"{id} {max([time for time in starts if time <= start], default=None)}"
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from xxhash import xxh3_64_hexdigest
 
 from ..model import Block
-from .steps import ROOT, Add, Alias, Rewind, Step, Usage
+from .steps import ORDINAL, ROOT, Add, Alias, Rewind, Step, Usage
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -92,11 +92,13 @@ class Grafter:
     def _match(self, step: Add) -> tuple[str, int | None]:
         """The key to keep an entry under, and the entry that it is already, if any."""
         number = self._find(step.key)
+        if number and number <= self._session.count and _alike(self._session.reader.entry(number).blocks, step.blocks):
+            return step.key, number
+        if self._known and ORDINAL in step.key and 0 < (shifted := self._find(_by_content(step)) or 0) <= self._known:
+            return step.key, shifted
         if number is None:
             return step.key, None
-        if 0 < number <= self._session.count and _alike(self._session.reader.entry(number).blocks, step.blocks):
-            return step.key, number
-        revision = f"{step.key} {xxh3_64_hexdigest(ascii(step.blocks).encode())}"
+        revision = f"{step.key} {_by_content(step)}"
         return revision, self._find(revision)
 
     def _add(self, step: Add, time_ms: int) -> None:
@@ -109,13 +111,15 @@ class Grafter:
         parent = self._parent(step)
         if key != step.key and (earlier := self._find(step.key)) and earlier <= self._session.count:
             meta = {name: value for name, value in meta.items() if name != "usage"}
-            if earlier == self.tip:  # a new version of the last record takes its place
+            if earlier == self.tip and ORDINAL not in key:  # a new version of the last record takes its place
                 parent = self._session.reader.link(earlier)[0] or 0
         if step.first_kept is not None and (kept := self._find(step.first_kept)) and self._leads_to(kept, parent):
             meta = {**meta, "first_kept": kept}
         number = self._session.append(step.kind, step.blocks, meta=meta, parent=parent or None, time=time_ms).entry
         assert number
         self._remember(key, number)
+        if ORDINAL in key:
+            self._remember(_by_content(step), number)
         if not step.aside:
             self._advance(step, number, parent != self.tip)
 
@@ -144,6 +148,10 @@ class Grafter:
     def _leads_to(self, ancestor: int, number: int) -> bool:
         runs = self._session.reader.branch_runs(number, ancestor)
         return bool(runs) and runs[0].start == ancestor
+
+
+def _by_content(step: Add) -> str:
+    return f"{step.key.partition(ORDINAL)[0]} {xxh3_64_hexdigest(ascii(step.blocks).encode())}"
 
 
 def _alike(stored: Sequence[Block], given: Sequence[Block]) -> bool:

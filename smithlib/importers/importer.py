@@ -182,7 +182,7 @@ def _catch_up(session: Session, transcript: Transcript, format: type[Format], id
         (line, data), following = following, next(chunks, None)
         digest.update(data)
         restart, offset = not offset, offset + len(data)
-        cursor.update(offset=offset, line=line + data.count(b"\n"), digest=digest.intdigest())
+        cursor.update(offset=offset, line=line + records.line_ends(data), digest=digest.intdigest())
         if not following:
             cursor.update(_stamped({"stamps": stamps}, transcript))
         growth.take(records.parse(data, line), data, restart)

@@ -44,7 +44,7 @@ class Pi(Format):
         if not made:
             return [Alias(name, parent)]
         made[0].parent = parent
-        return [*made, Alias(name, made[-1].key)]
+        return [*made, Alias(name)]
 
     def _message(self, record: Record, key: str) -> list[Add]:
         message = record["message"]

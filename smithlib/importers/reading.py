@@ -62,7 +62,7 @@ class Transcript:
         self._pipe = None
         for line, data in self.chunks(self.rewound()):
             yield line, data
-        yield from self.chunks(pipe, line + data.count(b"\n")) if pipe else ()
+        yield from self.chunks(pipe, line + records.line_ends(data)) if pipe else ()
 
 
 @contextmanager

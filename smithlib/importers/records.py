@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import orjson
+import stringzilla
 
 from ..errors import InputError
 
@@ -24,6 +25,10 @@ def _is_document(start: bytes) -> bool:
     return start[:256].removeprefix(_BOM).lstrip().partition(b"\n")[0].rstrip() == b"{"
 
 
+def line_ends(data: bytes) -> int:
+    return int(stringzilla.count(data, b"\n"))
+
+
 def chunks(file: IO[bytes], line: int, size: int, growing: bool) -> Iterator[tuple[int, bytes]]:
     """Each chunk with the number of its first line. If `growing`, an unfinished last line is left out."""
     while data := file.read(size):
@@ -35,14 +40,14 @@ def chunks(file: IO[bytes], line: int, size: int, growing: bool) -> Iterator[tup
         is_last = document or data[-1] != 10
         if is_last and growing and not document:
             start = data.rfind(b"\n") + 1
-            last = data[start:].removeprefix(_BOM).lstrip()
-            if last.startswith(b"{") and isinstance(_values(last)[-1], bytes):
+            is_foreign = line == 1 and not start and b"{" not in data[:256]  # no transcript begins so
+            if not is_foreign and any(isinstance(value, bytes) for value in _values(data[start:])):
                 data = data[:start]
         if data:
             yield line, data
         if is_last:
             return  # what a writer adds from now on would begin in the middle of a line
-        line += data.count(b"\n")
+        line += line_ends(data)
 
 
 def parse(data: bytes, line: int) -> Iterator[tuple[int, Record | bytes]]:

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from .records import Record
 
 ROOT = ""  # as a parent: none. A parent of None is whatever came last.
+ORDINAL = "\0"  # in a key, what follows may shift when the file is rewritten
 _LABEL_LENGTH = 1000
 
 
@@ -129,7 +130,7 @@ class Format:
             self.state["when"], self.state["alike"] = when, {}
         sort = sort[:80]
         count = self.state["alike"][sort] = self.state["alike"].get(sort, 0) + 1
-        return f"{when} {sort} {count}"
+        return f"{when} {sort}{ORDINAL}{count}"
 
 
 def label(value: object) -> str | None:
@@ -151,7 +152,8 @@ def time_of(record: Record) -> int | None:
 
 
 def counts(values: Record, *names: str) -> list[int]:
-    return [amount if type(amount := values.get(name)) is int and amount > 0 else 0 for name in names]
+    amounts = map(values.get, names)
+    return [int(amount) if isinstance(amount, int | float) and 0 < amount < 2**63 else 0 for amount in amounts]
 
 
 def reply_meta(model: object, amounts: Iterable[int] = (), inherited: bool = False) -> dict[str, Any]:

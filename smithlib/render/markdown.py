@@ -41,7 +41,7 @@ def _code(text: str) -> str:
 
 
 def _inline(line: str) -> str:
-    parts, done = [], 0
+    parts, done = list[str](), 0
     for span in _CODE_SPAN.finditer(line):
         if _ACTIVE.search(span[0]):
             parts += _ACTIVE.sub(_entities, line[done : span.start()]), _code(span[2])

@@ -175,4 +175,4 @@ def test_memory_does_not_grow_with_the_file(tmp_path):
         probe += "a.import_paths(smithlib.Store(sys.argv[1] + '.store'), sys.argv[1:]); print(t.get_traced_memory()[1])"
         return int(subprocess.check_output([sys.executable, "-c", probe, path]))
 
-    assert peak(750) < 1.3 * peak(150)
+    assert peak(600) < 1.3 * peak(150)

@@ -101,6 +101,17 @@ def test_a_rewritten_source_adds_only_what_is_new(store, tool, path):
     assert (used(store), source(store)) == ((30, 15), path.read_bytes())
 
 
+@pytest.mark.parametrize("tool", ["codex", "pi"])
+def test_records_with_no_id_and_one_time_are_known_after_others_were_cut(store, tool, path):
+    def at_once(*numbers):
+        records = conversation(tool, 0) + [record for n in numbers for record in turn(tool, n)]
+        return [{**record, "timestamp": "2026-01-01T00:00:00Z"} for record in records]
+
+    take(store, write(path, at_once(0, 1, 2)))
+    take(store, write(path, at_once(1, 2, 3)))
+    assert texts(store) == texts(store, "branch") == turns(0, 1, 2, 3)
+
+
 def test_an_edit_that_keeps_size_and_time_is_kept_beside_the_original(store, tool, path):
     original = lines(conversation(tool, 2))
     take(store, write(path, original))

@@ -6,6 +6,7 @@ import re
 import pytest
 
 from smithlib import ToolCall, ToolResult
+from smithlib.importers.records import parse
 from tests.importers.transcripts import source, take
 
 
@@ -45,6 +46,16 @@ def test_every_sample_imports_verifies_and_restores(store, samples, imported):
             at = original.index(piece, at) + len(piece)
         assert at == len(original)
     assert store.verify(deep=True) == []
+
+
+@pytest.mark.parametrize("tool", ["claude"])
+def test_a_reply_split_over_records_counts_once(store, samples, imported):
+    for row in imported:
+        records = [record for _, record in parse((samples / row["file"]).read_bytes(), 1)]
+        replies = {it["message"]["id"]: it["message"]["usage"] for it in records if it["type"] == "assistant"}
+        for ours, theirs in (("output", "output_tokens"), ("cache_read", "cache_read_input_tokens")):
+            counted = sum(counts[ours] for counts in store.info(row["session"]).usage.values())
+            assert counted == sum(usage.get(theirs, 0) for usage in replies.values()), row["file"]
 
 
 def test_samples_resume_under_a_mock(store, imported, sh, tmp_path):
