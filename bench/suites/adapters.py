@@ -92,7 +92,6 @@ async def _compare(bench: Bench, folder: Path, sessions: Residency) -> None:
     for state, step in (("Hot", lambda: None), ("Cold", ours.close), ("paged out", sessions.close)):
         step()
         times = await _seconds(bench.runs, lambda: ours.get_items(50), lambda: theirs.get_items(50))
-        target = 1 if state == "Hot" else None
-        bench.faster(f"OpenAI session: last 50 items, {state}", times[0], "SQLiteSession", times[1], target)
+        bench.faster(f"OpenAI session: last 50 items, {state}", times[0], "SQLiteSession", times[1], 1)
     theirs.close()
     os.close(bare)

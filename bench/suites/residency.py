@@ -13,6 +13,7 @@ from pathlib import Path
 
 from smithlib import Store
 from smithlib.residency import Residency
+from smithlib.residency.pool import COLD_BYTES, HOT_SESSIONS
 
 from .. import histories
 from ..harness import Bench, duration, output
@@ -38,9 +39,9 @@ def run(bench: Bench) -> None:
             bench.add("one expansion", duration(found["expand"]), "", "")
             bench.add("one expansion, every event decoded", duration(found["decode"]), "", "")
     many = histories.built(bench.scratch / "resident-many", lambda path: _multiply(store, path))
-    found = _in_own_process(many, 100, 64 << 20)
+    found = _in_own_process(many, HOT_SESSIONS, COLD_BYTES)
     assert found["hot_sessions"] + found["active_cold_sessions"] + found["paged_out_sessions"] == _MANY
-    bench.amount(f"{_MANY:,} sessions, 100 Hot, 64 MiB Cold: peak", found["peak"] / 1e6, "MB", 150)
+    bench.amount(f"{_MANY:,} sessions, the default targets: peak", found["peak"] / 1e6, "MB", 150)
 
 
 def _fill(bench: Bench, path: Path) -> None:

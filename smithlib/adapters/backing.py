@@ -5,13 +5,14 @@ from __future__ import annotations
 import atexit
 import json
 import os
+import sys
 from collections.abc import Callable
 from hashlib import blake2b
 from threading import Lock
 from typing import Any, TypeVar
 
 from ..api import Store
-from ..errors import ExistsError, NotFoundError
+from ..errors import ExistsError, NotFoundError, SmithError
 from ..masking import Masker
 from ..residency import Editor, Residency
 from ..storage.pages import ID_BYTES
@@ -39,11 +40,11 @@ def _residency(where: Where) -> Residency:
 
 @atexit.register
 def _close_shared() -> None:
-    from contextlib import ExitStack
-
-    with ExitStack() as stack:  # each is closed even if another fails
-        for sessions in _shared.values():
-            stack.enter_context(sessions)
+    for sessions in _shared.values():
+        try:
+            sessions.close()
+        except SmithError as error:
+            print(f"smith: changes are lost at exit: {error}", file=sys.stderr)
 
 
 class Backing:

@@ -29,7 +29,7 @@ def to_draft(record: Any) -> Draft:
         field = next((name for name in ("content", "summary", "customTitle") if has_strings(record, name)), None)
         split.add(Text(record[field] if field else str(record.get("type"))), **({"text": (field,)} if field else {}))
         return Draft("event", split.blocks, split.meta())
-    _add_content(split, message.get("content"), ("message", "content"))
+    _add_parts(split, split.add_content(message.get("content"), ("message", "content")))
     if record["type"] == "assistant":
         return Draft("assistant", split.blocks, split.meta(**_reply_meta(message)))
     if any(isinstance(block, ToolResult) for block in split.blocks):
@@ -63,12 +63,6 @@ def _reply_meta(message: dict[str, Any]) -> dict[str, Any]:
         counts = {name: usage.get(theirs) for name, theirs in _USAGE.items()}
         meta["usage"] = {name: n if type(n) is int and 0 < n < 1 << 40 else 0 for name, n in counts.items()}
     return meta
-
-
-def _add_content(split: Split, content: Any, path: Path) -> None:
-    if isinstance(content, str):
-        split.add(Text(content), text=path)
-    _add_parts(split, parts(content, path))
 
 
 def _add_parts(split: Split, found: Parts) -> None:

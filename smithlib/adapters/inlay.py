@@ -41,6 +41,12 @@ class Split:
             self._gaps.append([len(self.blocks), field, *path])
         self.blocks.append(block)
 
+    def add_content(self, content: Any, path: Path) -> Parts:
+        """Content is a string, which is added, or a list, whose parts are returned."""
+        if isinstance(content, str):
+            self.add(Text(content), text=path)
+        return parts(content, path)
+
     def add_result(self, id: str, error: bool, content: Parts) -> Parts:
         """The first part that has text becomes the result's text. Returns the others."""
         for index, (part, path) in enumerate(content):

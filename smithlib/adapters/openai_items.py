@@ -23,7 +23,7 @@ def to_draft(item: Any, masker: Masker) -> Draft:
         return Draft(role, (Text(content),))
     split, shape = Split(item), str(item.get("type", "message"))
     if shape == "message" and (kind := _KINDS.get(str(role))):
-        _add_content(split, content, ("content",))
+        _add_parts(split, split.add_content(content, ("content",)))
     elif shape == "reasoning":
         kind = "assistant"
         _add_reasoning(split, item)
@@ -46,12 +46,6 @@ def to_item(entry: Entry) -> dict[str, Any] | None:
         said = entry.kind in _SPEAKERS and any(isinstance(block, Text) for block in entry.blocks)
         return {"role": entry.kind, "content": entry.text} if said else None
     return item
-
-
-def _add_content(split: Split, content: Any, path: Path) -> None:
-    if isinstance(content, str):
-        split.add(Text(content), text=path)
-    _add_parts(split, parts(content, path))
 
 
 def _add_parts(split: Split, found: Parts) -> None:

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from ..session import Content
 
 HOT_SESSIONS = 100
-COLD_BYTES = 64 << 20
+COLD_BYTES = 32 << 20
 UNSAVED_BYTES = 64 << 20  # for one session: past this, a change is refused until the earlier ones are written
 
 

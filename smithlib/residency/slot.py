@@ -107,7 +107,7 @@ class Slot:
 
     def freeze(self, state: State) -> bytes:
         """The payload to go Cold with. A clean session lets go of its file; a failure changes nothing."""
-        if state.grown_bytes or len(state.entries) > workingset.TAIL_EVENTS:
+        if (state.grown_bytes or len(state.entries) > state.trimmed) and workingset.has_excess(state):
             self.trim(state)
         payload = cold.freeze(state)
         if self.writer and not state.pending:

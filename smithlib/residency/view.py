@@ -27,10 +27,14 @@ class View(Reader):
 
     @property
     def file(self) -> Reader:
-        """What has been written so far, for all that is not about entries."""
+        """What has been written so far."""
         if self._file is None:
             self._file = self._open_file()
         return self._file
+
+    def __getattr__(self, name: str) -> object:
+        """What a Reader keeps about its file, on which `summary` and `attributes` rest."""
+        return getattr(self.file, name)
 
     def close(self) -> None:
         if self._file:

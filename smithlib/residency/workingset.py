@@ -16,7 +16,8 @@ _OBJECT_BYTES = 400  # what an expanded entry takes besides its record
 def gather(state: State, view: View) -> None:
     """Hold exactly the working set, reading what is missing. Damage in it is raised."""
     wanted = {entry.number: entry for entry in state.unwritten()}
-    tail = range(state.count, max(state.count - TAIL_EVENTS, 0), -1)
+    latest = range(state.count, max(state.count - TAIL_EVENTS, 0), -1)
+    tail = (number for number in latest if state.held(number) or not _is_bulky(view, number))
     room = HELD_BYTES
     for entry in chain(view.read(tail), view.effective() if state.count > TAIL_EVENTS else ()):
         if entry.number in wanted:
@@ -27,6 +28,17 @@ def gather(state: State, view: View) -> None:
         if not entry.flags & BULKY:
             wanted[entry.number] = entry if isinstance(entry, HeldEntry) else HeldEntry(state.shelf, entry.body)
     state.entries, state.trimmed, state.grown_bytes = wanted, len(wanted), 0
+
+
+def _is_bulky(view: View, number: int) -> bool:
+    """From the index, since reading the entry would read its images too."""
+    segment, table = view.file.index.locate(number)
+    return bool(table.flags[number - segment.first] & BULKY)
+
+
+def has_excess(state: State) -> bool:
+    """Whether it may hold something that it need not."""
+    return state.count > TAIL_EVENTS or sum(len(entry.body) for entry in state.entries.values()) > HELD_BYTES
 
 
 def is_overgrown(state: State) -> bool:

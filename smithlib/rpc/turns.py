@@ -77,7 +77,7 @@ class Turns:
             raise BusyError(f"{TURNS_AT_ONCE} turns are running, which is the limit")
         with self._sessions.edit(id) as session:
             session.check_active()
-            count, folder = session.count, cwd or session.file.summary.cwd or os.getcwd()
+            count, folder = session.count, cwd or session.summary.cwd or os.getcwd()
         if not os.path.isdir(folder):
             raise InputError(f"{folder}: no such folder; name another with 'cwd'")
         turn, options = _Turn(id), self._options

@@ -9,9 +9,14 @@ from smithlib.storage.disk import Disk
 
 class MoodyDisk(Disk):
     def __init__(self):
-        self.syncs = 0
+        self.syncs = self.bytes_read = 0
         self.full = False
         self.holding, self.entered, self.release = False, Event(), Event()
+
+    def read(self, fd, length, offset):
+        data = os.pread(fd, length, offset)
+        self.bytes_read += len(data)
+        return data
 
     def sync(self, fd):
         self.syncs += 1

@@ -153,6 +153,30 @@ def test_images_and_huge_text_stay_in_the_file_once_written(residency):
         assert view.entry(1).blocks == blocks
 
 
+def test_moving_a_session_does_not_read_its_images(residency, disk):
+    sessions = residency(cold_bytes=0)
+    id = sessions.create()
+    for n in range(3):
+        sessions.append(id, "user", Image("image/png", bytes([n]) * 2_000_000))
+    sessions.append(id, "user", "text")
+    sessions.demote(id)
+    disk.bytes_read = 0
+    sessions.append(id, "user", "more")
+    sessions.demote(id)
+    assert 0 < disk.bytes_read < 1_000_000
+
+
+def test_a_session_removed_while_hot_is_reported_and_can_be_given_up(residency, store):
+    sessions = residency()
+    (id,) = fill(sessions, 1)
+    os.remove(store.info(id).path)
+    with pytest.raises(SmithError, match="removed"):
+        sessions.append(id, "user", "into nothing")
+    with pytest.raises(NotFoundError):
+        sessions.delete(id)
+    assert not any(sessions.status().values())
+
+
 def test_restore_checks_each_session_keeps_it_cold_and_takes_no_lock(residency, store):
     with residency() as earlier:
         *good, bad = fill(earlier, 4, owner="ann", guards=GUARDS)
