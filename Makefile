@@ -1,29 +1,76 @@
 PYTHON ?= python3
-VENV := .venv
-BIN := $(VENV)/bin
-READY := $(VENV)/.ready
-
+PREFIX ?= $(HOME)/.local
+# What `make install` includes beyond the core: any of the extras in pyproject.toml.
+EXTRAS ?= agent
+# `make bench` builds MB megabytes of history from the Claude Code transcripts under TRANSCRIPTS.
 TRANSCRIPTS ?= $(firstword $(wildcard ../shared/samples/home) $(HOME))
 MB ?= 1000
+SUITES ?=
+FUZZ_SECONDS ?= 120
 
-.PHONY: all test lint demo soak bench man clean
+BIN := $(CURDIR)/.venv/bin
+PIP := "$(BIN)/python" -m pip install --quiet
+COMMANDS := $(notdir $(wildcard bin/*))
+INSTALLED := $(abspath $(PREFIX))/lib/smith
+export PATH := $(BIN):$(PATH)
 
-all: $(READY)
+.PHONY: all demo lint test soak bench figures man install uninstall
 
-$(READY): pyproject.toml
-	$(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install --quiet --upgrade pip
-	$(BIN)/python -m pip install --quiet --group dev --editable '.[agent]'
+all: .venv/core
+	@"$(BIN)/python" -m compileall -q smithlib
+
+.venv/core: pyproject.toml
+	test -x "$(BIN)/python" || $(PYTHON) -m venv .venv
+	$(PIP) --upgrade 'pip>=25.1'
+	$(PIP) --editable .
 	touch $@
 
-lint: $(READY)
-	$(BIN)/ruff check
-	$(BIN)/ruff format --check --quiet
-	$(BIN)/mypy
-	$(BIN)/lint-imports --no-logo
+.venv/dev: .venv/core
+	$(PIP) --group dev --editable '.[agent,openai-agents,claude-agent-sdk,s3,dask]'
+	touch $@
 
-test: lint
-	$(BIN)/pytest -q -n auto
+.venv/soak .venv/bench: .venv/dev
+	$(PIP) --group $(@F)
+	touch $@
 
-bench: $(READY)
-	$(BIN)/python -m bench --transcripts $(TRANSCRIPTS) --mb $(MB) $(SUITES)
+demo: all
+	@examples/demo.sh
+
+lint: .venv/dev
+	"$(BIN)/ruff" check
+	"$(BIN)/ruff" format --check --quiet
+	"$(BIN)/mypy"
+	"$(BIN)/lint-imports" --no-logo
+
+test: all lint
+	"$(BIN)/pytest" -q -n auto
+
+soak: all .venv/soak
+	SMITH_TEST_EFFORT=10 "$(BIN)/pytest" -q -n auto --timeout 3000
+	for target in records reader importers; do \
+		"$(BIN)/python" -m tests.fuzz.$$target -max_total_time=$(FUZZ_SECONDS) -timeout=10 || exit; \
+	done
+
+bench: all .venv/bench
+	"$(BIN)/python" -m bench --transcripts "$(TRANSCRIPTS)" --mb $(MB) --save .venv/bench.json $(SUITES)
+
+# Rewrite the table and chart in docs/performance.md from the last `make bench`.
+figures: .venv/bench
+	"$(BIN)/python" -m bench.figures .venv/bench.json
+
+# Regenerate the man pages' options and the completions from the flag tables.
+man: all
+	"$(BIN)/python" -m tools
+
+install:
+	$(PYTHON) -m venv "$(INSTALLED)"
+	"$(INSTALLED)/bin/python" -m pip install --quiet --upgrade pip
+	"$(INSTALLED)/bin/python" -m pip install --quiet '.$(if $(EXTRAS),[$(EXTRAS)])'
+	mkdir -p "$(PREFIX)/bin"
+	for command in $(COMMANDS); do ln -sf "$(INSTALLED)/bin/$$command" "$(PREFIX)/bin/"; done
+	"$(INSTALLED)/bin/smith-setup" --prefix "$(PREFIX)"
+
+uninstall:
+	"$(INSTALLED)/bin/smith-setup" --prefix "$(PREFIX)" --remove
+	for command in $(COMMANDS); do rm -f "$(PREFIX)/bin/$$command"; done
+	rm -rf "$(INSTALLED)"

@@ -7,7 +7,7 @@ import os
 from .catalog import Catalog, as_smith_error, describe
 from .errors import InputError, SmithError
 from .model import KINDS, Ref, Value
-from .refs import parse_ref
+from .refs import is_url, parse_ref
 from .storage.disk import LOCAL
 from .storage.reader import raise_error
 
@@ -53,7 +53,7 @@ def _default_folder() -> str:
 
 
 class Store:
-    """A folder of sessions: `path`, else $SMITH_DIR, else $XDG_DATA_HOME/smith.
+    """A folder of sessions, or to read only an fsspec URL: `path`, else $SMITH_DIR, else $XDG_DATA_HOME/smith.
 
     Operations on many sessions pass each failure to `on_error` and go on; by default it is raised.
     """
@@ -62,7 +62,10 @@ class Store:
         named = os.environ.get("SMITH_DIR") or None if path is None else os.fspath(path)
         if named == "":
             raise InputError("the store's path is empty")
-        self.path = os.path.abspath(os.path.expanduser(named) if named else _default_folder())
+        if named and is_url(named):
+            self.path = named.rstrip("/")
+        else:
+            self.path = os.path.abspath(os.path.expanduser(named) if named else _default_folder())
         self.catalog = Catalog(disk, self.path, required=named is not None)
 
     def create(

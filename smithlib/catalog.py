@@ -91,6 +91,21 @@ class Catalog:
         self.folder = folder
         self.required = required
         self._prefix = os.path.join(folder, "")
+        self._reach(folder)
+
+    def _reach(self, path: str) -> None:
+        """Only a URL loads fsspec."""
+        if refs.is_url(path) and self.disk.is_local:
+            from .storage.remote import RemoteDisk
+
+            self.disk = RemoteDisk()
+
+    def _exists(self, path: str) -> bool:
+        self._reach(path)
+        try:
+            return self.disk.exists(path)
+        except OSError as error:
+            raise as_smith_error(error, path) from None
 
     def path_of(self, id: str) -> str:
         return self._prefix + id + SUFFIX
@@ -165,11 +180,11 @@ class Catalog:
         if "\0" in session:
             raise NotFoundError(f"{session}: no such session")
         for spelling in dict.fromkeys((session, refs.unquote(session))):
-            if refs.is_path(session) and self.disk.exists(spelling):
+            if refs.is_path(session) and self._exists(spelling):
                 return spelling, self.label_of(spelling)
-            if "/" not in spelling and self.disk.exists(path := self.path_of(spelling)):
+            if not refs.is_path(spelling) and self._exists(path := self.path_of(spelling)):
                 return path, refs.quote(spelling)
-        places = self.places(required=False) if self.disk.exists(self.folder) or not refs.is_path(session) else []
+        places = self.places() if self._exists(self.folder) or not refs.is_path(session) else []
         infos = self.infos(places, lambda _: None)
         folded = session.lower()
         by_source = [info for info in infos if (info.source_id or "").lower() == folded]

@@ -10,6 +10,10 @@ from .model import Ref
 SUFFIX = ".smith"
 
 
+def is_url(path: str) -> bool:
+    return "://" in path
+
+
 def is_path(session: str) -> bool:
     return "/" in session or session.endswith(SUFFIX)
 
@@ -62,7 +66,7 @@ def parse_line(line: str) -> Ref | None:
     if not words:
         return None
     session, _, rest = words[0].partition(":")
-    return _with_entries(session, rest.partition(":")[0]) or Ref(words[0])
+    return _with_entries(session, rest.partition(":")[0]) or parse_ref(words[0])
 
 
 def _ref_in_json(line: str) -> str:

@@ -7,6 +7,7 @@ import os
 from .errors import InputError
 from .masking import Masker
 from .model import now_ms
+from .refs import is_url
 from .session import Session, mask_labels
 from .storage.pages import ID_BYTES
 from .storage.summary import Summary
@@ -28,7 +29,7 @@ def id_from(data: bytes) -> str:
 
 def stage(catalog: Catalog, labels: dict[str, str | None], id: str | None = None, created: int | None = None) -> Writer:
     """`labels` are already masked."""
-    check_writable(catalog, catalog.folder)
+    check_writable(catalog.folder)
     id = id_from(os.urandom(10)) if id is None else id
     if not (id.isascii() and id.isalnum() and len(id) <= ID_BYTES):
         raise InputError(f"an id is up to {ID_BYTES} ASCII letters and digits, not {id!r}")
@@ -59,7 +60,7 @@ def create(
 
 
 def resume(catalog: Catalog, place: Place, masker: Masker | None) -> Session:
-    check_writable(catalog, place[0])
+    check_writable(place[0])
     session = Session(Writer.resume(catalog.disk, *place), masker or Masker())
     try:
         if fingerprints := session.reader.attributes.get(SCRUBBED):
@@ -70,6 +71,6 @@ def resume(catalog: Catalog, place: Place, masker: Masker | None) -> Session:
     return session
 
 
-def check_writable(catalog: Catalog, where: str) -> None:
-    if not catalog.disk.writable:
+def check_writable(where: str) -> None:
+    if is_url(where):
         raise InputError(f"{where}: a URL can only be read; write to a local store and sync that")

@@ -21,6 +21,7 @@ QUERIES = {
     "error": ["error"],
     "-l error": ["-l", "error"],
 }
+FEW_QUERIES = {label: QUERIES[label] for label in ("a rare word", "a regex with no literal", "error")}
 
 
 def ripgrep(home: Path, *query: str) -> list[str | Path]:
@@ -63,9 +64,8 @@ def run(bench: Bench) -> None:
     bench.within(f"{name}: cat of what grep error found", cat, "the grep", alone, 3)
     bench.within(f"{name}: first line of grep error | cat", first, "the grep", alone)
 
-    few = {label: QUERIES[label] for label in ("a rare word", "a regex with no literal", "error")}
     for size in bench.size // 10, bench.size // 100:
-        compare(bench, histories.size_name(size), histories.jsonl_history(bench, size), few, None)
+        compare(bench, histories.size_name(size), histories.jsonl_history(bench, size), FEW_QUERIES, None)
     tenth = histories.imported(histories.jsonl_history(bench, bench.size // 10))
     bench.amount(
         f"{histories.size_name(bench.size // 10)}: memory of grep error",

@@ -56,8 +56,8 @@ class Arguments:
         def __getattr__(self, name: str) -> Any: ...
 
 
-COMMON_FLAGS = (
-    Flag("--dir", "the store (default: $SMITH_DIR, else $XDG_DATA_HOME/smith)", "DIR"),
+_STORE_FLAG = Flag("--dir", "the store (default: $SMITH_DIR, else $XDG_DATA_HOME/smith)", "DIR")
+_COMMON_FLAGS = (
     Flag("-h --help", "show the usage and exit"),
     Flag("--version", "show the version and exit"),
 )
@@ -75,11 +75,12 @@ class Command:
         *,
         operand: str = "REF",
         keeps_rest: bool = False,
+        uses_store: bool = True,
     ) -> None:
         self.name = name
         self.summary = summary
         self.usage = usage
-        self.flags = (*flags, *COMMON_FLAGS)
+        self.flags = (*flags, *[_STORE_FLAG] * uses_store, *_COMMON_FLAGS)
         self.operand = operand
         self.keeps_rest = keeps_rest
 

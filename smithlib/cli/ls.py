@@ -33,6 +33,7 @@ COMMAND = Command(
         ),
         *inputs.FILTER_FLAGS,
         Flag("--ids", "print only ids"),
+        Flag("--names", "print only names, each once, and the ids of sessions without one"),
         Flag("--paths", "print only the files' paths"),
         Flag("-0 --null", "end ids or paths with NUL and leave them unescaped, for xargs -0"),
         Flag("--json", "print one JSON object for each session"),
@@ -77,8 +78,8 @@ def _print_table(infos: list[SessionInfo], console: Console) -> None:
 
 
 def execute(arguments: Arguments, console: Console) -> None:
-    inputs.at_most_one(arguments, "--ids", "--paths", "--json")
-    inputs.at_most_one(arguments, "--null", "--json")
+    inputs.at_most_one(arguments, "--ids", "--names", "--paths", "--json")
+    inputs.at_most_one(arguments, "--null", "--names", "--json")
     infos = Store(arguments.dir).list(
         inputs.given_refs(arguments.operands, console),
         where=inputs.chosen_filter(arguments),
@@ -99,6 +100,10 @@ def execute(arguments: Arguments, console: Console) -> None:
     elif arguments.ids or arguments.paths:
         for info in infos:
             console.line(refs.quote(info.path) if arguments.paths else info.session)
+    elif arguments.names:
+        # A name that cannot be typed gives way to the id.
+        for name in dict.fromkeys(i.name if i.name and i.name.isprintable() else i.session for i in infos):
+            console.line(name)
     elif infos:
         _print_table(infos, console)
 

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 def scrub_in_place(catalog: Catalog, place: Place, secrets: Sequence[str]) -> None:
     """Write the session anew under its lock and rename that over it, then remove its saved tails."""
     path, label = place
-    writing.check_writable(catalog, path)
+    writing.check_writable(path)
     disk, target = catalog.disk, os.path.realpath(path)
     log = open_locked(disk, target, label)
     try:

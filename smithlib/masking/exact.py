@@ -85,10 +85,11 @@ def environment_secrets(environ: Mapping[str, str]) -> Iterator[str]:
             values = [value[start:end] for start, end, _ in assignments.confirm(value, value.find(b"://"))[0]]
         elif kind is None:
             continue
-        for value in values:
-            distinctive = looks_random(value) or len(value) >= (12 if value.isalpha() else 8)
-            if distinctive and not is_setting(value):
-                yield decode(value)
+        yield from (decode(value) for value in values if is_distinctive(value))
+
+
+def is_distinctive(value: bytes) -> bool:
+    return (looks_random(value) or len(value) >= (12 if value.isalpha() else 8)) and not is_setting(value)
 
 
 class Exact:

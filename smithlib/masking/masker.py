@@ -7,7 +7,7 @@ import os
 from smithlib.masking import keyblocks
 from smithlib.masking.assignments import SEPARATOR
 from smithlib.masking.exact import environment_secrets, read_fingerprint
-from smithlib.masking.finder import shared_finder
+from smithlib.masking.finder import Finder, shared_finder
 from smithlib.masking.patterns import regex
 from smithlib.masking.source import find_in_json
 from smithlib.masking.spans import SCRUBBED, Span, decode, encode, merge, placeholder, replace
@@ -47,8 +47,16 @@ class Masker:
 
     def _configure(self, rules: bool, values: Any, listed: Any, marks: Any) -> None:
         self._settings = rules, values, listed, marks
-        self._finder = shared_finder(rules, values, listed, marks)
+        self._first_finder = shared_finder(rules, values, listed, marks)
         self._listed = shared_finder(False, (), listed, marks) if listed or marks else None
+
+    @property
+    def _finder(self) -> Finder:
+        """What the vault has handed to a tool is from then on masked wherever it appears."""
+        if self._vault is None or not self._vault.restored:
+            return self._first_finder
+        rules, values, listed, marks = self._settings
+        return shared_finder(rules, values + self._vault.restored, listed, marks)
 
     def with_fingerprints(self, fingerprints: Iterable[Any]) -> Masker:
         """A masker that also masks the strings that were scrubbed from a session."""

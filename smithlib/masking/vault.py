@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from smithlib.errors import InputError
+from smithlib.masking.exact import is_distinctive
 from smithlib.masking.patterns import regex
 from smithlib.masking.spans import OPENING, PLACEHOLDER, decode, encode, placeholder
 from smithlib.masking.trees import gather, rebuild
@@ -25,6 +26,7 @@ class Vault:
         self._pid = os.getpid()
         self._placeholders: dict[bytes, bytes] = {}
         self._secrets: dict[bytes, bytes] = {}
+        self.restored: tuple[str, ...] = ()  # a tool may print these with no name beside them
 
     def __reduce__(self) -> str:
         raise TypeError("a Vault holds secrets and cannot be pickled")
@@ -54,8 +56,10 @@ class Vault:
         own_text = set(pattern.findall(encode(present)))
 
         def real(match: Match[bytes]) -> bytes:
-            if match[0] in self._secrets:
-                return encode(decode(self._secrets[match[0]]))
+            if secret := self._secrets.get(match[0]):
+                if is_distinctive(secret) and decode(secret) not in self.restored:
+                    self.restored += (decode(secret),)
+                return encode(decode(secret))
             if match[0] in own_text:
                 return match[0]
             raise InputError(

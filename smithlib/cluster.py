@@ -1,0 +1,56 @@
+"""Search, verification and entry scans as Dask bags. Each worker runs the code of the commands on its share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from typing import Any
+
+import dask.bag
+
+from .api import Store
+from .entryjson import entry_to_json
+from .refs import quote
+from .storage.disk import Disk
+
+_SESSIONS_PER_PARTITION = 200
+
+
+def grep(
+    store: Store, pattern: str | list[str], *, partition_size: int = _SESSIONS_PER_PARTITION, **options: Any
+) -> Any:
+    """A bag of matches. Takes the options of `Store.grep`, but for `limit`: use the bag's `take`."""
+    store.grep(pattern, (), limit=None, **options)  # so that a bad pattern fails here
+    return _bag(store, partition_size, partial(_grep, pattern, options))
+
+
+def verify(store: Store, *, partition_size: int = _SESSIONS_PER_PARTITION, **options: Any) -> Any:
+    """A bag of findings. Takes the options of `Store.verify`."""
+    return _bag(store, partition_size, partial(Store.verify, **options))
+
+
+def entries(store: Store, *, partition_size: int = _SESSIONS_PER_PARTITION) -> Any:
+    """A bag of every entry on every branch, each as `smith-cat --json` shows it."""
+    return _bag(store, partition_size, _entries)
+
+
+def _grep(pattern: str | list[str], options: dict[str, Any], store: Store, refs: list[str]) -> Iterable[Any]:
+    return store.grep(pattern, refs, **options)
+
+
+def _entries(store: Store, refs: list[str]) -> Iterator[dict[str, Any]]:
+    for ref in refs:
+        with store.open(ref) as reader:
+            yield from map(entry_to_json, reader.entries())
+
+
+def _bag(store: Store, partition_size: int, work: Callable[[Store, list[str]], Iterable[Any]]) -> Any:
+    refs = sorted(quote(path) for path in store.catalog.paths(required=True))
+    sessions = dask.bag.from_sequence(refs, partition_size=partition_size)  # type: ignore[no-untyped-call]
+    return sessions.map_partitions(partial(_run_share, store.path, work))
+
+
+def _run_share(path: str, work: Callable[[Store, list[str]], Iterable[Any]], refs: list[str]) -> list[Any]:
+    disk = Disk()
+    disk.workers = 1  # Dask has the cores
+    return list(work(Store(path, disk=disk), list(refs)))

@@ -1,0 +1,1 @@
+"""Generators of the files that derive from the commands' flag tables. Run them with `make man`."""
