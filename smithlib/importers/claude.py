@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 import zlib
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from ..model import Block, Text, Thinking, ToolCall
@@ -159,10 +160,6 @@ def _digest(blocks: list[Block]) -> str:
     return str(zlib.crc32(text.encode("utf-8", "surrogatepass")))
 
 
-def _blocks(content: Any) -> list[Block]:
-    return [Text(content)] if isinstance(content, str) else [_block(part) for part in content]
-
-
 def _block(part: Record) -> Block:
     sort = part.get("type")
     if sort == "text":
@@ -207,3 +204,6 @@ def _without_spans(text: str) -> tuple[list[str], str]:
         done = end + len(start[1]) + 3
         spans.append(text[start.start() : done])
     return spans, "".join([*rest, text[done:]]).strip() if spans else text
+
+
+_blocks = partial(steps.blocks_of, block=_block)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from ..model import Block, Text, Thinking, ToolCall
@@ -161,10 +162,6 @@ class Codex(Format):
         return made
 
 
-def _blocks(content: Any) -> list[Block]:
-    return [Text(content)] if isinstance(content, str) else [_block(part) for part in content]
-
-
 def _block(part: Record) -> Block:
     if "text" in part:
         return Text(part["text"])
@@ -196,3 +193,6 @@ def _output(item: Record) -> tuple[list[Block], bool]:
     if output.startswith('{"output":') and (wrapper := _decoded(output)) and "metadata" in wrapper:
         return [Text(str(wrapper["output"]))], bool((wrapper["metadata"] or {}).get("exit_code"))
     return [Text(output)], bool(_FAILURE.search(output.partition("\nOutput:\n")[0]))
+
+
+_blocks = partial(steps.blocks_of, block=_block)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from xxhash import xxh3_64_hexdigest
 
 from ..model import Block
+from .keybook import KeyBook
 from .steps import ORDINAL, ROOT, Add, Alias, Rewind, Step, Usage
 
 if TYPE_CHECKING:
@@ -14,8 +15,6 @@ if TYPE_CHECKING:
 
     from ..session import Session
 
-_RECORDS = "record"
-_RECENT_KEYS = 20_000
 _UNPLACED = (1 << 48) - 1  # remembered for a record that was not even meant to have an entry
 
 
@@ -30,8 +29,7 @@ class Grafter:
     def __init__(self, session: Session, place: dict[str, int], loose_parents: bool, is_empty: bool) -> None:
         self._session = session
         self._loose = loose_parents
-        self._recent: dict[str, int] = {}
-        self._recent_is_all = is_empty
+        self._keys = KeyBook(session, is_empty)
         self.tip, self._turn, self._known = (place.get(name, 0) for name in ("tip", "turn", "known"))
 
     @property
@@ -39,21 +37,12 @@ class Grafter:
         return {"tip": self.tip, "turn": self._turn, "known": self._known}
 
     def _find(self, key: str) -> int | None:
-        if key == ROOT:
-            return 0
-        number = self._recent.get(key)
-        return number if number is not None or self._recent_is_all else self._session.lookup(_RECORDS, key)
-
-    def _remember(self, key: str, number: int) -> None:
-        self._session.remember(_RECORDS, key, number)
-        if len(self._recent) >= _RECENT_KEYS:
-            self._recent, self._recent_is_all = {}, False
-        self._recent[key] = number
+        return 0 if key == ROOT else self._keys.get(key)
 
     def is_first(self, key: str) -> bool:
         """True once in the life of a session."""
         if first := self._find(key) is None:
-            self._remember(key, _UNPLACED)
+            self._keys.set(key, _UNPLACED)
         return first
 
     def holds(self, key: str) -> bool:
@@ -81,7 +70,7 @@ class Grafter:
             self._add(step, time_ms)
         elif isinstance(step, Alias):
             if self._find(step.key) is None:
-                self._remember(step.key, self._resolve(step.target))
+                self._keys.set(step.key, self._resolve(step.target))
         elif isinstance(step, Rewind):
             number = self._find(step.key) or 0
             self.tip = number if step.inclusive or not number else self._session.reader.link(number)[0] or 0
@@ -117,9 +106,9 @@ class Grafter:
             meta = {**meta, "first_kept": kept}
         number = self._session.append(step.kind, step.blocks, meta=meta, parent=parent or None, time=time_ms).entry
         assert number
-        self._remember(key, number)
+        self._keys.set(key, number)
         if ORDINAL in key:
-            self._remember(_by_content(step), number)
+            self._keys.set(_by_content(step), number)
         if not step.aside:
             self._advance(step, number, parent != self.tip)
 

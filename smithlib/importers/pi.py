@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import TYPE_CHECKING
 
 from ..model import Block, Text, Thinking, ToolCall
 from . import steps
@@ -87,10 +88,6 @@ def _id_in(path: str) -> str:
     return steps.stem(path.replace("\\", "/")).split("_", 1)[-1]
 
 
-def _blocks(content: Any) -> list[Block]:
-    return [Text(content)] if isinstance(content, str) else [_block(part) for part in content]
-
-
 def _block(part: Record) -> Block:
     sort = part.get("type")
     if sort == "text":
@@ -100,3 +97,6 @@ def _block(part: Record) -> Block:
     if sort == "thinking":
         return Thinking(part["thinking"])
     return steps.image(part.get("mimeType"), part["data"]) if sort == "image" else steps.unknown_block(part)
+
+
+_blocks = partial(steps.blocks_of, block=_block)

@@ -13,7 +13,7 @@ from .. import limits
 from ..model import USAGE_COUNTS, Block, Image, Text, ToolResult
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Callable, Iterable
 
     from .records import Record
 
@@ -164,6 +164,11 @@ def reply_meta(model: object, amounts: Iterable[int] = (), inherited: bool = Fal
     if inherited:
         meta["inherited"] = True
     return meta
+
+
+def blocks_of(content: Any, block: Callable[[Record], Block]) -> list[Block]:
+    """Content that is a string or a list of parts."""
+    return [Text(content)] if isinstance(content, str) else [block(part) for part in content]
 
 
 def image(media_type: object, base64: str) -> Block:

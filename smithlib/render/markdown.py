@@ -21,7 +21,7 @@ _SPOKEN = ("user", "assistant")
 _LARGEST_WHOLE = 256 * 1024  # a larger entry streams through as indented code
 _LONGEST_FENCE = 80  # some parsers stop counting, and then a shorter run would close it
 _HINT_LENGTH = 80
-_HINTS = ("command", "cmd", "file_path", "path", "absolute_path", "pattern", "query", "url", "description")
+_HINTS = ("command", "cmd", "pattern", "file_path", "path", "absolute_path", "query", "url", "description")
 
 _FENCE = re.compile(r"([ \t]*+)(`{3,}+(?=[^`]*+$)|~{3,}+)[ \t]*+([\w+#-]{0,20})")
 _DRAWN = ("mermaid", "math", "geojson", "topojson", "stl", "suggestion")  # GitHub acts on these languages
@@ -104,15 +104,15 @@ def _pieces(entry: Entry, cutter: Cutter | None) -> Iterator[str]:
     heading = f"### {entry.kind} · {local_time(entry.time_ms)} · {ref}\n\n"
     for block, pieces in entry.stream():
         is_spoken = entry.kind in _SPOKEN and isinstance(block, Text | Image)
-        if is_spoken:
-            yield heading
-            heading = ""
-        if isinstance(block, Image):
-            yield f"*image* {_code(block.media_type)} *of {len(block.data):,} bytes*\n\n"
-            continue
         is_prose = is_spoken or isinstance(block, Thinking) or entry.kind == "compaction"
-        body = _body(block_text(block, pieces, cutter), is_prose, is_whole)
-        if is_spoken:
+        if isinstance(block, Image):
+            body: Iterable[str] = [f"*image* {_code(block.media_type)} *of {len(block.data):,} bytes*\n\n"]
+        else:
+            body = _body(block_text(block, pieces, cutter), is_prose, is_whole)
+        if is_spoken and body:
+            yield from chain([heading], body)
+            heading = ""
+        elif isinstance(block, Image):
             yield from body
         elif body or not isinstance(block, Text | Thinking):
             opening = f"<details><summary>{_summary(entry, block, cutter)} · {ref}</summary>\n\n"

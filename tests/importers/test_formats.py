@@ -5,6 +5,7 @@ import json
 import random
 
 from smithlib import Image
+from smithlib.importers import keybook
 from tests.importers.transcripts import (
     CODEX_HEADER,
     GEMINI_HEADER,
@@ -66,6 +67,12 @@ def test_claude_parallel_results_are_one_line_and_edited_prompts_are_branches(st
     take(store, write(path, records))
     assert words(store) == ["go", "One", "Two", "second", "first", "instead", "relinked"]
     assert only(store).entries == 9
+
+
+def test_parents_and_repeats_are_found_after_their_keys_have_left_memory(store, path, monkeypatch):
+    monkeypatch.setattr(keybook, "_RECENT_KEYS", 3)
+    take(store, write(path, [*conversation("claude", 4), *turn("claude", 1), claude("x", "a0", "instead")]))
+    assert (only(store).entries, words(store)[-2:]) == (17, ["answer 0", "instead"])
 
 
 def test_claude_boilerplate_is_never_the_users(store, path):

@@ -64,7 +64,7 @@ class Outline(HTMLParser):
 @given(hostile, hostile, st.sampled_from([0, 10**9]))
 def test_recorded_text_cannot_break_out(first, second, size):
     source = markdown(
-        Given("user", Text(first), Text(second), size=size),
+        Given("user", Text(first), Text(second + "x"), size=size),
         Given("assistant", ToolCall("c", first, {"command": second, first: [second]}), size=size),
         Given("tool", ToolResult("c", first), Image(second, b""), size=size),
         Given("assistant", Thinking(second + "x"), size=size),
