@@ -6,12 +6,11 @@ from collections.abc import Callable
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
-from .. import limits
 from ..errors import InputError
 from ..masking import Masker
-from ..model import Masked, Ref, now_ms
+from ..model import Ref, now_ms
 from ..session import SELECTED, Session, make_draft, mask_labels
-from ..storage.keys import MAX_VALUE
+from ..storage import rules
 from ..storage.reader import Reader
 from ..storage.summary import encode_label
 from ..times import to_ms
@@ -63,25 +62,14 @@ class Editor(View):
         self.check_active()
         parent = state.leaf if parent == SELECTED else self._existing(parent)
         time_ms = now_ms() if time is None else to_ms(time)
-        if not limits.EARLIEST_MS <= time_ms <= limits.LATEST_MS:
-            raise InputError("an entry's time must lie in the years 1 to 9999")
         draft = self.masker.draft(make_draft(kind, content, meta))
-        if draft.meta:
-            self._check_meta(draft, parent)
+        rules.check_entry(draft, parent, time_ms, self.branch_runs)
         entry = hold(state.shelf, draft, state.count + 1, self.entry(parent) if parent else None, time_ms)
         state.add(Append(entry, key, gist_of(draft)))
         state.count = state.leaf = entry.number
         if time_ms > state.metadata.updated:
             state.metadata = state.metadata._replace(updated=time_ms)
         return entry.ref
-
-    def _check_meta(self, draft: Masked, parent: int | None) -> None:
-        if draft.kind == "assistant" and isinstance(model := draft.meta.get("model"), str):
-            encode_label("model", model)
-        if draft.kind == "compaction" and (kept := self._existing(draft.meta.get("first_kept"))):
-            runs = self.branch_runs(parent or 0, kept)
-            if not runs or runs[0].start != kept:
-                raise InputError(f"a compaction can keep only an entry of its own branch, not {kept}")
 
     def compact(self, summary: str, first_kept: int | None = None, *, meta: dict[str, Any] | None = None) -> Ref:
         kept = {} if first_kept is None else {"first_kept": first_kept}
@@ -93,8 +81,7 @@ class Editor(View):
         self._resident.add(Select(leaf))
 
     def remember(self, namespace: str, name: str, number: int) -> None:
-        if type(number) is not int or not 0 <= number <= MAX_VALUE:
-            raise InputError(f"a remembered number must lie between 0 and {MAX_VALUE}")
+        rules.check_remembered(number)
         self._resident.add(Remember(namespace, name, number))
 
     def ack(self, consumer: str, entry: int) -> int:
@@ -129,6 +116,4 @@ class Editor(View):
             raise ClosedError(f"{self.id}: the session is closed; resume it first")
 
     def _existing(self, number: int | None) -> int | None:
-        if number is not None and (type(number) is not int or not 0 < number <= self.count):
-            raise InputError(f"{self.id}:{number}: no such entry")
-        return number
+        return rules.check_number(number, self.count, self.id)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ..model import KINDS, Masked
-from ..storage import layout
+from ..storage import layout, rules
 from ..storage.disk import LOCAL
 from ..storage.encoder import Encoded, encode_entry
 from ..storage.entry import StoredEntry
@@ -72,7 +72,7 @@ def hold(shelf: Shelf, draft: Masked, number: int, parent: StoredEntry | None, t
 
     entry = encode_entry(draft, place_image)
     above, system, compaction = (parent.number, parent.system, parent.compaction) if parent else (0, 0, 0)
-    if draft.kind == "system" and not draft.meta.get("injected"):
+    if rules.is_system_prompt(draft):
         system = number
     elif draft.kind == "compaction":
         compaction = number

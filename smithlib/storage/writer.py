@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import os
 
-from .. import limits
-from ..errors import BusyError, DamageError, InputError, SmithError, WriteError
+from ..errors import BusyError, DamageError, SmithError, WriteError
 from ..model import KINDS, Masked
-from . import keys, layout, lock, pages, payload, records, sealing
+from . import keys, layout, lock, pages, payload, records, rules, sealing
 from .commit import Commit
 from .discovery import discover
 from .encoder import Encoded, encode_entry
@@ -132,11 +131,7 @@ class Writer:
         self.transaction.state.leaf = self._existing(number)
 
     def _existing(self, number: int | None) -> int:
-        if number is None:
-            return 0
-        if type(number) is not int or not 0 < number <= self.transaction.state.entries:
-            raise InputError(f"{self.transaction.log.label}:{number}: no such entry")
-        return number
+        return rules.check_number(number, self.transaction.state.entries, self.transaction.log.label) or 0
 
     def append(
         self, draft: Masked, parent: int | None, time_ms: int, counted: bool = True, encoded: Encoded | None = None
@@ -145,18 +140,12 @@ class Writer:
         if not isinstance(draft, Masked):
             raise SmithError("storage takes only masked entries")
         self._existing(parent)
-        if not limits.EARLIEST_MS <= time_ms <= limits.LATEST_MS:
-            raise InputError("an entry's time must lie in the years 1 to 9999")
-        meta = draft.meta
-        if draft.kind == "compaction" and (kept := meta.get("first_kept")) is not None:
-            runs = self.transaction.view().branch_runs(parent or 0, self._existing(kept))
-            if not runs or runs[0].start != kept:
-                raise InputError(f"a compaction can keep only an entry of its own branch, not {kept}")
+        rules.check_entry(draft, parent, time_ms, self._branch_runs)
+        encoded = encoded or encode_entry(draft, self.place_image)
+        number = self.append_encoded(encoded, parent, time_ms, rules.is_system_prompt(draft))
+        if not (meta := draft.meta):
+            return number
         model = meta.get("model") if draft.kind == "assistant" else None
-        if isinstance(model, str):
-            encode_label("model", model)
-        is_prompt = draft.kind == "system" and not meta.get("injected")
-        number = self.append_encoded(encoded or encode_entry(draft, self.place_image), parent, time_ms, is_prompt)
         if isinstance(model, str) and not model.startswith("<"):
             self.label("model", model)
         if counted and isinstance(usage := meta.get("usage"), dict) and not meta.get("inherited"):
@@ -164,6 +153,9 @@ class Writer:
             self.summary.count(model[:1024] if isinstance(model, str) else "unknown", usage)
             self.transaction.summary_changed = True
         return number
+
+    def _branch_runs(self, leaf: int, first: int) -> list[range]:
+        return self.transaction.view().branch_runs(leaf, first)
 
     def append_encoded(self, entry: Encoded, parent: int | None, time_ms: int, is_prompt: bool) -> int:
         transaction = self.transaction
@@ -204,8 +196,7 @@ class Writer:
         return offset
 
     def remember(self, key: bytes, value: int) -> None:
-        if not 0 <= value <= keys.MAX_VALUE:
-            raise InputError(f"a remembered number must lie between 0 and {keys.MAX_VALUE}")
+        rules.check_remembered(value)
         self.transaction.keys[key] = value
 
     def set_attributes(self, values: dict[str, Any]) -> None:
