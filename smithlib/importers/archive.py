@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ..errors import SmithError
 from ..parallel import batches, cores, in_order
+from ..refs import is_url
 from ..storage.reader import raise_error
 from . import sources
 from .outcome import BUSY, Outcome
@@ -40,6 +41,10 @@ def import_paths(
 
 class Archive:
     def __init__(self, store: Store, paths: Sequence[str] | None, workers: int | None = None) -> None:
+        if is_url(store.path):
+            from ..writing import check_writable
+
+            check_writable(store.path)
         self._store = store
         self._paths = paths
         self._workers = workers

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
     from ..session import Session
 
-_UNPLACED = (1 << 48) - 1  # remembered for a record that was not even meant to have an entry
+_UNPLACED = (1 << 48) - 1  # kept under a key that only marks something as seen
 
 
 class Grafter:
@@ -63,7 +63,7 @@ class Grafter:
                 reply.meta = {**reply.meta, **step.meta}
 
     def _lacks_usage(self, reply: Add) -> bool:
-        return "usage" not in reply.meta and not self.holds(reply.key)
+        return "usage" not in reply.meta and not self.holds(reply.key) and self.is_news(reply)
 
     def apply(self, step: Step, time_ms: int) -> None:
         if isinstance(step, Add):

@@ -112,6 +112,11 @@ def test_the_ignore_file(store, path, tmp_path, line, kept):
     assert len(store.list(subagents=True)) == 2 * kept
 
 
+def test_a_store_at_a_url_is_refused_before_any_source_is_looked_at(sh):
+    [message] = sh("smith-import --dir memory://store missing", 2).stderr.splitlines()
+    assert "only be read" in message
+
+
 def test_an_export_round_trips(store, sh):
     for name in ("one", "two"):
         with store.create(name) as session:
