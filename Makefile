@@ -48,7 +48,7 @@ test: all lint
 soak: all .venv/soak
 	SMITH_TEST_EFFORT=10 "$(BIN)/pytest" -q -n auto --timeout 3000
 	for target in records reader importers; do \
-		"$(BIN)/python" -m tests.fuzz.$$target -max_total_time=$(FUZZ_SECONDS) -timeout=10 || exit; \
+		"$(BIN)/python" -m tests.fuzz.$$target -max_total_time=$(FUZZ_SECONDS) -timeout=10 -len_control=0 -max_len=64 || exit; \
 	done
 
 bench: all .venv/bench

@@ -53,12 +53,23 @@ def _find_in_line(finder: Finder, line: bytes, depth: int) -> list[Span]:
             suspect = finder.suspect(line, end)
         if match[2]:
             key, key_end, key_suspect = match[1], match.end(), hit
-    if not regex(_SYNTAX).fullmatch(regex(_STRING).sub(b" ", line)):
+    if not _is_json(line):
         view = unescaped(line)
         spans += finder.find(line) + view.back(finder.find(view.data))
     elif finder.rules:
         spans += clip(merge(keyblocks.find(line)), items)
     return spans
+
+
+def _is_json(line: bytes) -> bool:
+    """Or a part of a document: anything with no text outside its strings."""
+    import orjson
+
+    try:
+        orjson.loads(line)
+    except orjson.JSONDecodeError:
+        return bool(regex(_SYNTAX).fullmatch(regex(_STRING).sub(b" ", line)))
+    return True
 
 
 def _find_in_string(finder: Finder, raw: bytes, key: bytes, depth: int) -> list[Span]:

@@ -65,7 +65,7 @@ class Worker:
         self._on_frame: Callable[[], None] = lambda: None
         self.frame = viewer.frame()
         log = viewer.reader.log
-        self._path, self._is_local = log.path, log.disk.writable
+        self._path, self._is_local = log.path, log.disk.is_local
         log.disk = cast(Disk, _CheckedDisk(log.disk, self._check))
 
     def start(self, on_frame: Callable[[], None], on_failure: Callable[[Exception], None]) -> None:

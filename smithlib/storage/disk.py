@@ -21,11 +21,6 @@ _LINUX = sys.platform == "linux"
 
 class Disk:
     is_local = True
-
-    @property
-    def writable(self) -> bool:
-        return self.is_local
-
     workers: int | None = None  # processes that may share the reading; None is one for each core
 
     read = staticmethod(os.pread)

@@ -130,7 +130,7 @@ def follow(reader: Reader, after: int, across_writers: bool) -> Iterator[StoredE
 
 def _follow(follower: Follower, progress: _Progress, across_writers: bool) -> Iterator[StoredEntry]:
     log = follower.reader.log
-    notifier, touched = Notifier(local=log.disk.writable), True
+    notifier, touched = Notifier(local=log.disk.is_local), True
     try:
         while True:
             notifier.watch(log.path)

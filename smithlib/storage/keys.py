@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import struct
 from bisect import bisect_right
+from hashlib import blake2b
 
 from . import records
 
@@ -31,8 +32,6 @@ def image_key(data: bytes) -> bytes:
 
 
 def named_key(namespace: str, name: str) -> bytes:
-    from hashlib import blake2b
-
     text = f"{namespace}\0{name}".encode("utf-8", "surrogatepass")
     return b"\1" + blake2b(text, digest_size=KEY_SIZE - 1).digest()
 

@@ -34,7 +34,10 @@ def encode(value: Any, lift: Callable[[str], int] | None = None, *, binary: bool
             raise InputError(f"a value is nested deeper than the limit of {limits.NESTING} levels")
         if isinstance(item, dict):
             keys = sorted(item, key=_key_order) if lift else item
-            return {_string(key): prepare(item[key], depth + 1) for key in keys}
+            return {
+                key if type(key) is str and key.isascii() else _string(key): prepare(item[key], depth + 1)
+                for key in keys
+            }
         if isinstance(item, list | tuple):
             return [prepare(element, depth + 1) for element in item]
         shown = repr(item) if isinstance(item, float) else f"a {type(item).__name__}"
@@ -57,7 +60,8 @@ def _string(text: Any) -> Any:
 
 
 def _key_order(key: Any) -> tuple[int, bytes]:
-    encoded = cbor2.dumps(_string(key))
+    is_short = type(key) is str and len(key) < 24 and key.isascii()
+    encoded = b"%c%b" % (0x60 + len(key), key.encode()) if is_short else cbor2.dumps(_string(key))
     return len(encoded), encoded
 
 
