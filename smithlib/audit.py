@@ -8,7 +8,7 @@ from .errors import DamageError, SmithError
 from .model import Value
 from .storage import pages
 from .storage.reader import Reader
-from .storage.verify import check_file
+from .storage.verify import check_file, is_sound_between, split_points
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from .storage.disk import Disk
 
 _TASKS_PER_CORE = 16
+_FEW_FILES = 8
+_WORTH_SPLITTING = 8 << 20
 
 
 class Finding(Value):
@@ -54,10 +56,12 @@ class Audit:
         self._deep = deep
         self._secrets = secrets
         self._notes = notes
+        self._splits_files = False
 
     def run(self, places: Sequence[Place], on_error: OnError) -> Iterator[Finding]:
         size = len(places) // (_TASKS_PER_CORE * parallel.cores()) + 1
-        workers = self._disk.workers if len(places) > 8 else 1
+        workers = self._disk.workers if len(places) > _FEW_FILES else 1
+        self._splits_files = len(places) <= _FEW_FILES
         for result in parallel.in_order(self._check_all, parallel.batches(places, size), workers):
             if isinstance(result, str):
                 on_error(SmithError(result))
@@ -90,10 +94,24 @@ class Audit:
         except DamageError:
             return True  # a filter must not hide damage
 
+    def _is_sound_in_parts(self, reader: Reader) -> bool:
+        """With too few files to share out, the cores share each large one."""
+
+        def check(between: tuple[int, int]) -> list[bool]:
+            try:
+                return [is_sound_between(reader, self._deep, *between)]
+            except (SmithError, OSError):
+                return [False]
+
+        if not self._splits_files or reader.size < _WORTH_SPLITTING:
+            return False
+        points = split_points(reader, _TASKS_PER_CORE * parallel.cores())
+        return all(parallel.in_order(check, [*zip([0, *points], [*points, 0], strict=True)], self._disk.workers))
+
     def _check(self, reader: Reader) -> Iterator[Finding]:
         if not self._is_wanted(reader):
             return
-        label, flaws = reader.id, check_file(reader, self._deep)
+        label, flaws = reader.id, [] if self._is_sound_in_parts(reader) else check_file(reader, self._deep)
         for flaw in flaws:
             entries = (flaw.first, flaw.last) if flaw.first <= flaw.last else None
             yield Finding(

@@ -29,6 +29,17 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
+def widen_pipe(fd: int) -> None:
+    """Let the writer run further ahead, where that can be had."""
+    if sys.platform == "linux":
+        import fcntl
+
+        try:
+            fcntl.fcntl(fd, fcntl.F_SETPIPE_SZ, 1 << 20)
+        except OSError:
+            pass  # no pipe, or the user's pipes are at their limit
+
+
 def batches(items: Sequence[Task], size: int) -> list[Sequence[Task]]:
     return [items[at : at + size] for at in range(0, len(items), size)]
 
@@ -66,13 +77,7 @@ def _start(
 ) -> tuple[int, BufferedReader]:
     reading, writing = os.pipe()
     try:
-        if sys.platform == "linux":
-            import fcntl
-
-            try:
-                fcntl.fcntl(writing, fcntl.F_SETPIPE_SZ, 1 << 20)  # how far a worker may run ahead
-            except PermissionError:
-                pass
+        widen_pipe(writing)
         if not (pid := os.fork()):
             _serve(work, tasks, writing, [reading, *[pipe.fileno() for pipe in inherited]])
     except OSError:

@@ -38,12 +38,11 @@ def unquote(path: str) -> str:
 
 def _with_entries(session: str, entries: str) -> Ref | None:
     first, dash, last = entries.partition("-")
-    numbers = [first, last] if dash else [first]
-    if not all(number.isascii() and number.isdigit() and len(number) < 19 for number in numbers):
+    if not (entries.isascii() and len(entries) < 38 and first.isdigit() and (last.isdigit() or not dash)):
         return None
     if dash and int(last) < int(first):
         raise InputError(f"{session}:{entries}: the range runs backward")
-    return Ref(session, *map(int, numbers))
+    return Ref(session, int(first), int(last) if dash else None)
 
 
 def parse_ref(ref: Ref | str | os.PathLike[str]) -> Ref:

@@ -82,11 +82,14 @@ def ref_batches(operands: Sequence[str], console: Console) -> Iterator[list[Ref]
     """Refs as they arrive: nothing waits for more input while a batch is in hand."""
     for operand in operands:
         for lines, parse in _stdin_lines() if operand == "-" else [([operand], parse_ref)]:
-            batch = []
+            batch, same_entry = [], "\0"
             for line in lines:
+                if line.startswith(same_entry):  # most lines from smith-grep are
+                    continue
                 try:
                     if ref := parse(line):
                         batch.append(ref)
+                        same_entry = f"{ref}:" if ref.entry else "\0"
                 except InputError as error:
                     console.report(error)
             yield batch
@@ -94,6 +97,9 @@ def ref_batches(operands: Sequence[str], console: Console) -> Iterator[list[Ref]
 
 def _stdin_lines() -> Iterator[tuple[list[str], Parse]]:
     """Records that end in NUL, as from smith-ls -0, are whole refs, spaces and all."""
+    from ..parallel import widen_pipe
+
+    widen_pipe(0)
     pending = bytearray()
     separator = b""
     while True:

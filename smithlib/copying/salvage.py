@@ -20,7 +20,6 @@ if TYPE_CHECKING:
     from typing import Any
 
     from ..catalog import Catalog
-    from ..storage.entry import StoredEntry
 
 
 def salvage(
@@ -55,7 +54,7 @@ def salvage(
         time_ms, lost_from = summary.created, 0
         for number in range(1, reader.count + 1):
             try:
-                entry = _whole(reader.entry(number))
+                (entry := reader.entry(number)).decode_all()  # first, since a copy cannot be taken back halfway
             except DamageError:
                 note = Masked("event", [Text(f"entry {number} was lost to damage")], {"lost": True})
                 writer.append(note, reader.link(number)[0], time_ms)
@@ -71,15 +70,6 @@ def salvage(
         copier.keys(writer)
         copier.attributes(writer, intact(lambda: reader.attributes, {}, "its attributes"))
     return writer.transaction.log.label
-
-
-def _whole(entry: StoredEntry) -> StoredEntry:
-    """Read it through first: a copy cannot be taken back halfway."""
-    for _block, pieces in entry.stream():
-        for _piece in pieces:
-            pass
-    _ = entry.meta
-    return entry
 
 
 def _report_gap(reader: Reader, first: int, last: int, on_gap: Callable[[DamageError], None]) -> None:

@@ -29,23 +29,37 @@ def has_c1_control(data: bytes) -> bool:
     return b"\xc2" in data and any([part[0] in _C1_TAILS for part in data.split(b"\xc2")[1:]])  # noqa: C419
 
 
+def _may_reorder(data: bytes) -> bool:
+    return bool(contains(data, b"\xe2\x80") or contains(data, b"\xe2\x81"))
+
+
 def _is_plain(data: bytes) -> bool:
     """`data` is valid UTF-8."""
     if find_first_of(data, _ASCII_CONTROLS) >= 0:
         return False
     if data.isascii():
         return True
-    return not (has_c1_control(data) or any([contains(data, mark) for mark in _REORDERING]))  # noqa: C419
+    return not (has_c1_control(data) or (_may_reorder(data) and any(contains(data, mark) for mark in _REORDERING)))
 
 
 def harmless(text: str) -> str:
     """Colour codes are dropped. Other controls show as ^[ or <U+009B>, and invalid bytes as \\xff."""
-    global _patterns
+    return text if _plain_utf8(text) is not None else _made_harmless(text)
+
+
+def harmless_utf8(text: str) -> bytes:
+    return _made_harmless(text).encode() if (data := _plain_utf8(text)) is None else data
+
+
+def _plain_utf8(text: str) -> bytes | None:
     try:
-        if _is_plain(text.encode()):
-            return text
+        return data if _is_plain(data := text.encode()) else None
     except UnicodeEncodeError:
-        pass
+        return None
+
+
+def _made_harmless(text: str) -> str:
+    global _patterns
     if _patterns is None:
         import re
 
@@ -62,7 +76,7 @@ def harmless_bytes(data: bytes) -> bytes:
             return data
     except UnicodeDecodeError:
         pass
-    return harmless(data.decode("utf-8", "surrogateescape")).encode()
+    return _made_harmless(data.decode("utf-8", "surrogateescape")).encode()
 
 
 def one_line(text: str) -> str:

@@ -6,7 +6,7 @@ import time
 
 from ..model import Image, Text, Thinking, ToolCall, ToolResult
 from .cutting import cut_notice
-from .safe import harmless, one_line
+from .safe import harmless_utf8, one_line
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -77,16 +77,17 @@ def render_text(entry: Entry, cutter: Cutter | None = None, colour: bool = False
     )
     text = f"{ref}  {kind}  {when}\n"
     for block, pieces in entry.stream():
-        margin = "\n  "
+        margin = b"\n  "
         if not isinstance(block, Text):
             text += f"  {paint(block_heading(block), '31' if getattr(block, 'error', False) else '2', colour)}\n"
-            margin = "\n    "
+            margin = b"\n    "
         owed = margin[1:]  # what must precede the next character
         for piece in block_text(block, pieces, cutter):
-            if piece := harmless(piece):
-                ends_line = piece[-1] == "\n"
-                yield (text + owed + (piece[:-1] if ends_line else piece).replace("\n", margin)).encode()
-                text, owed = "", margin if ends_line else ""
+            if data := harmless_utf8(piece):
+                ends_line = data[-1] == 10
+                yield text.encode() + owed
+                yield (data[:-1] if ends_line else data).replace(b"\n", margin)
+                text, owed = "", margin if ends_line else b""
         if owed != margin[1:]:
             text = "\n"
     if cutter and cutter.has_cut:

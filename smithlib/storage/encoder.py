@@ -41,7 +41,7 @@ class _TextBuilder:
     __slots__ = ("errors", "flags", "open", "parts", "size")
 
     def __init__(self, kind: int) -> None:
-        self.errors = layout.text_errors(kind)
+        self.errors = layout.TEXT_ERRORS[kind]
         self.parts: list[bytes] = []
         self.size = self.flags = 0
         self.open = False

@@ -5,11 +5,11 @@ from __future__ import annotations
 import codecs
 import struct
 
-from .. import limits
 from ..errors import DamageError
+from ..limits import EARLIEST_MS, LATEST_MS
 from ..model import KINDS, Entry, Image, Text, Thinking, ToolCall, ToolResult
 from . import layout, records
-from .layout import BLOCK, CHUNK_HEAD, CHUNK_SIZE, HEAD
+from .layout import BLOCK, CHUNK_HEAD, CHUNK_SIZE, CHUNKED, HAS_IMAGES, HEAD, TEXT, TOOL_CALL, TOOL_RESULT
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from .log import Log
 
     Descriptor = tuple[int, bool, int, int, int, int, int]
+    # Each block's descriptor with where its label starts in the body; and where meta starts.
+    Parts = tuple[list[tuple[Descriptor, int]], int]
 
 _HEAD_SIZE, _BLOCK_SIZE = HEAD.size, BLOCK.size
 _CHUNK_RECORD = records.HEADER_SIZE + CHUNK_HEAD.size + CHUNK_SIZE
@@ -35,11 +37,25 @@ def decode_head(body: bytes) -> tuple[int, ...] | None:
         parent < number
         and system <= number >= compaction
         and kind < 7
-        and limits.EARLIEST_MS <= time_ms <= limits.LATEST_MS
+        and EARLIEST_MS <= time_ms <= LATEST_MS
         and _HEAD_SIZE + blocks * _BLOCK_SIZE < text_start
-        and len(body) - text_start == (CHUNK_SIZE if flags & layout.CHUNKED else size) <= size
+        and len(body) - text_start == (CHUNK_SIZE if flags & CHUNKED else size) <= size
     )
     return head if sound else None
+
+
+def decode_parts(body: bytes, blocks: int, size: int, text_start: int) -> Parts | None:
+    """None if the descriptors overlap or reach outside the entry."""
+    at = _HEAD_SIZE + blocks * _BLOCK_SIZE
+    parts, floor = [], 0
+    for part in (BLOCK.unpack_from(body, _HEAD_SIZE),) if blocks == 1 else BLOCK.iter_unpack(body[_HEAD_SIZE:at]):
+        type, _, _, start, length, label_length, payload_length = part
+        if type > TOOL_RESULT or start < floor:
+            return None
+        parts.append((part, at))
+        at += label_length + payload_length
+        floor = start + length
+    return (parts, at) if at < text_start and floor <= size else None
 
 
 class StoredEntry(Entry):
@@ -51,6 +67,7 @@ class StoredEntry(Entry):
         "_images",
         "_log",
         "_meta",
+        "_parts",
         "block_count",
         "body",
         "compaction",
@@ -78,35 +95,28 @@ class StoredEntry(Entry):
         ) = head
         self.parent = parent or None
         self.kind = KINDS[kind]
-        self._errors = layout.text_errors(kind)
+        self._errors = layout.TEXT_ERRORS[kind]
         self.flags = flags
         self.session = log.label
         self.offset = offset
         self.body = body
-        self._log = log.duplicate() if flags & layout.CHUNKED else log
+        self._log = log.duplicate() if flags & CHUNKED else log
+        self._parts: Parts | None = None
         self._blocks: tuple[Block, ...] | None = None
         self._meta: dict[str, Any] | None = None
-        if flags & layout.HAS_IMAGES and with_images:
+        if flags & HAS_IMAGES and with_images:
             self._images = {at: log.record(at, records.IMAGE) for at in set(self.image_offsets())}
 
     def _malformed(self) -> DamageError:
         end = self.offset + records.HEADER_SIZE + len(self.body)
         return self._log.damage(self.offset, end, f"entry {self.number} is malformed")
 
-    def parts(self) -> tuple[list[tuple[Descriptor, int]], int]:
-        """Each block's descriptor with where its label starts in the body, and where meta starts."""
-        at = _HEAD_SIZE + self.block_count * _BLOCK_SIZE
-        parts, floor = [], 0
-        for descriptor in BLOCK.iter_unpack(self.body[_HEAD_SIZE:at]):
-            type, _, _, start, length, label_length, payload_length = descriptor
-            if type > layout.TOOL_RESULT or start < floor:
+    def parts(self) -> Parts:
+        if self._parts is None:
+            self._parts = decode_parts(self.body, self.block_count, self.size, self.text_start)
+            if self._parts is None:
                 raise self._malformed()
-            parts.append((descriptor, at))
-            at += label_length + payload_length
-            floor = start + length
-        if at >= self.text_start or floor > self.size:
-            raise self._malformed()
-        return parts, at
+        return self._parts
 
     def image_offsets(self) -> list[int]:
         return [self._image_offset(at + part[5]) for part, at in self.parts()[0] if part[0] == layout.IMAGE]
@@ -143,12 +153,19 @@ class StoredEntry(Entry):
 
     @property
     def text(self) -> str:
-        spans = [part[3:5] for part, _ in self.parts()[0] if part[0] in (layout.TEXT, layout.TOOL_RESULT)]
-        return "\n".join([self._string(*span) for span in spans])
+        texts = []
+        for part, _ in self.parts()[0]:
+            if part[0] == TEXT or part[0] == TOOL_RESULT:
+                texts.append(self._string(part[3], part[4]))
+        return "\n".join(texts)
 
     @property
     def tool_names(self) -> list[str]:
-        return [self._string(part[3], part[2]) for part, _ in self.parts()[0] if part[0] == layout.TOOL_CALL]
+        names = []
+        for part, _ in self.parts()[0]:
+            if part[0] == TOOL_CALL:
+                names.append(self._string(part[3], part[2]))
+        return names
 
     @property
     def blocks(self) -> tuple[Block, ...]:
@@ -168,13 +185,19 @@ class StoredEntry(Entry):
 
     def stream(self) -> Iterator[tuple[Block, Iterable[str]]]:
         for part, at in self.parts()[0]:
-            streamed = part[0] not in (layout.IMAGE, layout.TOOL_CALL)
-            yield self._block(part, at, False), self._decoded(part[3], part[4]) if streamed else ()
+            pieces: Iterable[str] = ()
+            if part[0] != layout.IMAGE and part[0] != TOOL_CALL:
+                pieces = self._decoded(part[3], part[4]) if self.flags & CHUNKED else (self._string(part[3], part[4]),)
+            yield self._block(part, at, False), pieces
+
+    def decode_all(self) -> None:
+        """Raises DamageError if any part cannot be read. Holds one piece of text at a time."""
+        for _block, pieces in self.stream():
+            for _piece in pieces:
+                pass
+        _ = self.meta
 
     def _decoded(self, start: int, length: int) -> Iterator[str]:
-        if not self.flags & layout.CHUNKED:
-            yield self._string(start, length)
-            return
         try:
             yield from codecs.iterdecode(self.pieces(start, start + length), "utf-8", self._errors)
         except UnicodeDecodeError:

@@ -29,7 +29,5 @@ HAS_IMAGES = 16
 MISSING = 128  # only in a table rebuilt around damage
 NOT_SCANNABLE = IRREGULAR | OPEN | CONTINUES | CHUNKED | MISSING
 
-
-def text_errors(kind: int) -> str:
-    """Output is bytes and must come back as it was; other text is Unicode and may hold lone surrogates."""
-    return "surrogateescape" if kind == OUTPUT_KIND else "surrogatepass"
+# By kind. Output is bytes and must come back as it was; other text is Unicode and may hold lone surrogates.
+TEXT_ERRORS = tuple("surrogateescape" if kind == OUTPUT_KIND else "surrogatepass" for kind in range(7))

@@ -17,6 +17,10 @@ if TYPE_CHECKING:
 
 _FIRST_READ = 512
 
+# glibc maps and unmaps each large buffer anew until it has seen a larger one freed. The page faults of that
+# double the cost of reading a segment, and this allocation, which touches no page, ends them.
+bytes(4 << 20)
+
 
 def read_stream(disk: Disk, fd: int, start: int, end: int) -> bytes:
     """The file's bytes between two stream offsets, without its page headers."""

@@ -16,6 +16,7 @@ CHECKPOINT_SIZE = records.HEADER_SIZE + _CHECKPOINT.size
 
 # Start of the record, of its text, and its end (all from the segment's start), parent, kind, flags.
 ROW = struct.Struct("<IIIIBB2x")
+_HEADER_SIZE = records.HEADER_SIZE
 _BULK_OUTPUT = 256 * 1024
 
 
@@ -124,12 +125,12 @@ class TableBuilder:
         self.start = self.end = start
 
     def add(self, start: int, end: int, head: tuple[int, ...]) -> None:
-        if not self.rows and head[0] == self.next:
+        if head[0] != self.next:
+            self.skip_to(head[0], start)
+        elif not self.rows:
             self.start = start
-        self.skip_to(head[0], start)
-        text = start + records.HEADER_SIZE + head[9]
-        base = self.start
-        self.rows += ROW.pack(start - base, text - base, end - base, head[1], head[3], head[4])
+        at = start - self.start
+        self.rows += ROW.pack(at, at + _HEADER_SIZE + head[9], end - self.start, head[1], head[3], head[4])
         self.next += 1
         self.end = end
 

@@ -6,13 +6,14 @@ import struct
 
 from xxhash import xxh3_64_intdigest as checksum
 
-from ..errors import DamageError, InputError
+from ..errors import DamageError
 from . import layout, pages, records
 from .commit import decode_commit
-from .entry import StoredEntry
+from .content import content_problem
+from .entry import decode_head, decode_parts
 from .pages import ROOM
 from .sealing import time_range
-from .segment import Table, TableBuilder, build_vocabulary, decode_checkpoint
+from .segment import CHECKPOINT_SIZE, Table, TableBuilder, build_vocabulary, decode_checkpoint
 from .summary import Summary
 
 TYPE_CHECKING = False
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from .reader import Reader
 
 _BATCH = 256 * 1024
+_NO_ENTRY = (0,) * 10
 
 
 class Flaw:
@@ -43,15 +45,36 @@ def check_file(reader: Reader, deep: bool) -> list[Flaw]:
     return flaws
 
 
+def split_points(reader: Reader, parts: int) -> list[int]:
+    """Checkpoints that cut a file into about that many parts, which can be checked side by side."""
+    segments = [reader.index.find(reader.count * part // parts + 1) for part in range(1, parts)]
+    return sorted({segment.offset for segment in segments if segment and segment.offset})
+
+
+def is_sound_between(reader: Reader, deep: bool, after: int, through: int) -> bool:
+    """From one checkpoint, or 0 for the start, through another, or 0 for the end. `check_file` says what is wrong."""
+    check = _Check(reader, deep)
+    if after:
+        segment = reader.index.checkpoint(after)
+        check.start, check.entries = after + CHECKPOINT_SIZE, segment.first + segment.count - 1
+        check.table, check.last[records.CHECKPOINT] = TableBuilder(check.entries + 1, check.start), after
+        if check.entries:
+            check.previous = layout.HEAD.unpack_from(reader.entry(check.entries).body)
+    if through:
+        check.stop = through + CHECKPOINT_SIZE
+    return not (reader.flaw or check.run())
+
+
 class _Check:
     def __init__(self, reader: Reader, deep: bool) -> None:
+        self.start, self.stop = 0, reader.state.end
         self.reader = reader
         self.log = reader.log
         self.deep = deep
         self.flaws: list[Flaw] = []
         self.unbounded: list[Flaw] = []  # flaws whose last entry shows only when the next intact one does
         self.entries = 0
-        self.previous: StoredEntry | None = None
+        self.previous: tuple[int, ...] = _NO_ENTRY  # its head
         self.text_due = 0  # what is still to come in chunks of the previous entry
         self.images: set[int] = set()
         self.last: dict[int, int] = {}  # by type, the offset of the newest record
@@ -60,12 +83,16 @@ class _Check:
         self.last_damage = -1
 
     def run(self) -> list[Flaw]:
-        next_page = 0
-        for start, end, type, body in self.log.walk(0, self.reader.state.end, batch=_BATCH):
-            while next_page * ROOM < end:
-                self.check_page(next_page, start, end, type)
-                next_page += 1
+        next_page = -(-self.start // ROOM) * ROOM
+        for start, end, type, body in self.log.walk(self.start, self.stop, batch=_BATCH):
+            while next_page < end:
+                self.check_page(next_page // ROOM, start, end, type)
+                next_page += ROOM
             try:
+                if type == records.ENTRY and not self.text_due:  # the usual case, spared a call
+                    if problem := self.check_entry(start, end, body):
+                        self.lose(start, end, problem)
+                    continue
                 if type == records.DAMAGED:
                     self.lose(start, end, "checksum mismatch")
                 elif problem := self.check_record(start, end, type, body):
@@ -74,7 +101,7 @@ class _Check:
                 self.lose(start, end, "malformed record")
             self.last[type] = start
         self.reach(self.reader.count + 1)
-        if self.deep and not self.flaws:
+        if self.deep and not self.flaws and self.stop == self.reader.state.end:
             self.check_keys()
         return self.flaws
 
@@ -91,6 +118,10 @@ class _Check:
             flaw.first = self.entries + (not self.text_due)
         self.text_due, self.last_damage = 0, end
 
+    def newest(self, type: int, claimed: int) -> int:
+        """Where the newest record of a type is. What lies before this part of the file is taken as claimed."""
+        return self.last.get(type, claimed if claimed < self.start else 0)
+
     def reach(self, number: int) -> None:
         for flaw in self.unbounded:
             flaw.last = number - 1
@@ -101,14 +132,16 @@ class _Check:
         if type == records.DAMAGED and start < at:
             return  # inside a stretch that is reported anyway
         first = 0 if start == at else end - at if end - at < ROOM else pages.NO_RECORD
-        named = start if type == records.COMMIT and start < at else self.last.get(records.COMMIT, 0)
+        named = (
+            start if type == records.COMMIT and start < at else self.newest(records.COMMIT, header[3] if header else 0)
+        )
         if header is None or (header[2:] != (first, named) and named >= self.last_damage and type):
             offset = page * pages.PAGE_SIZE
             self.flaws.append(Flaw(offset, offset + pages.HEADER_SIZE, "bad page header"))
 
     def check_record(self, start: int, end: int, type: int, body: bytes) -> str | None:
         if type == records.CHUNK:
-            return self.check_chunk(start, body)
+            return self.check_chunk(body)
         if self.text_due:
             self.lose(start, end, "an entry's text is cut short")
         if type == records.ENTRY:
@@ -136,58 +169,41 @@ class _Check:
         return None
 
     def check_entry(self, start: int, end: int, body: bytes) -> str | None:
-        entry = StoredEntry(self.log, start, body, with_images=False)
-        number, previous = entry.number, self.previous
-        if not self.entries < number <= (self.reader.count if self.unbounded else self.entries + 1):
+        if (head := decode_head(body)) is None:
+            return "malformed entry"
+        number, parent, _, _, flags, blocks, system, compaction, size, text_start = head
+        if number != self.entries + 1 and not (self.unbounded and self.entries < number <= self.reader.count):
             return "an entry is out of sequence"
-        entry.parts()
+        if decode_parts(body, blocks, size, text_start) is None:
+            return "malformed entry"
         if self.unbounded:
             self.reach(number)
-        self.entries, self.previous = number, entry
-        self.text_due = max(entry.size - layout.CHUNK_SIZE, 0)
-        self.table.add(start, end, layout.HEAD.unpack_from(body))
+        previous, self.previous, self.entries = self.previous, head, number
+        self.table.add(start, end, head)
         problem = None
-        inherited = (previous.system, previous.compaction) if previous and entry.parent else (0, 0)
-        if entry.flags & layout.HAS_IMAGES and not self.images.issuperset(entry.image_offsets()):
-            problem = "its image is lost"
-        elif (entry.parent or 0) in (0, previous and previous.number) and (
-            entry.system not in (number, inherited[0]) or entry.compaction not in (number, inherited[1])
-        ):
-            problem = "its branch pointers are wrong"
-        elif self.deep and not self.encodes_alike(entry):
-            problem = "its content is malformed"
+        if not parent or parent == previous[0]:
+            inherited = previous if parent else _NO_ENTRY
+            if (system != inherited[6] and system != number) or (compaction != inherited[7] and compaction != number):
+                problem = "its branch pointers are wrong"
+        if flags & (layout.CHUNKED | layout.HAS_IMAGES) or self.deep:
+            self.text_due = max(size - layout.CHUNK_SIZE, 0)
+            problem = problem or content_problem(self.log, start, body, self.has_image, self.deep)
         if problem:
             flaw = self.note(start, end, problem)
             flaw.first = flaw.last = number
         return None
 
-    def encodes_alike(self, head: StoredEntry) -> bool:
-        from ..model import Draft
-        from .encoder import encode_entry
+    def has_image(self, offset: int) -> bool:
+        if offset < self.start and offset not in self.images:
+            self.log.record(offset, records.IMAGE)
+            self.images.add(offset)
+        return offset in self.images
 
-        try:
-            entry = StoredEntry(self.log, head.offset, head.body)
-            if entry.flags & layout.CHUNKED:  # too large to hold whole
-                return all(True for _, pieces in entry.stream() for _ in pieces) and entry.meta is not None
-            places = iter(entry.image_offsets())
-            again = encode_entry(Draft(entry.kind, entry.blocks, entry.meta), lambda _: next(places))
-        except (DamageError, InputError):
-            return bool(head.flags & layout.CHUNKED and self.has_damaged_chunk(head))
-        body = b"".join([again.structure, *again.pieces])
-        return body == entry.body[layout.HEAD.size :] and again.flags == entry.flags & ~layout.CONTINUES
-
-    def has_damaged_chunk(self, entry: StoredEntry) -> bool:
-        """Such damage is reported at the chunk."""
-        try:
-            return not all(entry.pieces())
-        except DamageError:
-            return True
-
-    def check_chunk(self, start: int, body: bytes) -> str | None:
-        entry, length = self.previous, len(body) - layout.CHUNK_HEAD.size
-        if not self.text_due or entry is None:
+    def check_chunk(self, body: bytes) -> str | None:
+        length = len(body) - layout.CHUNK_HEAD.size
+        if not self.text_due:
             return None if self.unbounded else "a chunk belongs to no entry"
-        expected = entry.number, entry.size - self.text_due, min(self.text_due, layout.CHUNK_SIZE)
+        expected = self.entries, self.previous[8] - self.text_due, min(self.text_due, layout.CHUNK_SIZE)
         if (*layout.CHUNK_HEAD.unpack_from(body), length) != expected:
             return "a chunk is out of sequence"
         self.text_due -= length
@@ -204,7 +220,7 @@ class _Check:
         types = records.CHECKPOINT, records.SUMMARY, records.ATTRIBUTES, records.CURSOR, records.KEY_RUN
         if not self.flaws and (commit.entries, *pointers) != (
             self.entries,
-            *[self.last.get(type, 0) for type in types],
+            *map(self.newest, types, pointers),
         ):
             return "a commit contradicts the records before it"
         return None

@@ -10,6 +10,7 @@ from . import keys, layout, lock, pages, payload, records, rules, sealing
 from .commit import Commit
 from .discovery import discover
 from .encoder import Encoded, encode_entry
+from .entry import decode_head
 from .log import Log
 from .repair import repair
 from .staging import StagedFile, make_folders
@@ -110,9 +111,11 @@ class Writer:
     def _check_tail(self) -> None:
         """The tail will be read to seal it, so damage there is better refused now than mid-session."""
         log, state = self.transaction.log, self.transaction.state
-        for start, end, type, _ in log.walk(state.end - sealing.tail_bytes(state, state.end), state.end):
+        for start, end, type, body in log.walk(state.end - sealing.tail_bytes(state, state.end), state.end, batch=2048):
             if type == records.DAMAGED:
                 raise log.damage(start, end)
+            if type == records.ENTRY and (head := decode_head(body)):
+                self.transaction.lineage[head[0]] = head[6], head[7], head[4]  # spares reading it all again
 
     @property
     def summary(self) -> Summary:

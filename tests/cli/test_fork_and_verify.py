@@ -8,6 +8,7 @@ import pytest
 from smithlib import Image, SmithError, Text, Thinking, ToolCall
 from smithlib.model import Draft
 from smithlib.storage.layout import CHUNK_SIZE
+from smithlib.storage.verify import is_sound_between, split_points
 
 pytestmark = pytest.mark.usefixtures("history")
 TOKEN = "ghp_" + "a1B2c3D4e5" * 3 + "F6g7H8"
@@ -135,3 +136,21 @@ def test_a_secret_that_slipped_through_is_found_and_scrubbed(sh, history, tmp_pa
 def test_a_busy_session_is_not_replaced(sh, history):
     with history.resume("review"):
         assert "pid" in sh("echo idea > list; smith-fork --scrub list --replace review", status=75).stderr
+
+
+@pytest.mark.parametrize("where", [0.001, 0.5, 0.999])
+def test_a_file_that_the_cores_share_is_checked_throughout(sh, history, where):
+    with history.create(id="large") as session:
+        for number in range(900):
+            session.append(
+                "user", [Text("many words " * 1000), Image("image/png", b"%d" % (number % 7))], key=str(number)
+            )
+    with history.open("large") as reader:
+        points = split_points(reader, 8)
+        assert len(points) > 4
+        assert all(is_sound_between(reader, True, *part) for part in zip([0, *points], [*points, 0], strict=True))
+    data = bytearray((path := Path(session.path)).read_bytes())
+    data[at := int(len(data) * where)] ^= 1
+    path.write_bytes(data)
+    first, last = json.loads(sh("smith-verify --json large", status=1).stdout)["bytes"]
+    assert first <= at <= last
