@@ -75,27 +75,37 @@ def jsonl_history(bench: Bench, size: int) -> Path:
     return built(bench.scratch / f"history-{size}", build)
 
 
-def jsonl_session(bench: Bench, size: int) -> Path:
-    """A home folder with one transcript of this size: real records, chained into one long conversation."""
+def _records(bench: Bench) -> Iterator[tuple[bytes, bytes]]:
+    """The lines that make up conversations, each with its uuid."""
+    for _, _, data in _copies(bench):
+        for line in data.splitlines():
+            if b'"isSidechain":false' in line and (uuids := re.findall(rb'"uuid":("[^"]+")', line)):
+                yield line, uuids[-1]
+
+
+def jsonl_chained(bench: Bench, size: int, each: int) -> Path:
+    """A home folder with transcripts of a given size: real records, chained into long conversations."""
 
     def build(home: Path) -> None:
-        target = home / ".claude" / "projects" / "-project" / f"00000000-0000-4000-8000-{size:012d}.jsonl"
-        target.parent.mkdir(parents=True)
-        with target.open("wb") as file:
-            last = b"null"
-            for _, _, data in _copies(bench):
-                for line in data.splitlines(keepends=True):
-                    if b'"isSidechain":false' not in line or not (uuids := re.findall(rb'"uuid":("[^"]+")', line)):
-                        continue
+        records, folder = _records(bench), home / ".claude" / "projects" / "-project"
+        folder.mkdir(parents=True)
+        for index in range(max(size // each, 1)):
+            with (folder / f"{index:08d}-0000-4000-8000-{each:012d}.jsonl").open("wb") as file:
+                last, unplanted = b"null", index % 500 == 1
+                while file.tell() < each:
+                    line, uuid = next(records)
+                    if unplanted and _PROMPT in line:
+                        line, unplanted = line.replace(_PROMPT, _PROMPT + RARE_WORD.encode() + b" ", 1), False
                     file.write(
-                        re.sub(rb'"parentUuid":(?:null|"[^"]*")', b'"parentUuid":' + last, line.rstrip(), count=1)
+                        re.sub(rb'"parentUuid":(?:null|"[^"]*")', b'"parentUuid":' + last, line, count=1) + b"\n"
                     )
-                    file.write(b"\n")
-                    last = uuids[-1]
-                    if file.tell() >= size:
-                        return
+                    last = uuid
 
-    return built(bench.scratch / f"session-{size}", build)
+    return built(bench.scratch / (f"session-{size}" if size == each else f"sessions-{size}-{each}"), build)
+
+
+def jsonl_session(bench: Bench, size: int) -> Path:
+    return jsonl_chained(bench, size, size)
 
 
 def imported(home: Path) -> Path:

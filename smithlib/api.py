@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 
-from .catalog import Catalog, as_smith_error, describe
-from .errors import InputError, SmithError
+from .catalog import Catalog
+from .errors import InputError, SmithError, as_smith_error
 from .model import KINDS, Ref, Value
 from .refs import is_url, parse_ref
 from .storage.disk import LOCAL
@@ -18,9 +18,10 @@ if TYPE_CHECKING:
     from typing import Any
 
     from .audit import Finding
-    from .catalog import OnError, Place, SessionInfo
+    from .catalog import OnError, Place
     from .errors import DamageError
     from .filters import Filter
+    from .listing import SessionInfo
     from .masking import Masker
     from .search.grep import Present, Ranges
     from .session import Session
@@ -104,8 +105,10 @@ class Store:
         return self.catalog.open(self.catalog.resolve(parse_ref(ref).session), on_damage)
 
     def info(self, ref: RefLike) -> SessionInfo:
+        from .listing import SessionInfo, row_of
+
         with self.open(ref) as reader:
-            return describe(reader)
+            return SessionInfo(row_of(reader))
 
     def list(
         self,
@@ -114,14 +117,20 @@ class Store:
         where: Filter | None = None,
         subagents: bool = False,
         children: RefLike | None = None,
+        limit: int | None = None,
         on_error: OnError = raise_error,
     ) -> builtins.list[SessionInfo]:
         """Newest activity first. Subagents' sessions come only if named, asked for, or as `children`."""
-        parent = None if children is None else self.catalog.resolve(parse_ref(children).session)[1]
-        infos = self.catalog.infos(self._select(refs, on_error)[0], on_error, where.admits if where else None)
-        if parent is not None:
-            return [info for info in infos if info.parent_session == parent]
-        return infos if subagents or refs is not None else [info for info in infos if not info.parent_session]
+        from itertools import islice
+
+        from .listing import SessionInfo, rows
+
+        catalog = self.catalog
+        parent = None if children is None else catalog.resolve(parse_ref(children).session)[1]
+        paths = catalog.paths() if refs is None else [path for path, _ in self._select(refs, on_error)[0]]
+        infos = map(SessionInfo, rows(catalog.disk, paths, catalog.label_of, on_error, where.admits if where else None))
+        everyone = parent is None and (subagents or refs is not None)
+        return [*islice((info for info in infos if everyone or info.parent_session == parent), limit)]
 
     def grep(
         self, pattern: str | Sequence[str], refs: Iterable[RefLike] | None = None, **options: Any
@@ -233,12 +242,8 @@ class Store:
         places = sorted(self.catalog.places(required=True)) if refs is None else self._select(refs, on_error)[0]
         return [*Audit(self.catalog.disk, where, deep, secrets, notes).run(places, on_error)]
 
-    def _select(
-        self, refs: Iterable[RefLike] | None, on_error: OnError
-    ) -> tuple[builtins.list[Place], dict[str, Ranges]]:
+    def _select(self, refs: Iterable[RefLike], on_error: OnError) -> tuple[builtins.list[Place], dict[str, Ranges]]:
         """Each session once, and the merged ranges of those that are named only in part."""
-        if refs is None:
-            return self.catalog.places(), {}
         places: dict[str, Place | None] = {}
         parts: dict[str, Ranges] = {}
         whole = set()

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from . import parallel
-from .catalog import as_smith_error
-from .errors import DamageError, SmithError
+from .errors import DamageError, SmithError, as_smith_error
 from .model import Value
 from .storage import pages
 from .storage.reader import Reader

@@ -46,3 +46,10 @@ class DamageError(SmithError):
         super().__init__(message)
         self.start = start
         self.end = end
+
+
+def as_smith_error(error: Exception, label: str) -> SmithError:
+    if isinstance(error, SmithError):
+        return error
+    kind = NotFoundError if isinstance(error, FileNotFoundError) else SmithError
+    return kind(f"{label}: {getattr(error, 'strerror', None) or error}")

@@ -44,9 +44,13 @@ if sys.argv[2] == "decode":
 
 
 def _millions(*argv: str | Path, input: str = "") -> float:
+    environment = {"PYTHONHASHSEED": "0", "PATH": os.environ["PATH"]}
+    subprocess.run(
+        [sys.executable, *argv], env=environment, input=input, capture_output=True, text=True
+    )  # caches bytecode
     done = subprocess.run(
         ["valgrind", "--tool=callgrind", f"--callgrind-out-file={os.devnull}", sys.executable, *argv],
-        env={"PYTHONHASHSEED": "0", "PATH": os.environ["PATH"]},
+        env=environment,
         input=input,
         capture_output=True,
         text=True,

@@ -13,8 +13,9 @@ from smithlib import Store
 from .. import histories
 from ..harness import Bench, files_under, peak_mb
 from ..histories import RARE_WORD, size_name
-from .search import QUERIES, compare
+from .search import FEW_QUERIES, QUERIES, compare, ripgrep
 
+_LONGER_SESSION = 800_000
 _QUERIES = {label: QUERIES[label] for label in ("a rare word", "a regex with no literal")}
 
 
@@ -66,6 +67,16 @@ def tiny_sessions(bench: Bench) -> None:
     _verify(bench, name, store)
 
 
+def longer_sessions(bench: Bench) -> None:
+    """Sessions of 800 KB each, where the main history's files have the transcripts' own sizes."""
+    size = bench.size // 2
+    home = histories.jsonl_chained(bench, size, _LONGER_SESSION)
+    name, store = f"{len(files_under(home))} sessions of 800 KB", histories.imported(home)
+    compare(bench, name, home, FEW_QUERIES, None)
+    ours, theirs = bench.seconds(["smith-ls", "--dir", store], ripgrep(home, RARE_WORD), runs=3 * bench.runs)
+    bench.within(f"{name}: ls", ours, "ripgrep's rare word", theirs, 0.6)
+
+
 def often_resumed(bench: Bench) -> None:
     count = bench.size // 100_000
 
@@ -111,5 +122,5 @@ def unusual_text(bench: Bench) -> None:
 
 
 def run(bench: Bench) -> None:
-    for shape in tiny_sessions, often_resumed, huge_entry, unusual_text:
+    for shape in longer_sessions, tiny_sessions, often_resumed, huge_entry, unusual_text:
         shape(bench)

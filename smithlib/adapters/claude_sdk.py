@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import marshal
 from typing import Any
 
 import anyio
@@ -15,9 +14,9 @@ from claude_agent_sdk.types import (
     SessionStoreListEntry,
 )
 
-from ..catalog import SessionInfo
 from ..errors import NotFoundError
 from ..filters import Filter
+from ..listing import SessionInfo
 from ..model import USAGE_COUNTS
 from ..residency import Editor, UnsavedError
 from .backing import Backing, Where
@@ -73,8 +72,7 @@ class SmithSessionStore(SessionStore):
 
     def release(self, key: SessionKey) -> None:
         """Let go of the transcript's file, so that another process can write it."""
-        self._sessions.flush(self.id_of(key))
-        self._sessions.demote(self.id_of(key))
+        self._backing.release(self.id_of(key))
 
     def _append(self, key: SessionKey, entries: list[SessionStoreEntry]) -> None:
         id = self.id_of(key)
@@ -99,14 +97,13 @@ class SmithSessionStore(SessionStore):
     def _main_id(self, key: SessionKey | SessionListSubkeysKey) -> str:
         return self._backing.id_of(key["project_key"], key["session_id"], None)
 
-    def _load(self, id: str) -> list[SessionStoreEntry] | None:
+    def _load(self, id: str) -> list[Any] | None:
         try:
             with self._sessions.view(id) as view:
-                entries = [*view.branch()]
+                records = (to_record(view.unshared(number)) for run in view.branch_runs() for number in run)
+                return [record for record in records if record is not None]
         except NotFoundError:
             return None
-        # Copies, since entries in memory are shared.
-        return [marshal.loads(marshal.dumps(record)) for entry in entries if (record := to_record(entry)) is not None]
 
     def _infos(self) -> list[SessionInfo]:
         store = self._sessions.store

@@ -13,7 +13,7 @@ from .runner import run
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..catalog import SessionInfo
+    from ..listing import SessionInfo
     from .console import Console
     from .flags import Arguments
 
@@ -85,6 +85,7 @@ def execute(arguments: Arguments, console: Console) -> None:
         where=inputs.chosen_filter(arguments),
         subagents=arguments.all,
         children=arguments.children,
+        limit=arguments.limit if arguments.idle is None else None,
         on_error=console.report,
     )
     if arguments.idle is not None:

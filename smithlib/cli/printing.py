@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from ..api import Store
-from ..catalog import as_smith_error
-from ..errors import DamageError, InputError, SmithError
+from ..errors import DamageError, InputError, SmithError, as_smith_error
 from ..filters import Filter
 from ..selection import Selector, View
 from . import inputs

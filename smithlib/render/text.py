@@ -33,7 +33,7 @@ def argument_lines(value: Any, indent: str = "") -> Iterator[str]:
         yield indent + _scalar(value).replace("\n", "\n" + indent)
         return
     items = (
-        [(f"{one_line(str(key))}:", item) for key, item in value.items()]
+        [(f"{one_line(str(key))}:", item) for key, item in sorted(value.items(), key=_new_last)]
         if isinstance(value, dict)
         else [("-", item) for item in value]
     )
@@ -43,6 +43,11 @@ def argument_lines(value: Any, indent: str = "") -> Iterator[str]:
             yield from argument_lines(item, indent + "  ")
         else:
             yield f"{indent}{label} {_scalar(item)}"
+
+
+def _new_last(item: tuple[Any, Any]) -> bool:
+    """Keys come back sorted, which would show an edit's new text above its old."""
+    return str(item[0]).startswith("new")
 
 
 def _scalar(value: Any) -> str:

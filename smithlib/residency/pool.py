@@ -8,8 +8,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, Self
 
 from ..api import Store
-from ..catalog import as_smith_error
-from ..errors import InputError, SmithError, WriteError
+from ..errors import InputError, SmithError, WriteError, as_smith_error
 from ..masking import Masker
 from ..model import Ref, now_ms
 from ..storage.reader import raise_error
@@ -221,6 +220,11 @@ class Residency:
     def is_hot(self, id: str) -> bool:
         slot = self._ledger.find(id)
         return bool(slot and slot.state)
+
+    def is_in_memory(self, id: str) -> bool:
+        """Whether it is Hot or Cold."""
+        slot = self._ledger.find(id)
+        return bool(slot and (slot.state or slot.payload))
 
     def status(self) -> dict[str, int]:
         return self._ledger.status()

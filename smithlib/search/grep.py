@@ -7,11 +7,10 @@ A second scans what is left, in order, in tasks of similar size.
 from __future__ import annotations
 
 from .. import parallel
-from ..catalog import as_smith_error
-from ..errors import NotFoundError, SmithError
+from ..errors import NotFoundError, SmithError, as_smith_error
 from ..storage.layout import NOT_SCANNABLE
 from ..storage.reader import Reader
-from ..storage.skim import checked_spans, skim
+from ..storage.skim import SPANS, VOCABULARY, checked_spans, skim
 from .scan import scan_segment, scan_session
 
 TYPE_CHECKING = False
@@ -93,7 +92,7 @@ class Search:
         found: list[Candidate] = []
         errors: list[str] = []
         matcher, label_of = self._query.matcher, self._catalog.label_of
-        for path, skimmed in skim(self._disk, paths, matcher.uses_vocabulary):
+        for path, skimmed in skim(self._disk, paths, VOCABULARY if matcher.uses_vocabulary else SPANS):
             if skimmed is None or path in self._ranges:
                 found += self._look_closer(path, errors)
             elif matcher.may_match(skimmed[3]):
