@@ -71,6 +71,10 @@ class Backing:
         with self.sessions.edit(id, masker=self.masker) as session:
             return change(session)
 
+    def release(self, id: str) -> None:
+        self.sessions.flush(id)  # raises what demotion would keep quiet about
+        self.sessions.demote(id)
+
     def delete(self, id: str) -> None:
         try:
             self.sessions.delete(id)

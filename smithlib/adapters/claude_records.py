@@ -6,7 +6,7 @@ from typing import Any
 
 from ..errors import InputError
 from ..model import Draft, Entry, Text, Thinking, ToolCall, ToolResult
-from .inlay import Parts, Path, Split, has_strings, join, parts
+from .inlay import Parts, Path, Split, has_strings, join, lost_signatures, parts
 
 _USAGE = {
     "input": "input_tokens",
@@ -42,19 +42,10 @@ def to_draft(record: Any) -> Draft:
 def to_record(entry: Entry) -> dict[str, Any] | None:
     """None for an entry that another program added."""
     record = join(entry)
-    if record and isinstance(content := (message := message_of(record)).get("content"), list):
-        lost = [
-            path[2] for index, field, *path in entry.meta["inlay"] if field == "signature" and not _signed(entry, index)
-        ]
-        if lost:
-            kept = [part for index, part in enumerate(content) if index not in lost]
-            return {**record, "message": {**message, "content": kept or [{"type": "text", "text": "[masked]"}]}}
+    if record and (message := message_of(record)) and (lost := [path[2] for path in lost_signatures(entry)]):
+        kept = [part for index, part in enumerate(message["content"]) if index not in lost]
+        message["content"] = kept or [{"type": "text", "text": "[masked]"}]
     return record
-
-
-def _signed(entry: Entry, index: int) -> bool:
-    """Thinking that needed masking has lost its signature, and the provider would refuse it for ever."""
-    return bool(getattr(entry.blocks[index], "signature", ""))
 
 
 def _reply_meta(message: dict[str, Any]) -> dict[str, Any]:

@@ -1,7 +1,8 @@
 """An SDK's JSON as blocks and meta, and back without loss.
 
 What a person would read moves into blocks, where cat and grep see it. `meta.sdk` keeps the rest, with nulls in
-the gaps, and `meta.inlay` lists the gaps: a block's position, its field, and the path to the gap.
+the gaps, and `meta.inlay` lists the gaps: a block's position, its field, and the path to the gap. The gap for
+a `span`, which is a stretch of a block's text, holds its start and stop.
 """
 
 from __future__ import annotations
@@ -11,7 +12,7 @@ from binascii import a2b_base64, b2a_base64
 from typing import Any
 
 from ..errors import DamageError
-from ..model import Block, Entry, Image, Text, ToolResult
+from ..model import Block, Entry, Image, Text, Thinking, ToolResult
 
 Path = tuple[str | int, ...]
 Parts = list[tuple[dict[str, Any], Path]]
@@ -31,15 +32,26 @@ class Split:
     def add(self, block: Block, **paths: Path) -> None:
         """`paths` say where the block's fields came from."""
         for field, path in paths.items():
-            holder: Any = self._rest
-            for step in path[:-1]:
-                if id(holder[step]) not in self._copies:
-                    holder[step] = holder[step].copy()
-                    self._copies.add(id(holder[step]))
-                holder = holder[step]
-            holder[path[-1]] = None
-            self._gaps.append([len(self.blocks), field, *path])
+            self._open_gap(field, path, None)
         self.blocks.append(block)
+
+    def add_signed(self, texts: list[tuple[str, Path]], signature: str, path: Path) -> None:
+        """One block for all the texts, so that masking any of them takes the signature away."""
+        start = 0
+        for text, at in texts:
+            self._open_gap("span", at, [start, start + len(text)])
+            start += len(text) + 1
+        self.add(Thinking("\n".join(text for text, _ in texts), signature), signature=path)
+
+    def _open_gap(self, field: str, path: Path, left: Any) -> None:
+        holder: Any = self._rest
+        for step in path[:-1]:
+            if id(holder[step]) not in self._copies:
+                holder[step] = holder[step].copy()
+                self._copies.add(id(holder[step]))
+            holder = holder[step]
+        holder[path[-1]] = left
+        self._gaps.append([len(self.blocks), field, *path])
 
     def add_content(self, content: Any, path: Path) -> Parts:
         """Content is a string, which is added, or a list, whose parts are returned."""
@@ -70,34 +82,39 @@ class Split:
 
 
 def join(entry: Entry) -> dict[str, Any] | None:
-    """None if no SDK wrote the entry. The value shares its parts with the entry, so copy it before a change."""
-    meta, blocks = entry.meta, entry.blocks
-    if not isinstance(meta.get("sdk"), dict) or "inlay" not in meta:
+    """None if no SDK wrote the entry. The gaps are filled in its own meta, so it must not be a shared one."""
+    meta = entry.meta
+    value = meta.get("sdk")
+    if not isinstance(value, dict) or "inlay" not in meta:
         return None
-    value: dict[str, Any] = meta["sdk"]
     try:
         for index, field, *path in meta["inlay"]:
-            if field in _IMAGE_FIELDS and isinstance(block := blocks[index], Text):  # it held a scrubbed string
-                depth, type = _IMAGE_FIELDS[field]
-                value = _with(value, path[:-depth], {"type": type, "text": block.text})
-            else:
-                value = _with(value, path, _field(blocks[index], field))
+            block, holder = entry.blocks[index], value
+            if field in _IMAGE_FIELDS and isinstance(block, Text):  # it held a scrubbed string
+                path = path[: -_IMAGE_FIELDS[field][0]]
+            for step in path[:-1]:
+                holder = holder[step]
+            holder[path[-1]] = _field(block, field, holder[path[-1]])
     except (LookupError, TypeError, ValueError, AttributeError):
         raise DamageError(f"{entry.ref}: the SDK's record does not fit the entry's blocks") from None
     return value
 
 
-def _with(holder: Any, path: list[Any], value: Any) -> Any:
-    holder = holder.copy()
-    holder[path[0]] = _with(holder[path[0]], path[1:], value) if len(path) > 1 else value
-    return holder
+def lost_signatures(entry: Entry) -> list[list[Any]]:
+    """The paths of those that masking took. A provider would refuse such thinking for ever."""
+    gaps = (gap for gap in entry.meta["inlay"] if gap[1] == "signature")
+    return [path for index, _, *path in gaps if not getattr(entry.blocks[index], "signature", "")]
 
 
-def _field(block: Any, field: str) -> Any:
+def _field(block: Any, field: str, left: Any) -> Any:
+    if field == "span":
+        return block.text[slice(*left)]
     if field == "json":
         return json.dumps(block.arguments, ensure_ascii=False)
     if field not in _IMAGE_FIELDS:
         return getattr(block, field)
+    if isinstance(block, Text):
+        return {"type": _IMAGE_FIELDS[field][1], "text": block.text}
     return _base64(block.data) if field == "base64" else f"data:{block.media_type};base64,{_base64(block.data)}"
 
 

@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import asyncio
-import marshal
-from collections.abc import Callable, Iterator
-from itertools import islice
+from collections.abc import Callable
 from time import perf_counter
 from typing import Any, TypeVar
 
@@ -14,11 +12,10 @@ from agents.memory.session import SessionABC, await_session_mutation
 from agents.memory.session_settings import SessionSettings, resolve_session_limit
 
 from ..errors import NotFoundError
+from ..model import Entry
 from ..residency import Editor, View
-from ..residency.held import HeldEntry
-from ..storage.entry import StoredEntry
 from .backing import Backing, Where
-from .openai_items import to_draft, to_item
+from .openai_items import WITHHELD, detach_reply, to_draft, to_item
 
 Result = TypeVar("Result")
 _QUICK_SECONDS = 0.002
@@ -51,12 +48,13 @@ class SmithSession(SessionABC):
         def read() -> list[TResponseInputItem]:
             try:
                 with self._sessions.view(self.id) as view:
-                    items = islice(_newest_first(view), None if limit is None or limit < 0 else limit)
-                    return [item for _, item in items][::-1]
+                    return _latest(view, limit)[0]
             except NotFoundError:
                 return []
 
-        return await self._run("read", read)
+        if "read" not in self._slow and self._sessions.is_in_memory(self.id):
+            return self._timed("read", read)
+        return await asyncio.to_thread(self._timed, "read", read)
 
     async def add_items(self, items: list[TResponseInputItem]) -> None:
         """Durable on return, all or none."""
@@ -72,10 +70,10 @@ class SmithSession(SessionABC):
         """Moves the selection back. The entry stays in the file."""
 
         def pop(session: Editor) -> Any:
-            for entry, item in _newest_first(session):
-                session.select(entry.parent)
-                return item
-            return None
+            items, before = _latest(session, 1)
+            if items:
+                session.select(before)
+            return items[0] if items else None
 
         return await self._write(pop) if self._backing.exists(self.id) else None
 
@@ -90,40 +88,40 @@ class SmithSession(SessionABC):
 
     def close(self) -> None:
         """Let go of the file, so that another process can write it. This object stays usable."""
-        self._sessions.flush(self.id)
-        self._sessions.demote(self.id)
+        self._backing.release(self.id)
 
     async def _write(self, change: Callable[[Editor], Result]) -> Result:
-        return await self._run("write", lambda: self._backing.write(self.id, change, self._labels))
+        def write() -> Result:
+            return self._backing.write(self.id, change, self._labels)
+
+        if "write" not in self._slow and self._sessions.is_hot(self.id):
+            return self._timed("write", write)
+        return await await_session_mutation(asyncio.to_thread(self._timed, "write", write))
 
     def _labels(self) -> dict[str, Any]:
         return {"name": self.session_id, "source_id": self.session_id}
 
-    async def _run(self, what: str, work: Callable[[], Result]) -> Result:
-        """A hop to a thread costs as much as a sync on a fast disk, so work that was quick last time stays here."""
-
-        def timed() -> Result:
-            start = perf_counter()
-            try:
-                return work()
-            finally:
-                (self._slow.add if perf_counter() - start > _QUICK_SECONDS else self._slow.discard)(what)
-
-        if what not in self._slow and self._sessions.is_hot(self.id):
-            return timed()
-        return await await_session_mutation(asyncio.to_thread(timed))
+    def _timed(self, what: str, work: Callable[[], Result]) -> Result:
+        """A hop to a thread costs as much as a sync on a fast disk, so work that was quick last time makes none."""
+        start = perf_counter()
+        try:
+            return work()
+        finally:
+            (self._slow.add if perf_counter() - start > _QUICK_SECONDS else self._slow.discard)(what)
 
 
-def _newest_first(view: View) -> Iterator[tuple[StoredEntry, Any]]:
-    """Each item is a copy. The SDK reads the whole history on every turn, so a held entry keeps its item packed."""
+def _latest(view: View, limit: int | None) -> tuple[list[Any], int | None]:
+    """The last items, or with a negative limit all, and the entry before them."""
+    items: list[Any] = []
     number = view.leaf
-    while number:
-        entry = view.entry(number)
-        if isinstance(entry, HeldEntry):
-            entry.memo = entry.memo or marshal.dumps(to_item(entry.twin()))
-            item = marshal.loads(entry.memo)
-        else:
-            item = to_item(entry)
-        if item is not None:
-            yield entry, item
-        number = entry.parent
+    while number and len(items) != limit:
+        number, item = view.derived(number, _parent_and_item)  # the SDK reads the whole history on every turn
+        if item == WITHHELD:
+            detach_reply(items)
+        elif item is not None:
+            items.append(item)
+    return items[::-1], number
+
+
+def _parent_and_item(entry: Entry) -> tuple[int | None, Any]:
+    return entry.parent, to_item(entry)

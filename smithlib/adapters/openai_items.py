@@ -9,10 +9,11 @@ from ..errors import InputError
 from ..masking import Masker
 from ..model import Draft, Entry, Text, Thinking, ToolCall, ToolResult
 from ..storage import payload
-from .inlay import Parts, Path, Split, has_strings, join, parts
+from .inlay import Parts, Path, Split, has_strings, join, lost_signatures, parts
 
 _KINDS = {"user": "user", "assistant": "assistant", "system": "system", "developer": "system"}
 _SPEAKERS = ("user", "assistant", "system")
+WITHHELD: dict[str, Any] = {"type": "smith_withheld"}  # stands for reasoning that lost its encrypted content
 
 
 def to_draft(item: Any, masker: Masker) -> Draft:
@@ -43,9 +44,23 @@ def to_item(entry: Entry) -> dict[str, Any] | None:
     """Of an entry that another program added, only what was said is kept."""
     item = join(entry)
     if item is None:
-        said = entry.kind in _SPEAKERS and any(isinstance(block, Text) for block in entry.blocks)
-        return {"role": entry.kind, "content": entry.text} if said else None
-    return item
+        texts = [block.text for block in entry.blocks if isinstance(block, Text)] if entry.kind in _SPEAKERS else ()
+        return {"role": entry.kind, "content": "\n".join(texts)} if texts else None
+    return WITHHELD if item.get("type") == "reasoning" and lost_signatures(entry) else item
+
+
+def detach_reply(newest_first: list[Any]) -> None:
+    """The list ends with what followed withheld reasoning. By their ids the provider would miss it, so they go.
+
+    So do the calls of the provider's own tools, which are nothing without their ids.
+    """
+    for index in reversed(range(len(newest_first))):
+        item = newest_first[index]
+        if item.get("role") != "assistant" and not str(item.get("type")).endswith("_call"):
+            return
+        item.pop("id", None)
+        if "role" not in item and "call_id" not in item:
+            del newest_first[index]
 
 
 def _add_parts(split: Split, found: Parts) -> None:
@@ -64,11 +79,13 @@ def _add_image(split: Split, part: dict[str, Any], path: Path) -> None:
 
 
 def _add_reasoning(split: Split, item: dict[str, Any]) -> None:
-    for part, at in parts(item.get("summary"), ("summary",)) + parts(item.get("content"), ("content",)):
-        if has_strings(part, "text"):
-            split.add(Thinking(part["text"]), text=(*at, "text"))
-    if has_strings(item, "encrypted_content"):  # as a signature, which masking never alters
-        split.add(Thinking("", item["encrypted_content"]), signature=("encrypted_content",))
+    found = parts(item.get("summary"), ("summary",)) + parts(item.get("content"), ("content",))
+    texts = [(part["text"], (*at, "text")) for part, at in found if has_strings(part, "text")]
+    if has_strings(item, "encrypted_content") and item["encrypted_content"]:
+        split.add_signed(texts, item["encrypted_content"], ("encrypted_content",))
+    else:
+        for text, path in texts:
+            split.add(Thinking(text), text=path)
 
 
 def _add_result(split: Split, item: dict[str, Any]) -> None:

@@ -1,14 +1,12 @@
 """A state as one immutable buffer, and back. No I/O.
 
-checksum | length of the outline | outline (CBOR) | entry records by number, then unwritten images, end to end
+checksum | length of the outline | outline (CBOR) | entry records by number, their memos if any, unwritten images
 """
 
 from __future__ import annotations
 
 import struct
 from array import array
-from bisect import bisect_left
-from collections.abc import Iterator, Mapping
 from itertools import accumulate
 from typing import Any
 
@@ -19,6 +17,7 @@ from .changes import Append, Configure, Describe, Remember, Select
 from .errors import PayloadError
 from .held import HeldEntry, Shelf
 from .metadata import Metadata
+from .packed import Packed
 from .state import State
 
 _HEAD = struct.Struct("<QI")
@@ -29,6 +28,8 @@ def freeze(state: State) -> bytes:
     state.unpack()
     numbers = sorted(state.entries)
     parts = [state.entries[number].body for number in numbers]
+    memos = [state.entries[number].memo for number in numbers]
+    parts += memos if (has_memos := any(memos)) else ()
     changes: list[list[Any]] = []
     for change in state.pending:
         if isinstance(change, Append):
@@ -38,24 +39,25 @@ def freeze(state: State) -> bytes:
         else:
             changes.append([type(change).__name__, *change])
     tables = [array("Q", values).tobytes() for values in (numbers, accumulate(map(len, parts), initial=0))]
-    outline = payload.encode([state.metadata, state.count, state.leaf, *tables, changes], binary=True)
+    outline = payload.encode([state.metadata, state.count, state.leaf, *tables, has_memos, changes], binary=True)
     content = b"".join([outline, *parts])
     return _HEAD.pack(checksum(content, len(outline)), len(outline)) + content
 
 
 def expand(buffer: bytes, expected: Metadata) -> State:
     """Entries are cut from the buffer as they are asked for, so a query pays only for those that it reads."""
-    (fields, count, leaf, numbers, offsets, changes), start = _checked_outline(buffer, expected.id)
+    (fields, count, leaf, numbers, offsets, has_memos, changes), start = _checked_outline(buffer, expected.id)
     if differing := [name for name, a, b in zip(Metadata._fields, fields, expected, strict=True) if a != b]:
         raise PayloadError(f"{expected.id}: the session in memory does not match its metadata: {', '.join(differing)}")
     state = State(expected, count, leaf)
-    state.packed = entries = _Packed(state.shelf, memoryview(buffer)[start:], array("Q", numbers), array("Q", offsets))
+    entries = Packed(state.shelf, memoryview(buffer)[start:], array("Q", numbers), array("Q", offsets), has_memos)
+    state.packed = entries
     state.trimmed = len(entries)
     for name, *values in changes:
         if name == "Append":
             number, key, first, images = values
             shelf = Shelf(expected.id, [entries.part(first + n) for n in range(images)]) if images else state.shelf
-            state.add(Append(HeldEntry(shelf, entries.body(number)), key))
+            state.add(Append(HeldEntry(shelf, entries.record(number)), key))
         else:
             state.add(_PLAIN_CHANGES[name](*values))
     return state
@@ -68,32 +70,3 @@ def _checked_outline(buffer: bytes, id: str) -> tuple[Any, int]:
             end = _HEAD.size + length
             return payload.decode(buffer[_HEAD.size : end]), end
     raise PayloadError(f"{id}: the session in memory is corrupt")
-
-
-class _Packed(Mapping[int, HeldEntry]):
-    def __init__(self, shelf: Shelf, parts: memoryview, numbers: array[int], offsets: array[int]) -> None:
-        self._shelf = shelf
-        self._parts = parts
-        self._numbers = numbers
-        self._offsets = offsets
-
-    def part(self, index: int) -> bytes:
-        return bytes(self._parts[self._offsets[index] : self._offsets[index + 1]])
-
-    def body(self, number: int) -> bytes:
-        return self.part(bisect_left(self._numbers, number))
-
-    def __getitem__(self, number: int) -> HeldEntry:
-        if number not in self:
-            raise KeyError(number)
-        return HeldEntry(self._shelf, self.body(number))
-
-    def __contains__(self, number: Any) -> bool:
-        index = bisect_left(self._numbers, number)
-        return index < len(self._numbers) and self._numbers[index] == number
-
-    def __iter__(self) -> Iterator[int]:
-        return iter(self._numbers)
-
-    def __len__(self) -> int:
-        return len(self._numbers)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 from ..model import KINDS, Masked
 from ..storage import layout, rules
@@ -30,14 +29,14 @@ class Shelf(Log):
 
 
 class HeldEntry(StoredEntry):
-    """The body holds all of the text, however long. `memo` is for a form derived from the entry."""
+    """The body holds all of the text, however long. `memo` is what `View.derived` has kept."""
 
     __slots__ = ("memo", "shelf")
 
     def __init__(self, shelf: Shelf, body: bytes) -> None:
         super().__init__(shelf, 0, body)
         self.shelf = shelf
-        self.memo: Any = None
+        self.memo = b""
 
     @property
     def is_bulky(self) -> bool:

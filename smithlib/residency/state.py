@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
 
 from ..storage.reader import Reader
 from .changes import Append, Change, Remember
 from .held import HeldEntry, Shelf
 from .metadata import Metadata
+from .packed import NOTHING
 
 Stamp = tuple[int, ...]
 RETRY = "retry"  # the namespace in which a session keeps the keys of its appends
@@ -30,7 +30,7 @@ class State:
         self.leaf = leaf
         self.shelf = Shelf(metadata.id)
         self.entries: dict[int, HeldEntry] = {}
-        self.packed: Mapping[int, HeldEntry] = {}  # more entries, still in a Cold payload
+        self.packed = NOTHING  # more entries, still in a Cold payload
         self.trimmed = 0  # how many entries the last trim left
         self.grown_bytes = 0  # written since then
         self.pending: list[Change] = []
@@ -50,9 +50,9 @@ class State:
         return entry
 
     def unpack(self) -> None:
-        if self.packed:
+        if self.packed is not NOTHING:
             self.entries |= {number: self.packed[number] for number in self.packed if number not in self.entries}
-        self.packed = {}
+            self.packed = NOTHING
 
     def add(self, change: Change) -> None:
         self.pending.append(change)

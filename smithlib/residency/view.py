@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import marshal
 from collections.abc import Callable
+from typing import Any
 
 from ..errors import NotFoundError
 from ..storage.entry import StoredEntry
@@ -79,6 +81,26 @@ class View(Reader):
 
     def entry(self, number: int) -> StoredEntry:
         return self._resident.held(number) or self._file_with(number).entry(number)
+
+    def unshared(self, number: int) -> StoredEntry:
+        """The entry, with blocks and meta that are the caller's to change."""
+        state = self._resident
+        if entry := state.entries.get(number):
+            return entry.twin()
+        return state.packed[number] if number in state.packed else self._file_with(number).entry(number)
+
+    def derived(self, number: int, derive: Callable[[StoredEntry], Any]) -> Any:
+        """A new copy of the plain data that `derive`, one function for the whole session, makes of an unshared entry.
+
+        A Hot session keeps it, and takes it along when it goes Cold.
+        """
+        entry = self._resident.entries.get(number)
+        if memo := entry.memo if entry else self._resident.packed.memo(number):
+            return marshal.loads(memo)
+        value = derive(self.unshared(number))
+        if entry:
+            entry.memo = marshal.dumps(value)
+        return value
 
     def link(self, number: int) -> tuple[int | None, str]:
         entry = self._resident.held(number)

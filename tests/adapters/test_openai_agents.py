@@ -203,3 +203,35 @@ def test_a_slow_disk_does_not_hold_up_the_event_loop(store, monkeypatch):
 
     with Residency(Store(store.path, disk=disk)) as sessions:
         run(scenario(SmithSession("s", sessions)))
+
+
+def reasoning(id, *texts):
+    summary = [{"type": "summary_text", "text": text} for text in texts]
+    return {"type": "reasoning", "id": id, "summary": summary, "encrypted_content": f"sealed-{id}"}
+
+
+@pytest.mark.parametrize("secret", [TOKEN, "only-known-later"])
+def test_masked_reasoning_loses_its_encrypted_content_and_nothing_sent_refers_to_it(sessions, store, secret):
+    session, asked = SmithSession("s", sessions), call("a", "{}")
+    before = [ITEMS[0], reasoning("rs_0", "one\n", "", "twö"), said("kept")]
+    after = [{"type": "function_call_output", "call_id": "a", "output": "sunny"}, reasoning("rs_2"), said("later")]
+    search = {"type": "web_search_call", "id": "ws", "action": {"type": "search"}}
+    run(session.add_items([*before, reasoning("rs_1", "fine", secret), search, asked | {"id": "fc"}, *after]))
+    session.close()
+    if secret != TOKEN:
+        store.scrub("s", [secret])
+    assert run(session.get_items()) == [*before, asked, *after]
+    assert store.verify(secrets=["sealed-rs_1"]) == []
+
+
+def test_items_read_while_hot_are_not_decoded_again_when_cold(sessions, monkeypatch):
+    session = SmithSession("s", sessions)
+    run(session.add_items(ITEMS[:3]))
+    run(session.get_items(2))
+    for _ in range(2):
+        session.close()
+        with monkeypatch.context() as patch:
+            patch.setattr(openai_agents, "to_item", None)
+            assert run(session.get_items(2)) == ITEMS[1:3]
+        assert run(session.get_items()) == ITEMS[:3]
+        sessions.reopen(session.id)
