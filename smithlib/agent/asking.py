@@ -78,7 +78,12 @@ class Model:
 
     def _send(self, turn: Turn, request: Request, tokens: int, listeners: dict[str, Callable[[str], None]]) -> Reply:
         def stream(relay: Relay) -> Reply:
-            return self.provider.reply(request, lambda kind, piece: relay(listeners.get(kind, ignore), piece))
+            def on_piece(kind: str, piece: object) -> None:
+                if not isinstance(piece, str):  # the SDKs do not validate what they get
+                    raise ProviderError(f"the server sent a malformed reply: its {kind} is not a string")
+                relay(listeners.get(kind, ignore), piece)
+
+            return self.provider.reply(request, on_piece)
 
         try:
             return turn.wait_for(stream)

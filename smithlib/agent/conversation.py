@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -27,8 +28,8 @@ class Conversation(Protocol):
     def append(self, kind: str, blocks: Sequence[Block], meta: dict[str, Any], *, durable: bool = True) -> Entry:
         """Add to the selected branch, and return the entry as it was stored. A compaction is an entry too."""
 
-    def effective(self) -> Iterable[Entry]:
-        """As `Reader.effective`."""
+    def effective(self) -> AbstractContextManager[Iterable[Entry]]:
+        """As `Reader.effective`, to be read within the `with`: with their tools' output they may not fit in memory."""
 
 
 class SessionConversation:
@@ -46,8 +47,8 @@ class SessionConversation:
         assert number
         return self.session.reader.entry(number)
 
-    def effective(self) -> Iterable[Entry]:
-        return self.session.reader.effective()
+    def effective(self) -> AbstractContextManager[Iterable[Entry]]:
+        return nullcontext(self.session.reader.effective())
 
 
 def ignore(_: object) -> None:

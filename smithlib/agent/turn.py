@@ -27,13 +27,17 @@ class Turn:
         self.conversation = conversation
         self.hooks = hooks
         self.cancel = cancel or Event()
-        self.context = Context(conversation.effective(), conversation.masker)
+        self.context = self._read_context()
+
+    def _read_context(self) -> Context:
+        with self.conversation.effective() as entries:
+            return Context(entries, self.conversation.masker)
 
     def record(self, kind: str, content: str | Sequence[Block], *, durable: bool = True, **meta: Any) -> Entry:
         blocks = [Text(content)] if isinstance(content, str) else content
         entry = self.conversation.append(kind, blocks, meta, durable=durable)
         if kind == "compaction":
-            self.context = Context(self.conversation.effective(), self.conversation.masker)
+            self.context = self._read_context()
         else:
             self.context.add(entry)
         self.hooks.entry(entry)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+
 from ..api import Store
 from ..errors import InputError
 from . import inputs
@@ -67,6 +69,8 @@ def execute(arguments: Arguments, console: Console) -> int:
         from .run_agent import execute as mode
     inputs.at_most_one(arguments, "--mock", "--model")
     inputs.at_most_one(arguments, "--mock", "--base-url")
+    # prompt_toolkit draws through sys.stdout, which under PYTHONUNBUFFERED drops what a signal cuts off a write.
+    sys.stdout = open(1, "w", encoding="utf-8", closefd=False)  # noqa: SIM115
     return mode(Store(arguments.dir), arguments, console)
 
 

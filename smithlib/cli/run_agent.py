@@ -43,7 +43,15 @@ def _check_free(store: Store, ref: str) -> None:
         store.resume(parse_ref(ref).session).close()
 
 
+def _current_folder() -> str:
+    try:
+        return os.getcwd()
+    except FileNotFoundError:
+        raise InputError("the current folder has been removed; change to another") from None
+
+
 def _converse(store: Store, arguments: Arguments, console: Console, interactive: bool) -> int:
+    folder = _current_folder()
     provider = choose_provider(arguments.model, arguments.base_url, arguments.mock)
     prompt = read_prompt(arguments.operands, not (arguments.no_stdin or os.isatty(0)), console.say)
     if not (prompt or interactive or arguments.compact):
@@ -52,7 +60,7 @@ def _converse(store: Store, arguments: Arguments, console: Console, interactive:
     permissions = Permissions(arguments.yes, display.say)
     session = open_session(store, arguments, console, Masker(vault=vault))
     driver = Driver(
-        store, session, vault, provider, display, permissions, arguments.max_turns, arguments.context_window
+        store, folder, session, vault, provider, display, permissions, arguments.max_turns, arguments.context_window
     )
     with driver:
         if interactive:

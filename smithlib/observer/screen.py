@@ -15,7 +15,6 @@ from prompt_toolkit.layout import ConditionalContainer, HSplit, Layout, Window
 from prompt_toolkit.layout.controls import BufferControl, UIContent, UIControl
 from prompt_toolkit.layout.processors import BeforeInput
 from prompt_toolkit.mouse_events import MouseEvent, MouseEventType
-from prompt_toolkit.output import Output, create_output
 
 from . import painting
 from .keys import KEYS, Action
@@ -27,11 +26,6 @@ _WHEEL = {MouseEventType.SCROLL_DOWN: 3, MouseEventType.SCROLL_UP: -3}
 _REFUSAL = "read-only: nothing can be typed into the session; ? lists the keys"
 _FATAL_SIGNALS = (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM)
 _LONGEST_NUMBER = 12
-
-
-def _terminal() -> Output:
-    """Not sys.stdout, which under PYTHONUNBUFFERED drops the rest of a write that a signal cuts short."""
-    return create_output(open(1, "w", encoding="utf-8", closefd=False))
 
 
 class _Lines(UIControl):
@@ -83,7 +77,6 @@ class Screen:
             mouse_support=True,
             enable_page_navigation_bindings=False,
             terminal_size_polling_interval=None,
-            output=_terminal(),
         )
         self._app.ttimeoutlen = 0.05
 

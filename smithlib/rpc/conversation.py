@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from ..masking import Masker, Vault
@@ -24,6 +25,7 @@ class ResidentConversation:
             session.append(kind, blocks, meta=meta)
             return session.entry(session.count)
 
-    def effective(self) -> list[Entry]:
+    @contextmanager
+    def effective(self) -> Iterator[Iterable[Entry]]:
         with self._sessions.view(self.id) as view:
-            return [*view.effective()]
+            yield view.effective()

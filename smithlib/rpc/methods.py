@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Callable
 from itertools import islice
 from typing import Any, NamedTuple
@@ -33,6 +34,13 @@ def _settings(metadata: Metadata) -> dict[str, Any]:
     return {**metadata.attributes(), "guards": metadata.guards}
 
 
+def _folder(cwd: str | None) -> str | None:
+    """Absolute. JSON can spell characters that no path has."""
+    if cwd and re.search(r"[\x00\ud800-\udc7f\udd00-\udfff]", cwd):
+        raise InputError("'cwd' holds a NUL or a lone surrogate")
+    return os.path.abspath(cwd) if cwd else None
+
+
 class Methods:
     def __init__(self, sessions: Residency, feeds: Feeds, turns: Turns) -> None:
         self._sessions = sessions
@@ -59,7 +67,7 @@ class Methods:
         guards: dict[str, Any] | None = None,
     ) -> Any:
         rules.check(guards)
-        folder = os.path.abspath(cwd or ".")
+        folder = _folder(cwd or ".")
         return {
             "session": self._sessions.create(name, cwd=folder, owner=owner, project=project, mode=mode, guards=guards)
         }
@@ -111,7 +119,7 @@ class Methods:
             ref, text = (str(reply.ref), reply.text) if reply else (None, "")
             return {"stop": outcome.stop, "ref": ref, "text": text, "denied": outcome.denied}
 
-        self._turns.start(call, session, cwd, work)
+        self._turns.start(call, session, _folder(cwd), work)
         return LATER
 
     def session_cancel(self, _: Call, *, session: str) -> Any:
@@ -194,8 +202,8 @@ class Methods:
         wanted = {"owner": owner, "project": project, "lifecycle": lifecycle}
         errors: list[SmithError] = []
         rows: list[dict[str, Any]] = []
-        store = self._sessions.store
-        for info in store.list(where=Filter(cwd=cwd), on_error=errors.append) if os.path.exists(store.path) else ():
+        store, folder = self._sessions.store, _folder(cwd)
+        for info in store.list(where=Filter(cwd=folder), on_error=errors.append) if os.path.exists(store.path) else ():
             if len(rows) == limit:
                 break
             row = info.to_json() | {"running": info.session in self._turns}

@@ -4,7 +4,9 @@ import json
 import os
 import signal
 import subprocess
+import sys
 from pathlib import Path
+from select import select
 
 import pytest
 
@@ -131,10 +133,20 @@ def test_a_signal_ends_the_tool_and_closes_the_session(store, tmp_path, number):
 
 
 def test_the_lock_is_free_when_a_tool_outlives_a_killed_writer(sh, tmp_path):
-    write_script(tmp_path, bash("echo $$ > pid; kill -9 $PPID; exec sleep 600"))
+    write_script(tmp_path, bash("set -m; sleep 600 & echo $! > pid; kill -9 $PPID"))
     sh(f"{RUN} -y --name s go; exit $?", status=137)
     write_script(tmp_path, "ok")
     assert "not run again" in sh(f"{RUN} --resume s go; status=$?; kill $(cat pid) && exit $status").stderr
+
+
+def test_a_running_command_ends_when_smith_is_killed(tmp_path):
+    os.mkfifo(tmp_path / "alive")
+    script = write_script(tmp_path, bash("trap '' TERM; exec 3> alive; sleep 100 & echo started; wait"))
+    command = ["smith-run", "--json", "--no-stdin", "-y", "--mock", script, "go"]
+    with subprocess.Popen(command, cwd=tmp_path, **PIPES) as process, open(tmp_path / "alive") as alive:
+        assert any(json.loads(line)["kind"] == "output" for line in process.stdout)
+        process.kill()
+        assert select([alive], [], [], 60)[0] and alive.read() == ""
 
 
 def test_a_disk_that_fills_in_mid_turn_is_reported_and_the_session_resumes(sh, store, tmp_path):
@@ -160,3 +172,22 @@ def test_the_demo_fixes_its_script_without_loading_an_sdk(sh):
     done = sh(f"PYTHONPROFILEIMPORTTIME=1 smith-run --yes --mock {demo} go && bash test.sh")
     assert done.stdout.endswith("\npassed\n") and "smithlib.agent.loop" in done.stderr
     assert not any(name in done.stderr for name in ("anthropic", "openai", "prompt_toolkit"))
+
+
+def test_a_removed_current_folder_is_named(sh, tmp_path):
+    command = f"mkdir gone && cd gone && rmdir ../gone && smith-run --mock {write_script(tmp_path, 'ok')} go"
+    assert "the current folder has been removed" in sh(command, status=2).stderr
+
+
+def test_a_signal_cuts_nothing_off_what_a_screen_draws_under_pythonunbuffered():
+    program = """if True:
+        import signal, sys
+        from smithlib.cli import run, run_agent
+        signal.signal(signal.SIGWINCH, lambda *_: None)
+        run_agent.execute = lambda *_: sys.stdout.buffer.write(b"x" * 5_000_000) and sys.stdout.flush()
+        run.main()
+    """
+    with subprocess.Popen([sys.executable, "-u", "-c", program], stdout=subprocess.PIPE) as process:
+        assert select([process.stdout], [], [], 60)[0]
+        process.send_signal(signal.SIGWINCH)
+        assert len(process.stdout.read()) == 5_000_000

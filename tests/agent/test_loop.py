@@ -1,6 +1,7 @@
 """The loop: permissions, limits, instructions, scripts, and many turns at once."""
 
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
 import pytest
 
@@ -97,9 +98,10 @@ class Reopening:
         with self.store.resume(self.id, masker=self.masker) as session:
             return SessionConversation(session, self.vault).append(*arguments, **options)
 
+    @contextmanager
     def effective(self):
         with self.store.open(self.id) as reader:
-            return list(reader.effective())
+            yield reader.effective()
 
 
 def test_many_turns_run_at_once_on_sessions_that_keep_being_closed(store, tmp_path):

@@ -111,3 +111,11 @@ def test_a_second_terminal_observes(store):
             terminal.send("q")
             assert terminal.wait_for_exit() == 0
         assert session.count == 1
+
+
+def test_the_prompt_outlasts_its_folder(store, tmp_path):
+    (folder := tmp_path / "doomed").mkdir()
+    script = write_script(tmp_path, bash("rmdir ../doomed"), "removed it", "still here")
+    with Terminal("smith-run", "--yes", "--mock", script, cwd=folder) as terminal:
+        enter(terminal, f"go{ENTER}", "removed it")
+        enter(terminal, f"and now?{ENTER}", "still here")

@@ -117,3 +117,10 @@ def test_at_the_limit_of_open_files_new_work_is_refused(serve):
     assert client.append(first, "still served") == f"{first}:2"
     client.call("session.close", session=first)
     client.finish()
+
+
+def test_a_folder_that_no_path_can_name_is_a_wrong_parameter(serve):
+    client = serve()
+    client.create()
+    for cwd in ("a\0b", "\ud800"):
+        assert client.code("session.create", cwd=cwd) == client.code("session.list", cwd=cwd) == -32602

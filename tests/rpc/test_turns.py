@@ -1,10 +1,13 @@
 """The agent over RPC, with a scripted model and real tools."""
 
 import os
+import re
 import signal
+from pathlib import Path
 
 import pytest
 
+from smithlib.masking import Masker
 from tests.rpc.client import lines, request
 
 TOKEN = "ghp_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7bC0eF3hJ6"
@@ -134,3 +137,12 @@ def test_a_turn_that_cannot_run_is_an_error(serve):
     assert client.code("session.prompt", session=id, prompt="past the script") == -32007
     client.call("session.close", session=id)
     assert client.code("session.prompt", session=id, prompt="go") == -32003
+
+
+def test_a_turn_does_not_hold_the_output_of_earlier_tools_in_memory(serve, store):
+    with store.create(masker=Masker.off()) as session, session.batch():
+        for _ in range(200):
+            session.append("output", "y" * 500_000, meta={"call": "c"})
+    client = serve(script=[{"text": "ok"}])
+    assert client.call("session.prompt", session=session.id, prompt="go")["text"] == "ok"
+    assert int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{client.process.pid}/status").read_text())[1]) < 100_000

@@ -46,12 +46,14 @@ class AnthropicProvider:
         token = None if key else failures.environment_key("ANTHROPIC_AUTH_TOKEN")
         if not (key or token or base_url):
             raise failures.missing_key(_KEY)
-        self._client = anthropic.Anthropic(
-            api_key=None if token else key or failures.NO_KEY,
-            auth_token=token,
-            base_url=base_url,
-            max_retries=failures.RETRIES,
-        )
+        with failures.configured("ANTHROPIC_BASE_URL"):
+            self._client = anthropic.Anthropic(
+                api_key=None if token else key or failures.NO_KEY,
+                auth_token=token,
+                base_url=base_url,
+                max_retries=failures.RETRIES,
+                http_client=anthropic.DefaultHttpxClient(),  # the SDK's own prints a traceback if it cannot be made
+            )
         self._server = failures.server_of(self._client.base_url)
 
     @cached_property
@@ -63,7 +65,11 @@ class AnthropicProvider:
             return {}
 
     def window(self) -> int:
-        return self._facts.get("max_input_tokens") or _WINDOW
+        return self._limit("max_input_tokens") or _WINDOW
+
+    def _limit(self, name: str) -> int | None:
+        value = self._facts.get(name)
+        return value if type(value) is int and value > 0 else None
 
     def reply(self, request: Request, on_piece: OnPiece) -> Reply:
         with (
@@ -76,7 +82,7 @@ class AnthropicProvider:
 
     def _body(self, request: Request) -> dict[str, Any]:
         messages = [_message(message) for message in request.messages]
-        most = min(self._facts.get("max_tokens") or _UNKNOWN_MODEL_REPLY_TOKENS, _REPLY_TOKENS)
+        most = min(self._limit("max_tokens") or _UNKNOWN_MODEL_REPLY_TOKENS, _REPLY_TOKENS)
         body: dict[str, Any] = {"model": self.model, "max_tokens": most, "messages": messages}
         if request.system:
             body["system"] = [{"type": "text", "text": request.system, **(_CACHED if request.cache else {})}]
@@ -98,7 +104,7 @@ class AnthropicProvider:
     def _thinks(self, type: str) -> bool:
         fact: Any = self._facts
         for name in ("capabilities", "thinking", "types", type, "supported"):
-            fact = fact and fact.get(name)
+            fact = isinstance(fact, dict) and fact.get(name)
         return bool(fact)
 
 

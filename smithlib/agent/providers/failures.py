@@ -17,6 +17,7 @@ RETRIES = 4
 NO_KEY = "none"  # the SDKs insist on a key; a local server ignores it
 LOOKUP: dict[str, Any] = {"max_retries": 0, "timeout": 10}  # for a request whose answer can be guessed
 _MESSAGE_CHARACTERS = 2000
+_PROXIES = "HTTP_PROXY, HTTPS_PROXY and ALL_PROXY"
 _OVERFLOW = re.compile(
     r"prompt is too long|request_too_large|too many tokens|context[ _](?:length|size|window|limit)", re.IGNORECASE
 )
@@ -41,6 +42,19 @@ def dropped(server: str) -> ProviderError:
 
 def server_of(url: httpx2.URL) -> str:
     return url.netloc.decode()
+
+
+@contextmanager
+def configured(url_variable: str) -> Iterator[None]:
+    """Around the making of an SDK's client, which reads more of the environment. A URL may hold a password."""
+    try:
+        yield
+    except httpx2.InvalidURL:
+        raise InputError(f"an address is malformed: check --base-url, {url_variable}, {_PROXIES}") from None
+    except OSError as error:
+        raise InputError(f"the certificates cannot be loaded; check SSL_CERT_FILE: {error.strerror}") from None
+    except (ValueError, ImportError):
+        raise InputError(f"the proxy cannot be used: check {_PROXIES}; socks5 needs the socksio package") from None
 
 
 @contextmanager

@@ -29,9 +29,10 @@ class OpenAIProvider:
         key = failures.environment_key(_KEY)
         if not (key or self._base_url):
             raise failures.missing_key(_KEY)
-        self._client = openai.OpenAI(
-            api_key=key or failures.NO_KEY, base_url=self._base_url, max_retries=failures.RETRIES
-        )
+        with failures.configured("OPENAI_BASE_URL"):
+            self._client = openai.OpenAI(
+                api_key=key or failures.NO_KEY, base_url=self._base_url, max_retries=failures.RETRIES
+            )
         self._server = failures.server_of(self._client.base_url)
 
     def window(self) -> int:
@@ -130,12 +131,13 @@ def _collect(chunks: Iterable[dict[str, Any]], on_piece: OnPiece) -> Reply | Non
 
 
 def _extend(calls: list[_Call], part: dict[str, Any]) -> None:
-    """Some servers give all calls one index, so a new id also starts a new call."""
+    """Some servers give all calls one index, so a new id also starts a new call. Some send parsed arguments."""
     if not calls or part.get("id") not in (None, "", calls[-1].id):
         calls.append(_Call(part.get("id")))
     function = part.get("function") or {}
     calls[-1].name = calls[-1].name or function.get("name") or ""
-    calls[-1].arguments.append(function.get("arguments") or "")
+    arguments = function.get("arguments") or ""
+    calls[-1].arguments.append(arguments if isinstance(arguments, str) else json.dumps(arguments))
 
 
 def _usage(usage: dict[str, Any]) -> dict[str, int]:

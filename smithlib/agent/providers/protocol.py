@@ -96,4 +96,4 @@ def parse_call(id: str | None, name: str, arguments: str) -> ToolCall:
         json.dumps(value, allow_nan=False)
     except (ValueError, RecursionError):
         value = arguments
-    return ToolCall(id or f"call_{os.urandom(6).hex()}", name, value)
+    return ToolCall(str(id or f"call_{os.urandom(6).hex()}"), str(name), value)

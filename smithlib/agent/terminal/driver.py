@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -26,6 +25,7 @@ class Driver:
     """The interactive commands replace its session, vault and provider. Each method returns an exit status."""
 
     store: Store
+    folder: str
     session: Session
     vault: Vault
     provider: Provider
@@ -59,5 +59,5 @@ class Driver:
     def _agent(self, interruption: Interruption) -> Agent:
         hooks = self.display.hooks(lambda call: self.permissions.permit(call, interruption.cancel))
         conversation = SessionConversation(self.session, self.vault)
-        workspace = Workspace(os.getcwd(), self.store.path)
+        workspace = Workspace(self.folder, self.store.path)
         return Agent(conversation, self.provider, workspace, hooks, max_turns=self.max_turns, window=self.window)

@@ -1,23 +1,22 @@
-"""The bash tool: one command in a process group of its own, with its output streamed into the session."""
+"""The bash tool: one command, with its output streamed into the session."""
 
 from __future__ import annotations
 
 import codecs
 import os
 import select
-import signal
 import subprocess
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 
 from ...errors import InputError
 from ..excerpt import Excerpt
 from ..turn import POLL_SECONDS
+from .group import running
 from .tool import Job, Result, Tool, schema
 
 _SECONDS = 120
 _MOST_SECONDS = 3600
-_GRACE_SECONDS = 1
 _LINGER_SECONDS = 0.3
 _OUTPUT_BYTES = 1 << 30
 _ENTRY_BYTES = 512 * 1024
@@ -70,13 +69,12 @@ def _run(job: Job) -> Result:
     seconds = arguments.get("timeout", _SECONDS)
     if not 0 < seconds <= _MOST_SECONDS:
         raise InputError(f"'timeout' is in seconds, above 0 and at most {_MOST_SECONDS}")
-    with _start(arguments["command"], job) as process:
-        assert process.stdout
-        output = _Output(process.stdout.fileno(), job)
-        try:
+    argv = ["bash", "-c", "--", arguments["command"]]
+    with ExitStack() as pipes:
+        with running(argv, job.workspace.folder, _environment(job)) as process:
+            assert process.stdout
+            output = _Output(pipes.enter_context(process.stdout).fileno(), job)
             problem = _watch(process, output, job, seconds)
-        finally:
-            _end_group(process)
         output.finish()
     text, status = str(output.excerpt), process.returncode
     if not problem and status:
@@ -86,22 +84,14 @@ def _run(job: Job) -> Result:
     return Result(text)
 
 
-def _start(command: str, job: Job) -> subprocess.Popen[bytes]:
-    """It gets no input, no terminal, no open file and no provider's key."""
+def _environment(job: Job) -> dict[str, str]:
+    """Without the providers' keys."""
     environment = {
         name: value
         for name, value in os.environ.items()
         if not (name.startswith(_PROVIDERS) and name.endswith(_CREDENTIALS))
     }
-    return subprocess.Popen(
-        ["bash", "-c", "--", command],
-        cwd=job.workspace.folder,
-        env=environment | {"SMITH_SESSION": job.turn.conversation.id, "SMITH_DIR": job.workspace.store},
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        start_new_session=True,
-    )
+    return environment | {"SMITH_SESSION": job.turn.conversation.id, "SMITH_DIR": job.workspace.store}
 
 
 def _watch(process: subprocess.Popen[bytes], output: _Output, job: Job, seconds: float) -> str:
@@ -122,18 +112,6 @@ def _watch(process: subprocess.Popen[bytes], output: _Output, job: Job, seconds:
     while time.monotonic() < deadline and output.take(POLL_SECONDS):
         pass
     return ""
-
-
-def _end_group(process: subprocess.Popen[bytes]) -> None:
-    """SIGTERM lets its processes clean up, and SIGKILL ends those that are left after the grace."""
-    deadline = time.monotonic() + _GRACE_SECONDS
-    with suppress(ProcessLookupError, PermissionError):  # the group is empty
-        os.killpg(process.pid, signal.SIGTERM)
-        while time.monotonic() < deadline:
-            time.sleep(POLL_SECONDS / 5)
-            process.poll()
-            os.killpg(process.pid, 0)
-        os.killpg(process.pid, signal.SIGKILL)
 
 
 BASH = Tool(
