@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     Row = tuple[int, str, str, str, int, int, bytes]
     Admits = Callable[[Reader], bool]
 
-_FILES_PER_TASK = 160
+_FILES_PER_TASK = 320
 _WORTH_A_PROCESS = 400
 _NO_SUMMARY = Summary().encode()
 

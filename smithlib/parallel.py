@@ -41,7 +41,10 @@ def widen_pipe(fd: int) -> None:
 
 
 def batches(items: Sequence[Task], size: int) -> list[Sequence[Task]]:
-    return [items[at : at + size] for at in range(0, len(items), size)]
+    """Of at most `size` items, and of equal size and number for each core."""
+    count = -(-len(items) // size)
+    count = min(-(-count // cores()) * cores(), len(items)) if count > 1 else count
+    return [items[len(items) * at // count : len(items) * (at + 1) // count] for at in range(count)]
 
 
 def in_order(

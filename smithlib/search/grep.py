@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     Share = tuple[str, str, int, int, list[Span]]  # path, label, the entries at which its segments may start
     Present = Callable[[str, list[Hit]], Any]
 
-_FILES_PER_TASK = 128
+_FILES_PER_TASK = 320
 _TASK_BYTES = 4 << 20
 _OPENING_COST = 64 << 10  # as long as scanning this many bytes
 _LINES_PER_BATCH = 2048

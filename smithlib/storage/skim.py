@@ -40,16 +40,18 @@ _CHECKPOINT = struct.Struct(
 )  # check; sequence, start, end, checksum, vocabulary, previous, flags
 _RECORD = struct.Struct("<2xIQ")  # length, check
 _MOST_SEGMENTS = 4
-_SLOW_FILE_SECONDS = 40e-6
-_PROBED_FILES = 4
+_UNCACHED_SECONDS = 45e-6
 
 
 def skim(disk: Disk, paths: Sequence[str], wanted: int) -> Iterator[tuple[str, Skimmed | None]]:
     """None for a file that needs a Reader, which also finds the words for whatever is wrong with it."""
-    started = time.perf_counter()
+    started = 0.0
     for index, path in enumerate(paths):
-        if index == _PROBED_FILES and time.perf_counter() - started > _PROBED_FILES * _SLOW_FILE_SECONDS:
-            disk.prefetch_ends(paths[index:], PAGE_SIZE)  # they are not cached, so ask for all at once
+        # The first file warms the code up. If the second is slow too, ask for all the rest at once.
+        if index == 2 and time.perf_counter() - started > _UNCACHED_SECONDS:
+            disk.prefetch_ends(paths[index:], PAGE_SIZE)
+        elif index == 1:
+            started = time.perf_counter()
         try:
             fd = disk.open(path)
             try:
