@@ -19,7 +19,7 @@ CUES = [
     NAME_END + rb"""[\\"'\]]*(?:[ \t]|\\+t)*[:=\x00]""",
     _FLAG + b" ",
     rb'Bearer [^\s"]{16}',
-    rb':\\*/\\*/[^\s/:"]*:[^\s/"]*@',
+    rb':\\*/\\*/(?:[^\s/:"]*:[^\s/"]*|[\w-]{20,})@',
     rb""" (?:-u|--user) [\\"']*[\w.@-]+:""",
 ]
 
@@ -40,6 +40,7 @@ _ASSIGNMENT = rb"""(?P<name>%s)(?P<sign>(?:\\{0,7}["'])?\]?[ \t]{0,40}+(?:%s|:=|
 )
 _OPTION = rb"(?P<name>%s)(?P<sign> )(?!-)%s" % (_FLAG, _VALUE)
 _URL = rb""":\\?/\\?/[^\s/:"'\\]{0,256}+:(?P<value>[^\s/"\\]{1,1024}%s"""
+_URL_TOKEN = rb":\\?/\\?/(?P<value>[\w-]{%d,1024}+)"
 _CURL = rb""" (?:-u|--user) \\?["']?[\w.@-]{1,256}+:(?P<value>[^\s"'\\]{1,1024}+)"""
 _BEARER = rb"Bearer (?P<value>%s)" % _CREDENTIALS
 _LONG = 256
@@ -63,6 +64,8 @@ def keyed(name: bytes, value: bytes) -> list[Span]:
 def confirm(data: bytes, at: int) -> tuple[list[Span], int]:
     """The secret that the cue at `at` announces, and the place before which no other need be tried."""
     if data.startswith(b":", at):
+        if (user := regex(_URL_TOKEN % 20 + b"@").match(data, at)) and is_secret("hint", user["value"], literal=True):
+            return [(*user.span("value"), "secret")], at
         return _password(regex(_URL % b")@").match(data, at)), at
     if data.startswith(b" ", at):
         line = data[max(0, at - _LONG) : at].rpartition(b"\n")[2]
@@ -80,7 +83,7 @@ def unfinished(data: bytes) -> int:
     """Where a value begins that runs to the end, so that it cannot be judged yet."""
     starts = [len(data)]
     header = rb"""(?i:authorization)[\\"' :=]{1,16}+%s(?P<value>%s)""" % (_SCHEME, _CREDENTIALS)
-    for pattern in (_ASSIGNMENT, _OPTION, _URL % b"+)", _CURL, _BEARER, header):
+    for pattern in (_ASSIGNMENT, _OPTION, _URL % b"+)", _URL_TOKEN % 1, _CURL, _BEARER, header):
         at = 0
         while match := regex(pattern).search(data, at):
             named = "name" not in match.re.groupindex or name_kind(_name(data, match))
@@ -116,6 +119,9 @@ def _assigned(data: bytes, match: Match[bytes]) -> list[Span]:
         # Leave the next parameter of a query or connection string, and closing punctuation.
         value = regex(rb"[&;,](?=[\w.-]{1,40}+=)").split(value, 1)[0].rstrip(b",;)}].")
         shell = shell and not data.startswith((b",", b")"), start + len(value))
+        # A bracket that is still open at the end of the line belongs to a generated password, not to code.
+        ends_line = data[end : end + 1] in (b"", b"\r", b"\n")
+        literal = shell and ends_line and bool(regex(rb"[(\[<][^)\]>]{2,256}+\Z").search(data[start:end]))
     elif regex(rb"[ ,;:)\]}]|[+.%] |\.\w++\(|\+\w++\+").match(value):
         return []  # the quote closed a string that ends in the name, as in input("Password: ")
     elif not data.startswith((b'"', b"'", b"\\"), end):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from smithlib.errors import InputError
 from smithlib.masking import assignments
-from smithlib.masking.judging import is_setting, looks_random, name_kind
+from smithlib.masking.judging import is_secret, is_setting, looks_random, name_kind
 from smithlib.masking.patterns import quote
 from smithlib.masking.spans import SCRUBBED, Span, decode, encode
 
@@ -83,7 +83,7 @@ def environment_secrets(environ: Mapping[str, str]) -> Iterator[str]:
         values = [value := encode(text.strip())]
         if b"://" in value:
             values = [value[start:end] for start, end, _ in assignments.confirm(value, value.find(b"://"))[0]]
-        elif kind is None:
+        elif kind is None or (kind == "hint" and not is_secret(kind, value, literal=True)):
             continue
         yield from (decode(value) for value in values if is_distinctive(value))
 

@@ -7,11 +7,14 @@ from functools import lru_cache
 from smithlib.masking.patterns import regex
 from smithlib.masking.spans import OPENING
 
-_PASSWORDS = (b"password", b"passwd", b"passphrase", b"pwd", b"pass")
-_OTHERS = (b"secret", b"token", b"key", b"credentials", b"credential", b"authorization", b"auth", b"_pat")
+_PASSWORDS = (b"password", b"passwd", b"passphrase", b"pwd", b"pass", b"_pw")
+_OTHERS = tuple(b"secret token key credentials credential authorization auth _pat _salt".split())
 _SUFFIXES = (b"base", b"prod", b"dev", b"test", b"old", b"new", b"value")
 ENDINGS = _PASSWORDS + _OTHERS
-NAME_END = rb"(?i:(?:%s)(?:_(?:%s)|_?[0-9]{1,2})?)" % (b"|".join(ENDINGS), b"|".join(_SUFFIXES))
+# A variable that says what it is first and whose it is last, such as API_KEY_MAPS, or holds several.
+_LEADING = rb"(?:PASSWORD|SECRET|TOKEN|API_KEY)(?:S|_[A-Z0-9_]{1,20})"
+_ABOUT_A_SECRET = tuple(b"_ID _IDS _NAME _ARN _HASH _SHA _SHA256 _ADDRESS _FILE _PATH _VERSION _AT".split())
+NAME_END = rb"(?:(?i:(?:%s)(?:_(?:%s)|_?[0-9]{1,2})?)|%s)" % (b"|".join(ENDINGS), b"|".join(_SUFFIXES), _LEADING)
 
 _SECRET_KEYS = (
     *b"access private auth signing encryption master account".split(),
@@ -37,13 +40,13 @@ _CODE = (
 
 @lru_cache(maxsize=4096)
 def name_kind(name: bytes) -> str | None:
-    """`password`, `secret`, `token` (which also has innocent meanings), `authorization`, or None."""
+    """`password`, `secret`, `token` (which also has innocent meanings), `authorization`, `hint`, or None."""
     folded = name.lower().rstrip(b"0123456789").rstrip(b"_")
     stem, _, last = folded.rpartition(b"_")
     folded = stem if last in _SUFFIXES else folded
     ending = next((ending for ending in ENDINGS if folded.endswith(ending)), None)
     if ending is None:
-        return None
+        return "hint" if regex(_LEADING + rb"\Z").search(name) and not name.endswith(_ABOUT_A_SECRET) else None
     before = folded[: -len(ending)]
     qualifier = before.rstrip(b"_-. ")
     if ending in (b"pass", b"pwd", b"auth"):
@@ -94,6 +97,8 @@ def is_secret(kind: str, value: bytes, *, literal: bool, shell: bool = False) ->
         return False
     if not literal and regex(_CODE).match(value):
         return False
+    if kind == "hint":
+        return len(value) >= 16 and looks_random(value) and not regex(rb"[a-z]{4}[-_./][a-z]{4}").search(value)
     if looks_random(value):
         return True
     if regex(rb"[A-Z]++(?:_[A-Z0-9]++)++").fullmatch(value):

@@ -24,6 +24,7 @@ _TABLE = (
     ("google-token", b"ya29.", rb"(?:c\.)?[\w-]{30,4096}"),
     ("slack-token", b"xoxb- xoxp- xoxa- xoxr- xoxs- xoxc- xoxe- xapp-", rb"\d[\w-]{18,1024}"),
     ("slack-webhook", b"hooks.slack.com", rb"\\?/(?:services|workflows|triggers)(?:\\?/\w{8,64}){3,4}"),
+    ("discord-webhook", b"discord.com discordapp.com", rb"\\?/api\\?/webhooks\\?/\d{16,22}\\?/[\w-]{30,128}"),
     ("stripe-key", b"sk_live_ sk_test_ rk_live_ rk_test_ whsec_", _ALNUM % 20),
     ("npm-token", b"npm_", _ALNUM % 36),
     ("pypi-token", b"pypi-AgE", rb"[\w-]{50,4096}"),

@@ -68,12 +68,23 @@ CASES = [
     ("GITHUB_TOKEN=@@", GITHUB, "github-token"),
     ("https://x-access-token:@@@github.com/a/b", GITHUB, "github-token"),
     ("API_\x1b[01;31m\x1b[KTOKEN\x1b[m\x1b[K=@@", noise(20), "secret"),
+    ("DB_PW=@@", PASSWORD, "password"),
+    ("DB_PASSWORD=@@\n", "w7(" + noise(12), "password"),
+    ("AUTH_SALT=@@", noise(32), "secret"),
+    ("API_KEY_MAPS=@@", "4k" + noise(30), "secret"),
+    ("API_KEYS=@@", "4k" + noise(30), "secret"),
+    ("https://@@@git.internal/a/b.git", "4f" + noise(38, "0123456789abcdef"), "secret"),
+    ("https://@@", "discord" + ".com/api/webhooks/123456789012345678/" + noise(68), "discord-webhook"),
 ]
 
 ORDINARY = [
     "token = get_token()",
     "password: str",
     "max_tokens=4096",
+    "MAX_TOKENS=128000 TOKEN_TYPE=urn:ietf:jwt SECRET_STORE=prod-vault-eu2b",
+    "SECRET_ID=123e4567-e89b-12d3-a456-426614174000",
+    "PASSWORD=read_v2(path)",
+    "ssh://continuous-integration@host",
     "connect(password=password, token=self.token)",
     "password = base64.b64decode(rest)",
     'input("Password: ").strip() + "!"',

@@ -48,6 +48,7 @@ def test_paths_switches_and_common_words_in_the_environment_are_not():
         "PWD": "/home/ann/x1y2z3",
         "SIGNING_KEY": "/etc/keys/signing.pem",
         "USE_TOKEN": "true",
+        "SECRET_STORE": "production-vault-2",
         "DB_PASSWORD": "postgres",
         "BUILD_ID": "a1b2c3d4e5f6",
     }
