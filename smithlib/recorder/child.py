@@ -12,6 +12,8 @@ from ptyprocess import PtyProcess
 
 from ..errors import SmithError
 
+_NO_PAGERS = dict.fromkeys(("PAGER", "GIT_PAGER", "MANPAGER", "GH_PAGER", "SYSTEMD_PAGER", "AWS_PAGER"), "cat")
+
 
 class CannotRunError(SmithError):
     status = 126
@@ -49,6 +51,8 @@ def _inherited_descriptors() -> list[int]:
 def spawn(argv: Sequence[str], session: str, stdin: int | None, to_terminal: bool) -> PtyProcess:
     """`stdin` goes to the command as it is; with None it reads the pseudo-terminal."""
     modes = termios.tcgetattr(0) if stdin is None else None
+    # The pseudo-terminal invites a pager, which would wait for ever where nobody can see it or press a key.
+    pagers = {} if stdin is None and to_terminal else _NO_PAGERS
     given = [] if stdin is None else [os.dup(stdin)]
 
     def prepare() -> None:
@@ -64,14 +68,14 @@ def spawn(argv: Sequence[str], session: str, stdin: int | None, to_terminal: boo
     try:
         return PtyProcess.spawn(
             list(argv),
-            env={**os.environ, "SMITH_SESSION": session},
+            env={**os.environ, **pagers, "SMITH_SESSION": session},
             preexec_fn=prepare,
             dimensions=window_size(),
             pass_fds=[*given, *_inherited_descriptors()],
         )
     except OSError as error:
         kind = NoSuchCommandError if isinstance(error, FileNotFoundError) else CannotRunError
-        raise kind(f"{argv[0]}: {error.strerror or 'command not found'}") from None
+        raise kind(f"{argv[0]}: {os.strerror(error.errno) if error.errno else 'command not found'}") from None
     finally:
         for fd in given:
             os.close(fd)

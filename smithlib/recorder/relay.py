@@ -119,3 +119,4 @@ class Relay:
     def signal(self, number: int) -> None:
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(self._child.pid, number)
+            os.killpg(self._child.pid, signal.SIGCONT)  # a stopped command would never act on it

@@ -122,3 +122,24 @@ def test_on_a_terminal_size_and_keys_pass_through_and_keystrokes_are_not_recorde
         terminal.send("\x03")
         terminal.wait_for("status 130", "restored")
     assert b"got 9\r\n" in recorded(sh) and b"swordfish" not in recorded(sh)
+
+
+def test_a_command_is_told_not_to_page_where_nobody_could_press_a_key(sh):
+    pagers = {"PAGER": "less", "GIT_PAGER": "less"}
+    assert sh("smith-run -- sh -c 'echo $PAGER $GIT_PAGER'", env=pagers).stdout == "cat cat\n"
+    with Terminal("sh", "-c", "PAGER=less smith-run -- sh -c 'echo pager $PAGER'") as terminal:
+        terminal.wait_for("pager less")
+
+
+def test_a_signal_ends_a_command_that_is_stopped():
+    with start("echo $$; exec cat") as run:
+        os.kill(int(run.stdout.readline()), signal.SIGSTOP)
+        run.send_signal(signal.SIGTERM)
+        try:
+            assert run.wait(timeout=20) == 128 + signal.SIGTERM
+        finally:
+            run.kill()
+
+
+def test_a_file_that_is_no_program_is_not_called_missing(sh):
+    assert "format" in sh("echo true > job; chmod +x job; smith-run -- ./job", status=126).stderr
