@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from . import limits
+from .errors import InputError
 from .times import to_ms
 
 TYPE_CHECKING = False
@@ -27,6 +28,8 @@ class Filter:
         since: When | None = None,
         until: When | None = None,
     ) -> None:
+        if "" in (cwd, touched):  # most likely an unset variable, which must not choose every session
+            raise InputError(f"the path to filter by ({'cwd' if cwd == '' else 'touched'}) is empty")
         # A session may have recorded the folder with or without its symbolic links resolved.
         spellings = () if cwd is None else (os.path.abspath(cwd), os.path.realpath(cwd))
         self.folders = tuple(os.path.join(folder, "") for folder in spellings)

@@ -7,9 +7,9 @@ from .model import now_ms
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from datetime import datetime
+    from datetime import date
 
-    When = datetime | int | str
+    When = date | int | str
 
 _UNIT_NAMES = {
     1: "s sec secs second seconds",
@@ -27,7 +27,11 @@ def to_ms(when: When, end_of_day: bool = False) -> int:
     if isinstance(when, int):
         return when
     if not isinstance(when, str):
-        return round(when.timestamp() * 1000)
+        if hasattr(when, "timestamp"):
+            return round(float(when.timestamp()) * 1000)
+        if not hasattr(when, "isoformat"):
+            raise InputError(f"{when!r} is not a time: give a datetime, a date, text or whole milliseconds")
+        when = when.isoformat()
     text = when.strip().lower()
     if text == "now":
         return now_ms()

@@ -113,7 +113,10 @@ def _stdin_lines() -> Iterator[tuple[list[str], Parse]]:
         if complete:
             text = pending[:end].decode("utf-8", "surrogateescape")
             del pending[:end]
-            yield (text.split("\0"), _whole) if separator == b"\0" else (text.split("\n"), parse_line)
+            if separator == b"\0":
+                yield text.split("\0"), _whole
+            else:
+                yield text.replace("\r", "\n").split("\n"), parse_line
         if len(pending) > _LONGEST_LINE:
             raise InputError(f"a line of input is longer than the limit of {_LONGEST_LINE >> 20} MiB")
         if not data:

@@ -6,6 +6,7 @@ import os
 from contextlib import contextmanager
 
 from .. import writing
+from ..errors import InputError
 from ..masking import Masker, fingerprint
 from ..model import KINDS, Draft, Text
 from ..session import mask_labels
@@ -41,6 +42,8 @@ class Copier:
     """Stored entries were masked when first written, so only the listed `secrets` are masked here."""
 
     def __init__(self, reader: Reader, secrets: Sequence[str]) -> None:
+        if isinstance(secrets, str):  # each of its letters would be masked, and in place for good
+            raise InputError("give the strings to scrub as a list, not as one string")
         self.reader = reader
         self.secrets = secrets
         self.masker = Masker.only(secrets)

@@ -58,3 +58,9 @@ def test_json_has_the_fields_of_the_contract_and_a_fork_inherits_no_usage(sh, hi
     }
     fork = json.loads(sh("smith-fork review | smith-ls --json -").stdout)
     assert (fork["usage"], fork["name"], fork["origin"]) == ({}, None, "abc1:8")
+
+
+def test_an_empty_path_does_not_choose_every_session(sh, history):
+    for flag in "--touched", "--cwd":
+        done = sh(f"smith-ls {flag} ''", status=2)
+        assert "is empty" in done.stderr and not done.stdout
