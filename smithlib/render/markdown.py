@@ -90,11 +90,16 @@ def _body(pieces: Iterable[str], is_prose: bool, is_whole: bool) -> Iterable[str
     return [f"{fence}\n{text}\n{fence}\n\n"] if len(fence) <= _LONGEST_FENCE else _indented([text])
 
 
+def call_hint(call: ToolCall) -> str:
+    """The argument that best tells one call of a tool from another."""
+    arguments = call.arguments if isinstance(call.arguments, dict) else {}
+    return next((text for name in _HINTS if isinstance(text := arguments.get(name), str)), "")
+
+
 def _summary(entry: Entry, block: Block, cutter: Cutter | None) -> str:
     if not isinstance(block, ToolCall):
         return block_heading(block) or entry.kind
-    arguments = block.arguments if isinstance(block.arguments, dict) and not cutter else {}
-    hint = next((text for name in _HINTS if isinstance(text := arguments.get(name), str)), "")
+    hint = "" if cutter else call_hint(block)
     shown = hint[:_HINT_LENGTH] + "…" * (len(hint) > _HINT_LENGTH)
     return f"→ {_code(block.name)} {_code(shown)}" if shown.strip() else f"→ {_code(block.name)}"
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ..errors import DamageError
 from ..model import ToolCall
+from .markdown import call_hint
 from .safe import one_line
 from .text import block_heading, paint
 
@@ -22,8 +23,8 @@ def preview(entry: Entry) -> str:
     """The start of an entry, on one line."""
     shown = []
     for block, pieces in entry.stream():
-        text = block_heading(block) if isinstance(block, ToolCall) else next(iter(pieces), "")[: 4 * _PREVIEW]
-        shown.append(" ".join(text.split()) or block_heading(block))
+        text = f"{block_heading(block)} {call_hint(block)}" if isinstance(block, ToolCall) else next(iter(pieces), "")
+        shown.append(" ".join(text[: 4 * _PREVIEW].split()) or block_heading(block))
     line = one_line(" ".join(shown))
     return line if len(line) <= _PREVIEW else line[: _PREVIEW - 1] + "…"
 

@@ -79,3 +79,7 @@ def test_a_huge_entry_with_no_newline_is_handled_in_bounded_memory(sh, history):
         assert peak_mb(f"smith-{command}".split()) < 60, command
     assert sh("smith-cat --json huge | wc -c; smith-grep -c 'ne+dle$' huge").stdout.split()[1:] == ["huge", "1"]
     assert sh("smith-cat --format raw huge | wc -c").stdout.strip() == "99000006"
+
+
+def test_the_tree_says_what_each_call_did(sh, history):
+    assert "→ bash make" in sh("smith-cat --tree review").stdout
