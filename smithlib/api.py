@@ -84,7 +84,10 @@ class Store:
 
         labels = {"name": name, "source": "smith", **labels}
         if "cwd" not in labels:
-            labels["cwd"] = os.getcwd()
+            try:
+                labels["cwd"] = os.getcwd()
+            except FileNotFoundError:
+                pass  # the folder was removed under this process
         return create(self.catalog, labels, masker, id, created, staged)
 
     def resume(self, ref: RefLike, *, masker: Masker | None = None) -> Session:
@@ -120,7 +123,7 @@ class Store:
         limit: int | None = None,
         on_error: OnError = raise_error,
     ) -> builtins.list[SessionInfo]:
-        """Newest activity first. Subagents' sessions come only if named, asked for, or as `children`."""
+        """Newest activity first. Subagents' sessions come only if named, asked for, orphaned, or as `children`."""
         from itertools import islice
 
         from .listing import SessionInfo, rows
@@ -128,9 +131,14 @@ class Store:
         catalog = self.catalog
         parent = None if children is None else catalog.resolve(parse_ref(children).session)[1]
         paths = catalog.paths() if refs is None else [path for path, _ in self._select(refs, on_error)[0]]
-        infos = map(SessionInfo, rows(catalog.disk, paths, catalog.label_of, on_error, where.admits if where else None))
-        everyone = parent is None and (subagents or refs is not None)
-        return [*islice((info for info in infos if everyone or info.parent_session == parent), limit)]
+        found = rows(catalog.disk, paths, catalog.label_of, on_error, where.admits if where else None)
+        infos: Iterator[SessionInfo] = map(SessionInfo, found)
+        if parent is not None:
+            infos = (info for info in infos if info.parent_session == parent)
+        elif refs is None and not subagents:
+            present = set(paths)
+            infos = (i for i in infos if i.parent_session is None or catalog.path_of(i.parent_session) not in present)
+        return [*islice(infos, limit)]
 
     def grep(
         self, pattern: str | Sequence[str], refs: Iterable[RefLike] | None = None, **options: Any
@@ -239,6 +247,8 @@ class Store:
         """What is wrong: nothing if all is healthy, unless `notes` asks for a word on each session."""
         from .audit import Audit
 
+        if isinstance(secrets, str):
+            raise InputError("give the secrets as a list of strings")
         places = sorted(self.catalog.places(required=True)) if refs is None else self._select(refs, on_error)[0]
         return [*Audit(self.catalog.disk, where, deep, secrets, notes).run(places, on_error)]
 

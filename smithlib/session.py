@@ -153,7 +153,7 @@ class Session:
         content: Content,
         *,
         meta: dict[str, Any] | None = None,
-        parent: int | None = SELECTED,
+        parent: Ref | int | None = SELECTED,
         time: datetime | int | None = None,
         key: str | None = None,
     ) -> Ref:
@@ -162,7 +162,7 @@ class Session:
         A `key` that was given before returns the first ref and adds nothing.
         """
         draft = self.masker.draft(make_draft(kind, content, meta))
-        return self.append_masked(draft, parent, now_ms() if time is None else to_ms(time), key)
+        return self.append_masked(draft, self._number(parent), now_ms() if time is None else to_ms(time), key)
 
     def append_masked(
         self, draft: Masked, parent: int | None, time_ms: int, key: str | None = None, encoded: Encoded | None = None
@@ -185,14 +185,21 @@ class Session:
     def output(self) -> Output:
         return Output(self)
 
-    def compact(self, summary: str, first_kept: int | None = None, *, meta: dict[str, Any] | None = None) -> Ref:
+    def compact(self, summary: str, first_kept: Ref | int | None = None, *, meta: dict[str, Any] | None = None) -> Ref:
         """Replace what precedes `first_kept` (by default everything) in the effective context. Removes nothing."""
-        kept = {} if first_kept is None else {"first_kept": first_kept}
+        kept = {} if first_kept is None else {"first_kept": self._number(first_kept)}
         return self.append("compaction", summary, meta={**(meta or {}), **kept})
 
-    def select(self, leaf: int | None) -> None:
+    def select(self, leaf: Ref | int | None) -> None:
         with self._change:
-            self._writer.select(leaf)
+            self._writer.select(self._number(leaf))
+
+    def _number(self, entry: Ref | int | None) -> int | None:
+        if not isinstance(entry, Ref):
+            return entry
+        if entry.session != self.id or entry.entry is None or entry.last is not None:
+            raise InputError(f"{entry}: not one entry of {self.id}")
+        return entry.entry
 
     def rename(self, name: str | None) -> None:
         self.describe(name=name)

@@ -61,7 +61,7 @@ def test_an_example_runs(sh, store, tmp_path, script):
 
 @pytest.fixture
 def awkward_names(store):
-    for name in "review", "re$(touch hacked)":
+    for name in "review", "re$(touch>hacked)":
         store.create(name).close()
 
 
@@ -72,7 +72,7 @@ def test_bash_completes_flags_choices_and_names_without_expanding_them(sh, awkwa
         return sorted(sh(f". {ROOT}/completions/bash/smith-cat; {call}").stdout.splitlines())
 
     assert complete("--tr") == ["--tree"] and complete("--format", "m") == ["markdown"]
-    assert complete("re") == [r"re\$\(touch\ hacked\)", "review"] and not (tmp_path / "hacked").exists()
+    assert complete("re") == [r"re\$\(touch\>hacked\)", "review"] and not (tmp_path / "hacked").exists()
 
 
 def test_fish_completes_flags_and_names(sh, awkward_names):

@@ -10,6 +10,7 @@ end
 
 complete -c smith-grep -s e -l regexp -d 'a pattern; with several, a line may match any' -x
 complete -c smith-grep -s i -l ignore-case -d 'ignore case'
+complete -c smith-grep -s E -l extended-regexp -d 'changes nothing: patterns are always extended'
 complete -c smith-grep -s F -l fixed-strings -d 'take patterns as plain text'
 complete -c smith-grep -s w -l word-regexp -d 'match only whole words'
 complete -c smith-grep -s l -l files-with-matches -d 'print only the id of each session that matches'

@@ -18,7 +18,7 @@ complete -c smith-ls -l touched -d 'only sessions in which a write or edit call 
 complete -c smith-ls -l since -d 'only from this time on: 7d, 2h, today, or an ISO date or time' -x
 complete -c smith-ls -l until -d 'only up to this time; a bare date includes that day' -x
 complete -c smith-ls -l ids -d 'print only ids'
-complete -c smith-ls -l names -d 'print only names, each once, and the ids of sessions without one'
+complete -c smith-ls -l names -d 'print only names, each once; the id where a name is missing or would not pass as a ref'
 complete -c smith-ls -l paths -d 'print only the files'"'"' paths'
 complete -c smith-ls -s 0 -l null -d 'end ids or paths with NUL and leave them unescaped, for xargs -0'
 complete -c smith-ls -l json -d 'print one JSON object for each session'

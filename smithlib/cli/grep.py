@@ -27,6 +27,7 @@ COMMAND = Command(
     [
         Flag("-e --regexp", "a pattern; with several, a line may match any", "PATTERN", repeat=True),
         Flag("-i --ignore-case", "ignore case"),
+        Flag("-E --extended-regexp", "changes nothing: patterns are always extended"),
         Flag("-F --fixed-strings", "take patterns as plain text"),
         Flag("-w --word-regexp", "match only whole words"),
         Flag("-l --files-with-matches", "print only the id of each session that matches"),

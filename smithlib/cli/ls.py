@@ -33,7 +33,7 @@ COMMAND = Command(
         ),
         *inputs.FILTER_FLAGS,
         Flag("--ids", "print only ids"),
-        Flag("--names", "print only names, each once, and the ids of sessions without one"),
+        Flag("--names", "print only names, each once; the id where a name is missing or would not pass as a ref"),
         Flag("--paths", "print only the files' paths"),
         Flag("-0 --null", "end ids or paths with NUL and leave them unescaped, for xargs -0"),
         Flag("--json", "print one JSON object for each session"),
@@ -77,6 +77,11 @@ def _print_table(infos: list[SessionInfo], console: Console) -> None:
         )
 
 
+def _name_as_ref(info: SessionInfo) -> str:
+    """A name that the next command would cut short, or take for a flag, gives way to the id."""
+    return info.name if info.name and info.name[0] != "-" and refs.quote(info.name) == info.name else info.session
+
+
 def execute(arguments: Arguments, console: Console) -> None:
     inputs.at_most_one(arguments, "--ids", "--names", "--paths", "--json")
     inputs.at_most_one(arguments, "--null", "--names", "--json")
@@ -102,8 +107,7 @@ def execute(arguments: Arguments, console: Console) -> None:
         for info in infos:
             console.line(refs.quote(info.path) if arguments.paths else info.session)
     elif arguments.names:
-        # A name that cannot be typed gives way to the id.
-        for name in dict.fromkeys(i.name if i.name and i.name.isprintable() else i.session for i in infos):
+        for name in dict.fromkeys(map(_name_as_ref, infos)):
             console.line(name)
     elif infos:
         _print_table(infos, console)

@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+import os
+
+from ..errors import InputError
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ..api import Store
@@ -9,6 +13,13 @@ if TYPE_CHECKING:
     from ..session import Session
     from .console import Console
     from .flags import Arguments
+
+
+def current_folder() -> str:
+    try:
+        return os.getcwd()
+    except FileNotFoundError:
+        raise InputError("the current folder has been removed; change to another") from None
 
 
 def open_session(store: Store, arguments: Arguments, console: Console, masker: Masker | None = None) -> Session:

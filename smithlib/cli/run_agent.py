@@ -15,7 +15,7 @@ from ..masking import Masker, Vault
 from ..refs import parse_ref
 from .console import Console
 from .flags import Arguments
-from .opening import open_session
+from .opening import current_folder, open_session
 
 
 def execute(store: Store, arguments: Arguments, console: Console) -> int:
@@ -43,15 +43,8 @@ def _check_free(store: Store, ref: str) -> None:
         store.resume(parse_ref(ref).session).close()
 
 
-def _current_folder() -> str:
-    try:
-        return os.getcwd()
-    except FileNotFoundError:
-        raise InputError("the current folder has been removed; change to another") from None
-
-
 def _converse(store: Store, arguments: Arguments, console: Console, interactive: bool) -> int:
-    folder = _current_folder()
+    folder = current_folder()
     provider = choose_provider(arguments.model, arguments.base_url, arguments.mock)
     prompt = read_prompt(arguments.operands, not (arguments.no_stdin or os.isatty(0)), console.say)
     if not (prompt or interactive or arguments.compact):

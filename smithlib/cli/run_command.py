@@ -15,7 +15,7 @@ from ..recorder.tape import Tape
 from ..session import Session
 from .console import Console, OutputError
 from .flags import Arguments
-from .opening import open_session
+from .opening import current_folder, open_session
 from .runner import OWN_FAILURE
 
 
@@ -24,11 +24,12 @@ def execute(store: Store, arguments: Arguments, console: Console) -> int:
     if not argv or arguments.operands:
         raise InputError("give the command, and nothing but options before it: smith-run [OPTION...] -- COMMAND")
     child.check_runnable(argv[0])
+    folder = current_folder()
     with open_session(store, arguments, console) as session:
-        return _record(session, argv, arguments, console)
+        return _record(session, argv, folder, arguments, console)
 
 
-def _record(session: Session, argv: list[str], arguments: Arguments, console: Console) -> int:
+def _record(session: Session, argv: list[str], folder: str, arguments: Arguments, console: Console) -> int:
     failures: list[Exception] = []
 
     def show(data: bytes) -> None:
@@ -58,7 +59,7 @@ def _record(session: Session, argv: list[str], arguments: Arguments, console: Co
     with session.batch():
         if not session.reader.summary.title:
             session.describe(title=session.masker.text(line)[:200])
-        started = session.append("event", f"$ {line}", meta={"command": argv[0], "cwd": os.getcwd()})
+        started = session.append("event", f"$ {line}", meta={"command": argv[0], "cwd": folder})
     show_entry(started)
     tape = Tape(session, show_entry, console.say)
     keyboard = not arguments.no_stdin and relay.has_keyboard()

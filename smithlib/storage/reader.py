@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import struct
 
 from ..errors import DamageError, NotFoundError
@@ -48,7 +49,12 @@ class Reader:
 
     @classmethod
     def open(cls, disk: Disk, path: str, label: str, on_damage: OnDamage = raise_error) -> Self:
-        log = Log(disk, disk.open(path), path, label)
+        try:
+            log = Log(disk, disk.open(path), path, label)
+        except FileNotFoundError:
+            if os.path.islink(path):  # not to be taken for a session that was removed on purpose
+                raise NotFoundError(f"{label}: a link to {os.readlink(path)}, which is missing") from None
+            raise
         reader = cls(log, *discover(log))
         reader.on_damage = on_damage
         if reader.flaw:

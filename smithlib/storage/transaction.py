@@ -46,6 +46,7 @@ class Transaction:
         self.lineage: dict[int, tuple[int, int, int]] = {}
         self._reader = Reader(self.log, self.committed.copy())
         self._failed = False
+        self._changed_depth = 0  # the open contexts down to this depth hold a finished change
 
     def view(self) -> Reader:
         """A reader of everything so far, committed or not. Valid until the next change."""
@@ -99,9 +100,13 @@ class Transaction:
         self.depth -= 1
         own_failure = self.appender.needs_mending
         if self.depth:
-            # Bad input is refused before it changes anything. Other failures may leave half an entry.
-            self._failed = self._failed or (error is not None and not isinstance(error, ValueError | LookupError))
+            if error is None:
+                self._changed_depth = self.depth
+            elif self._changed_depth > self.depth or not isinstance(error, ValueError | LookupError):
+                # Only bad input is refused before it changes anything, and only the outermost context can be undone.
+                self._failed = True
         else:
+            self._changed_depth = 0
             try:
                 if error is None:
                     if self._failed:

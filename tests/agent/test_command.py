@@ -177,6 +177,8 @@ def test_the_demo_fixes_its_script_without_loading_an_sdk(sh):
 def test_a_removed_current_folder_is_named(sh, tmp_path):
     command = f"mkdir gone && cd gone && rmdir ../gone && smith-run --mock {write_script(tmp_path, 'ok')} go"
     assert "the current folder has been removed" in sh(command, status=2).stderr
+    command = "mkdir gone && cd gone && rmdir ../gone && smith-run -- true"
+    assert "the current folder has been removed" in sh(command, status=125).stderr
 
 
 def test_a_signal_cuts_nothing_off_what_a_screen_draws_under_pythonunbuffered():

@@ -4,6 +4,7 @@ from datetime import date
 
 import pytest
 
+from smithlib import Ref
 from smithlib.errors import InputError
 from smithlib.filters import Filter
 
@@ -27,3 +28,52 @@ def test_seconds_are_not_taken_for_a_time():
 
 def test_refs_may_end_in_carriage_returns(sh, history):
     assert sh("smith-cat --json", input="review:1\rreview:2\r").stdout.count("\n") == 2
+
+
+def test_one_string_is_not_looked_for_letter_by_letter(history):
+    with pytest.raises(InputError, match="as a list"):
+        history.verify(secrets="careful")
+
+
+@pytest.mark.parametrize("name", ["abc 1", "abc1:2", "-h", "{x", "100%", "feature/login"])
+def test_every_line_of_names_leads_back_to_its_session(sh, history, name):
+    with history.create(name) as session:
+        session.append("user", "the newest")
+    assert sh("smith-ls -n 1 --names | smith-cat --format raw").stdout.strip() == "the newest"
+    assert sh('smith-cat --format raw "$(smith-ls -n 1 --names)"').stdout.strip() == "the newest"
+
+
+def test_a_ref_stands_for_an_entry_of_its_own_session_only(history):
+    with history.create() as session:
+        first = session.append("user", "one")
+        session.append("user", "two")
+        third = session.append("user", "three", parent=first)
+        session.compact("summary", third)
+        assert [entry.text for entry in session.reader.branch()] == ["one", "three", "summary"]
+        session.select(first)
+        assert session.leaf == 1
+        with pytest.raises(InputError, match="not one entry of"):
+            session.select(Ref("abc1", 2))
+
+
+def test_the_habit_of_grep_e_does_no_harm(sh, history):
+    assert sh("smith-grep -E -l 'compil(ing|ed)'").stdout == "abd2\n"
+
+
+@pytest.mark.parametrize("command", ["smith-ls", "smith-grep error", "smith-verify"])
+def test_a_link_to_a_missing_session_is_reported(sh, history, tmp_path, command):
+    (tmp_path / "store" / "far.smith").symlink_to(tmp_path / "unmounted" / "far.smith")
+    assert "far: a link to " in sh(command, status=2).stderr
+
+
+def test_a_subagent_is_listed_once_its_parent_is_gone(sh, history, tmp_path):
+    (tmp_path / "store" / "abc1.smith").unlink()
+    assert sh("smith-ls --ids").stdout.split() == ["abd2", "sub3"]
+
+
+def test_a_session_can_be_made_in_a_removed_folder(store, tmp_path, monkeypatch):
+    (tmp_path / "gone").mkdir()
+    monkeypatch.chdir(tmp_path / "gone")
+    (tmp_path / "gone").rmdir()
+    store.create("homeless").close()
+    assert store.info("homeless").cwd is None

@@ -6,6 +6,7 @@ import tracemalloc
 import pytest
 
 from smithlib import Image, NotFoundError, Store, Text
+from smithlib.errors import InputError, WriteError
 from smithlib.storage import records
 from tests.storage.simdisk import SimulatedDisk
 
@@ -197,3 +198,17 @@ def test_finding_an_entry_takes_logarithmic_reads(store):
         disk.calls = 0
         assert store.open("s").entry(number).number == number
         assert disk.calls < 40
+
+
+def test_half_of_an_inner_batch_is_never_committed(store):
+    with store.create(id="s") as session:
+        with pytest.raises(WriteError, match="none of it was kept"), session.batch():  # noqa: SIM117
+            with pytest.raises(InputError), session.batch():
+                session.append("user", "half")
+                session.append("user", "of a pair", parent=9)
+        with session.batch():
+            session.append("user", "kept")
+            with pytest.raises(InputError), session.batch():
+                session.append("user", "refused before any change", parent=9)
+    with store.open("s") as reader:
+        assert reader.count == 1 and reader.entry(1).text == "kept"
