@@ -5,6 +5,7 @@ search-clanker-history keeps no index and cannot list, so it is timed only where
 
 from __future__ import annotations
 
+import os
 import shutil
 import subprocess
 import sys
@@ -57,14 +58,21 @@ def report(bench: Bench, work: str, ours: float, theirs: dict[str, float], targe
 def first_import(bench: Bench, home: Path, peers: Peers, name: str) -> None:
     store = bench.scratch / "import-store"
     command = ["smith-import", "-q", "--dir", store, home / ".claude" / "projects"]
-    [ours] = bench.seconds(command, runs=1 if bench.size > 2e8 else 3, before=lambda: shutil.rmtree(store, True))
+    runs = 1 if bench.size > 2e8 else 3
+
+    def clear() -> None:
+        for folder in store, peers.cache:
+            shutil.rmtree(folder, ignore_errors=True)
+        os.sync()  # so that neither waits for what was written before it
+
+    [ours] = bench.seconds(command, runs=runs, before=clear)
     theirs = {
-        peer: bench.seconds(work, runs=1 if bench.size > 2e8 else 3, before=lambda: shutil.rmtree(peers.cache, True))[0]
+        peer: bench.seconds(work, runs=runs, before=clear)[0]
         for peer, work in peers.commands({READER: ["--find", RARE_WORD]}).items()
     }
     report(bench, f"{name}: first import, masking on", ours, theirs, 2)
     bench.amount(f"{name}: first import", sum(path.stat().st_size for path in files_under(home)) / 1e6 / ours, "MB/s")
-    shutil.rmtree(store)
+    shutil.rmtree(store, ignore_errors=True)
 
 
 def reading(bench: Bench, home: Path, peers: Peers, name: str) -> None:

@@ -40,6 +40,7 @@ def _find_in_line(finder: Finder, line: bytes, depth: int) -> list[Span]:
     items = []  # of arrays, where a key block may be spread over many
     key, key_end, key_suspect = b"", -1, False
     suspect = finder.suspect(line)
+    has_key_block = finder.rules and b"PRIVATE KEY" in line
     for match in regex(_STRING).finditer(line):
         start, end = match.span(1)
         is_value = match.start() == key_end
@@ -53,10 +54,12 @@ def _find_in_line(finder: Finder, line: bytes, depth: int) -> list[Span]:
             suspect = finder.suspect(line, end)
         if match[2]:
             key, key_end, key_suspect = match[1], match.end(), hit
+        elif suspect < 0 and not has_key_block:
+            break
     if not _is_json(line):
         view = unescaped(line)
         spans += finder.find(line) + view.back(finder.find(view.data))
-    elif finder.rules:
+    elif has_key_block:
         spans += clip(merge(keyblocks.find(line)), items)
     return spans
 

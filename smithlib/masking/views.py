@@ -63,10 +63,10 @@ def unescaped(data: bytes) -> View:
 
 def _decoded_quickly(data: bytes) -> bytes | None:
     """By the C decoder, if these are the insides of a well-formed JSON string."""
-    import json
+    import orjson
 
     try:
-        return encode(json.loads(f'"{data.decode()}"'))
+        return encode(orjson.loads(b'"%b"' % data))
     except ValueError:
         return None
 

@@ -22,31 +22,51 @@ def encode(value: Any, lift: Callable[[str], int] | None = None, *, binary: bool
 
     `lift` takes each string value out, in encoded order, and returns its length.
     """
-
-    def prepare(item: Any, depth: int) -> Any:
-        if isinstance(item, str):
-            return cbor2.CBORTag(_LIFTED, lift(item)) if lift else item if item.isascii() else _string(item)
-        if item is None or isinstance(item, int) or (binary and isinstance(item, bytes)):
-            return item
-        if isinstance(item, float) and -_INFINITY < item < _INFINITY:
-            return item
-        if depth == limits.NESTING:
-            raise InputError(f"a value is nested deeper than the limit of {limits.NESTING} levels")
-        if isinstance(item, dict):
-            keys = sorted(item, key=_key_order) if lift else item
-            return {
-                key if type(key) is str and key.isascii() else _string(key): prepare(item[key], depth + 1)
-                for key in keys
-            }
-        if isinstance(item, list | tuple):
-            return [prepare(element, depth + 1) for element in item]
-        shown = repr(item) if isinstance(item, float) else f"a {type(item).__name__}"
-        raise InputError(f"{shown} is not a JSON value")
-
-    data = cbor2.dumps(prepare(value, 0), canonical=True)
+    # cbor2's own canonical mode takes seven times as long, so keys come sorted and only floats go through it.
+    data = cbor2.dumps(_prepared(value, lift, binary, 0), default=_write_float)
     if len(data) > limits.STRUCTURE_BYTES:
         raise InputError(f"a structured value is larger than the limit of {limits.STRUCTURE_BYTES >> 20} MiB")
     return data
+
+
+def _prepared(item: Any, lift: Callable[[str], int] | None, binary: bool, depth: int) -> Any:
+    if isinstance(item, str):
+        return cbor2.CBORTag(_LIFTED, lift(item)) if lift else item if item.isascii() else _string(item)
+    if isinstance(item, dict) and depth < limits.NESTING:
+        prepared = {}
+        plain = _is_ascii(item)
+        for key in sorted(sorted(item), key=len) if plain else sorted(item, key=_key_order):
+            value = item[key]
+            prepared[key if plain else _string(key)] = (
+                value if type(value) is int else _prepared(value, lift, binary, depth + 1)
+            )
+        return prepared
+    if item is None or isinstance(item, int) or (binary and isinstance(item, bytes)):
+        return item
+    if isinstance(item, float) and -_INFINITY < item < _INFINITY:
+        return _Float(item)
+    if depth == limits.NESTING:
+        raise InputError(f"a value is nested deeper than the limit of {limits.NESTING} levels")
+    if isinstance(item, list | tuple):
+        return [_prepared(element, lift, binary, depth + 1) for element in item]
+    shown = repr(item) if isinstance(item, float) else f"a {type(item).__name__}"
+    raise InputError(f"{shown} is not a JSON value")
+
+
+class _Float:
+    def __init__(self, value: float) -> None:
+        self.value = value
+
+
+def _write_float(encoder: cbor2.CBOREncoder, number: _Float) -> None:
+    encoder.write(cbor2.dumps(number.value, canonical=True))
+
+
+def _is_ascii(keys: dict[Any, Any]) -> bool:
+    try:
+        return "".join(keys).isascii()
+    except TypeError:
+        return False
 
 
 def _string(text: Any) -> Any:
@@ -60,8 +80,7 @@ def _string(text: Any) -> Any:
 
 
 def _key_order(key: Any) -> tuple[int, bytes]:
-    is_short = type(key) is str and len(key) < 24 and key.isascii()
-    encoded = b"%c%b" % (0x60 + len(key), key.encode()) if is_short else cbor2.dumps(_string(key))
+    encoded = cbor2.dumps(_string(key))
     return len(encoded), encoded
 
 

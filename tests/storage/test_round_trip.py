@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 from unittest import mock
 
+import cbor2
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -52,6 +53,12 @@ def test_entries_come_back_as_written(written):
         read = [(Draft(e.kind, list(e.blocks), e.meta), e.time_ms, e.parent or 0) for e in reader.entries()]
     assert read == [(draft, time, min(parent, index)) for index, (draft, time, parent) in enumerate(written)]
     assert store.verify(deep=True) == []
+
+
+@given(values)
+def test_payloads_are_canonical_cbor(value):
+    data = payload.encode(value)
+    assert cbor2.dumps(cbor2.loads(data), canonical=True) == data
 
 
 @given(st.binary(max_size=60))
