@@ -98,7 +98,7 @@ class Store:
         place = self.catalog.resolve(ref.session)
         if ref.entry is not None:
             with self.catalog.open(place) as reader:
-                reader.link(ref.entry)  # raises before anything is written
+                reader.check_number(ref.entry)  # before anything is written
         session = resume(self.catalog, place, masker)
         if ref.entry is not None:
             session.select(ref.entry)

@@ -54,7 +54,7 @@ class Selector:
         reader, view = self.reader, self._view
         leaf = view.leaf if ref.entry is None else ref.entry
         if leaf is not None:
-            reader.link(leaf)  # raises if there is no such entry
+            reader.check_number(leaf)
         if view.effective:
             entries: list[Entry] = [*filter(view.admits, reader.effective(leaf))]
             return entries if view.tail is None else entries[max(len(entries) - view.tail, 0) :]

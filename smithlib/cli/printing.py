@@ -21,7 +21,8 @@ if TYPE_CHECKING:
     Render = Callable[[Entry, Cutter | None], Iterable[bytes]]
     Piece = bytes | tuple[bool, str]  # output, or a message and whether it is an error
 
-_SESSIONS_PER_TASK = 8
+_WORTH_A_PROCESS = 16
+_SESSIONS_PER_TASK = 2  # few, or a worker fills its pipe and waits
 _GATHERED_BYTES = 256 * 1024
 
 
@@ -64,9 +65,10 @@ class Printer:
         from itertools import groupby
 
         sessions = [[*group] for _, group in groupby(refs, lambda ref: ref.session)]
-        if len(sessions) > 2 * _SESSIONS_PER_TASK:
+        if len(sessions) > _WORTH_A_PROCESS:
             from .. import parallel
 
+            parallel.widen_pipe(1)
             self.emit(self.pieces(sessions[0]))
             tasks = parallel.batches(sessions[1:-1], _SESSIONS_PER_TASK)
             self.emit(parallel.in_order(self.gathered, tasks, self.store.catalog.disk.workers))

@@ -165,13 +165,13 @@ class Reader:
         body = commit.encode()
         return self.log.read(commit.end - len(body) + 8, len(body) - 8) == body[8:]
 
-    def _check_number(self, number: int) -> None:
+    def check_number(self, number: int) -> None:
         if not 0 < number <= self.state.entries:
             held = f"entries 1-{self.count}" if self.count else "no entries"
             raise NotFoundError(f"{self.id}:{number}: no such entry (the session has {held})")
 
     def entry(self, number: int) -> StoredEntry:
-        self._check_number(number)
+        self.check_number(number)
         segment, table = self.index.locate(number)
         row = number - segment.first
         start = table.offsets[row]
@@ -200,7 +200,7 @@ class Reader:
 
     def link(self, number: int) -> tuple[int | None, str]:
         """An entry's parent and kind, from the index alone."""
-        self._check_number(number)
+        self.check_number(number)
         segment, table = self.index.locate(number)
         parent, kind = table.parents[number - segment.first], table.kinds[number - segment.first]
         if parent >= number or kind >= len(KINDS):
