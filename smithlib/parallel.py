@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 _RESULT, _DONE, _FAILED = range(3)
 _MAX_WORKERS = 16
+_CORE_FIELD = 36  # "processor" in proc_pid_stat(5), counted from after the name
 
 
 def cores() -> int:
@@ -81,7 +82,7 @@ def _start(
     reading, writing = os.pipe()
     try:
         widen_pipe(writing)
-        if not (pid := os.fork()):
+        if not (pid := _fork_apart()):
             _serve(work, tasks, writing, [reading, *[pipe.fileno() for pipe in inherited]])
     except OSError:
         os.close(reading)
@@ -89,6 +90,23 @@ def _start(
     finally:
         os.close(writing)
     return pid, open(reading, "rb")
+
+
+def _fork_apart() -> int:
+    """A kernel may start the child on its parent's core, and leave one of them waiting for milliseconds."""
+    try:
+        with open("/proc/self/stat", "rb", buffering=0) as status:
+            core = int(status.read(4096).rpartition(b")")[2].split()[_CORE_FIELD])
+    except OSError:
+        return os.fork()
+    allowed = os.sched_getaffinity(0)
+    pid = os.fork()
+    try:  # in both processes, since either may run first
+        os.sched_setaffinity(pid, allowed - {core})
+        os.sched_setaffinity(pid, allowed)
+    except OSError:
+        pass  # there is one core, or the child has ended
+    return pid
 
 
 def _serve(work: Callable[[Task], Iterable[Result]], tasks: Sequence[Task], fd: int, unused: list[int]) -> NoReturn:

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from .sieve import Sieve
 
 _FEW_LITERALS = 6
+_HEAD_BYTES = 6
 # Loading Hyperscan pays off past this much text or, with a literal to go by, once this many lines were confirmed.
 _SIEVE_BYTES = 64 << 10
 _SIEVE_LINES = 4000
@@ -48,6 +49,8 @@ class Matcher:
         self._folds = True in cases
         self._needles = [[_needles(text.lower() if self._folds else text) for text in clause] for clause in clauses]
         self._literals = [text.lower() if self._folds else text for text in literals.strongest(clauses)]
+        heads = [text[:_HEAD_BYTES] for text in self._literals] if len(self._literals) <= _FEW_LITERALS else []
+        self._starts = heads + [head[:at] + b"\x1b" for head in heads for at in range(1, len(head))]
         # An exact pattern is its literals: finding one needs no confirming.
         self.is_exact = bool(exact and all(exact) and not word and len(cases) == 1 and b"\r" not in b"".join(exact))
         self._words = [text for text in self._literals if self.is_exact and b" " not in searchtext.spaced_words(text)]
@@ -114,6 +117,14 @@ class Matcher:
         if len(self._literals) == 1:
             return _lines_with(text, self._literals[0])
         return sorted({line for literal in self._literals for line in _lines_with(text, literal)})
+
+    def may_hide_match(self, text: bytes) -> bool:
+        """Whether text may match without its escape sequences: a literal's start is there, whole or up to an ESC."""
+        if self._folds:
+            if searchtext.has_odd_case(text):
+                return True
+            text = stringzilla.translate(text, searchtext.LOWER_CASE)
+        return not self._starts or any([stringzilla.contains(text, start) for start in self._starts])  # noqa: C419
 
     def has_match(self, text: bytes) -> bool:
         """Whether any line of regular text matches."""

@@ -146,7 +146,9 @@ def _scan_entries(reader: Reader, query: Query, segment: Segment, table: Table, 
         if entry.flags & (OPEN | layout.CHUNKED):
             for owner, lines in search_pieces(matcher, _joined_pieces(reader, entry)):
                 yield *owner, lines
-        elif lines := matching_lines(matcher, searchtext.without_escapes(entry.body[entry.text_start :])):
+        elif matcher.may_hide_match(text := entry.body[entry.text_start :]) and (
+            lines := matching_lines(matcher, searchtext.without_escapes(text))
+        ):
             yield entry.number, entry.kind, entry.time_ms, lines
 
 

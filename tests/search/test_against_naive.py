@@ -204,3 +204,13 @@ def test_a_rare_word_reads_little_more_than_the_vocabularies():
     disk.bytes_read = 0
     assert [match.entry for match in store.grep("needle")] == [4001]
     assert disk.bytes_read < store.info("s").bytes / 10
+
+
+@pytest.mark.parametrize("ignore_case", [False, True])
+def test_a_word_is_found_wherever_a_colour_splits_it(store, ignore_case):
+    word = "Splitword"
+    with store.create() as session:
+        for at in range(len(word) + 1):
+            session.append("user", f"{word[:at]}\x1b[1m{word[at:]}")
+    found = store.grep(word.upper() if ignore_case else word, ignore_case=ignore_case)
+    assert [match.line for match in found] == [word] * (len(word) + 1)
