@@ -18,11 +18,11 @@ from smithlib import Store, Text, ToolCall
 from ..harness import BIN, Bench
 
 BUDGETS = {
-    "start-up": 1,
-    "encoding 1,000 entries": 1,
-    "decoding 1,000 entries": 1,
-    "forking 1,000 entries": 1,
-    "128 batched pings": 1,
+    "start-up": 21,
+    "encoding 1,000 entries": 84,
+    "decoding 1,000 entries": 77,
+    "forking 1,000 entries": 138,
+    "128 batched pings": 3.9,
 }
 
 _CODEC = """
@@ -45,9 +45,8 @@ if sys.argv[2] == "decode":
 
 def _millions(*argv: str | Path, input: str = "") -> float:
     environment = {"PYTHONHASHSEED": "0", "PATH": os.environ["PATH"]}
-    subprocess.run(
-        [sys.executable, *argv], env=environment, input=input, capture_output=True, text=True
-    )  # caches bytecode
+    # A first run caches the bytecode.
+    subprocess.run([sys.executable, *argv], env=environment, input=input, capture_output=True, text=True)
     done = subprocess.run(
         ["valgrind", "--tool=callgrind", f"--callgrind-out-file={os.devnull}", sys.executable, *argv],
         env=environment,

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     Parts = tuple[list[tuple[Descriptor, int]], int]
 
 _HEAD_SIZE, _BLOCK_SIZE = HEAD.size, BLOCK.size
+_unpack_head, _unpack_block = HEAD.unpack_from, BLOCK.unpack_from
 _CHUNK_RECORD = records.HEADER_SIZE + CHUNK_HEAD.size + CHUNK_SIZE
 
 
@@ -31,7 +32,7 @@ def decode_head(body: bytes) -> tuple[int, ...] | None:
     """The fields of layout.HEAD, or None if they contradict each other or the body."""
     if len(body) <= _HEAD_SIZE:
         return None
-    head = HEAD.unpack_from(body)
+    head = _unpack_head(body)
     number, parent, time_ms, kind, flags, blocks, system, compaction, size, text_start = head
     sound = (
         parent < number
@@ -48,7 +49,7 @@ def decode_parts(body: bytes, blocks: int, size: int, text_start: int) -> Parts 
     """None if the descriptors overlap or reach outside the entry."""
     at = _HEAD_SIZE + blocks * _BLOCK_SIZE
     parts, floor = [], 0
-    for part in (BLOCK.unpack_from(body, _HEAD_SIZE),) if blocks == 1 else BLOCK.iter_unpack(body[_HEAD_SIZE:at]):
+    for part in (_unpack_block(body, _HEAD_SIZE),) if blocks == 1 else BLOCK.iter_unpack(body[_HEAD_SIZE:at]):
         type, _, _, start, length, label_length, payload_length = part
         if type > TOOL_RESULT or start < floor:
             return None

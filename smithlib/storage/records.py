@@ -31,6 +31,7 @@ HEADER_SIZE = HEADER.size
 MAX_BODY = limits.IMAGE_BYTES
 
 _FIELDS = struct.Struct("<BBIQ")
+_unpack_header = HEADER.unpack_from
 
 
 def header_check(fields: bytes, offset: int) -> int:
@@ -45,9 +46,10 @@ def encode_header(type: int, body: bytes, offset: int, salt: int) -> bytes:
 
 def decode_header(data: bytes, at: int, offset: int, salt: int) -> tuple[int, int, int] | None:
     """Type, body length and body checksum of the intact header at `data[at]`, else None."""
-    if len(data) < at + HEADER_SIZE:
+    try:
+        _, type, length, body_check, check = _unpack_header(data, at)
+    except struct.error:
         return None
-    _, type, length, body_check, check = HEADER.unpack_from(data, at)
     if checksum(data[at : at + 14], offset) & 0xFFFFFFFF != check ^ salt or length > MAX_BODY:
         return None
     return type, length, body_check

@@ -213,13 +213,10 @@ class Transaction:
         state, appender = self.state, self.appender
         if appender.needs_mending:
             appender.mend(sync=not self.staged)
-        # The summary again, unless it is near, so that a listing finds it in the last page.
-        far = appender.end - state.summary > 4096
-        summary = self.log.record(state.summary, records.SUMMARY) if far else b""
         if sealing.is_due_at_close(state, appender.end) or sealing.is_due(state, appender.end):
             self.seal()
-        if summary:
-            state.summary = self.add(records.SUMMARY, summary)
+        if appender.end - state.summary > 4096:  # again, so that a listing finds it in the last page
+            state.summary = self.add(records.SUMMARY, self.log.record(state.summary, records.SUMMARY))
         state.closed = True
         if self.staged:
             self._publish()
