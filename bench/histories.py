@@ -121,4 +121,5 @@ def only_session(store: Path) -> Path:
 
 
 def size_name(size: int) -> str:
-    return f"{size / 1e9:g} GB" if size >= 1e9 else f"{size / 1e6:g} MB" if size >= 1e6 else f"{size / 1e3:g} KB"
+    unit, name = (1e9, "GB") if size >= 1e9 else (1e6, "MB") if size >= 1e6 else (1e3, "KB")
+    return f"{size / unit:.3g} {name}"

@@ -145,8 +145,10 @@ def codec(bench: Bench) -> None:
 
         if typed() != from_cbor():
             raise SystemExit("bench: the two decodings differ")
-        ours, theirs = bench.seconds(typed, from_cbor)
+        texts = [body[entry.text_start :] for entry, body in zip(entries, bodies, strict=True)]
+        ours, floor, theirs = bench.seconds(typed, lambda: [text.decode() for text in texts], from_cbor)
     bench.faster("text and names of one entry", ours / len(bodies), "from CBOR", theirs / len(bodies), 5)
+    bench.faster("  the floor: decoding its UTF-8 alone", floor / len(bodies), "from CBOR", theirs / len(bodies))
 
 
 def run(bench: Bench) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import statistics
+import sys
 from pathlib import Path
 
 from smithlib import Store
@@ -23,6 +24,25 @@ QUERIES = {
 }
 FEW_QUERIES = {label: QUERIES[label] for label in ("a rare word", "a regex with no literal", "error")}
 
+# The least that any Python program pays to look at the end of each file, on every core.
+_BARE_READS = """
+import os, sys
+os.chdir(sys.argv[1])
+names, cores = os.listdir(), len(os.sched_getaffinity(0))
+share = next((share for share in range(1, cores) if not os.fork()), 0)
+for name in names[share::cores]:
+    fd = os.open(name, os.O_RDONLY)
+    os.pread(fd, 8192, max(os.lseek(fd, 0, os.SEEK_END) - 8192, 0))
+    os.close(fd)
+for _ in range(0 if share else cores - 1):
+    os.wait()
+os._exit(0)
+"""
+
+
+def bare_reads(store: Path) -> list[str | Path]:
+    return [sys.executable, "-c", _BARE_READS, store]
+
 
 def ripgrep(home: Path, *query: str) -> list[str | Path]:
     return ["rg", "--no-config", "--no-ignore", *query, home / ".claude"]
@@ -31,7 +51,7 @@ def ripgrep(home: Path, *query: str) -> list[str | Path]:
 def compare(bench: Bench, name: str, home: Path, queries: dict[str, list[str]], target: float | None) -> list[float]:
     store, ratios = histories.imported(home), []
     for label, query in queries.items():
-        ours, theirs = bench.seconds(["smith-grep", "--dir", store, *query], ripgrep(home, *query))
+        ours, theirs = bench.seconds(["smith-grep", "--dir", store, *query], ripgrep(home, *query), runs=2 * bench.runs)
         ratios.append(bench.faster(f"{name}: {label}", ours, "ripgrep", theirs, target))
     return ratios
 
@@ -43,6 +63,9 @@ def run(bench: Bench) -> None:
     ratios = compare(bench, name, home, dict([rare]), 2) + compare(bench, name, home, dict(others), 1)
     mean = statistics.geometric_mean(ratios)
     bench.add(f"{name}: geometric mean of the above", "", "", f"{mean:.2f}x as fast", "≥ 2.5x", mean >= 2.5)
+
+    floor, theirs = bench.seconds(bare_reads(store), ripgrep(home, RARE_WORD), runs=3 * bench.runs)
+    bench.faster("  the floor: Python reads 8 KiB of each file", floor, "ripgrep", theirs)
 
     grep = ["smith-grep", "--dir", store]
     ours, theirs = bench.seconds(

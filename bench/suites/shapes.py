@@ -13,7 +13,7 @@ from smithlib import Store
 from .. import histories
 from ..harness import Bench, files_under, peak_mb
 from ..histories import RARE_WORD, size_name
-from .search import FEW_QUERIES, QUERIES, compare, ripgrep
+from .search import FEW_QUERIES, QUERIES, bare_reads, compare, ripgrep
 
 _LONGER_SESSION = 800_000
 _QUERIES = {label: QUERIES[label] for label in ("a rare word", "a regex with no literal")}
@@ -73,8 +73,10 @@ def longer_sessions(bench: Bench) -> None:
     home = histories.jsonl_chained(bench, size, _LONGER_SESSION)
     name, store = f"{len(files_under(home))} sessions of 800 KB", histories.imported(home)
     compare(bench, name, home, FEW_QUERIES, None)
-    ours, theirs = bench.seconds(["smith-ls", "--dir", store], ripgrep(home, RARE_WORD), runs=3 * bench.runs)
+    works = ["smith-ls", "--dir", store], bare_reads(store), ripgrep(home, RARE_WORD)
+    ours, floor, theirs = bench.seconds(*works, runs=3 * bench.runs)
     bench.within(f"{name}: ls", ours, "ripgrep's rare word", theirs, 0.6)
+    bench.within("  the floor: Python reads 8 KiB of each file", floor, "ripgrep's rare word", theirs)
 
 
 def often_resumed(bench: Bench) -> None:
