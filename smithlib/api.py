@@ -91,7 +91,7 @@ class Store:
         return create(self.catalog, labels, masker, id, created, staged)
 
     def resume(self, ref: RefLike, *, masker: Masker | None = None) -> Session:
-        """Open a session to write, repairing a torn tail. A ref to an entry selects it, to branch there."""
+        """Open a session to write, repairing a torn tail. With a ref to an entry, the next one branches there."""
         from .writing import resume
 
         ref = _single(ref)
@@ -101,7 +101,7 @@ class Store:
                 reader.check_number(ref.entry)  # before anything is written
         session = resume(self.catalog, place, masker)
         if ref.entry is not None:
-            session.select(ref.entry)
+            session.branch_at(ref.entry)
         return session
 
     def open(self, ref: RefLike, *, on_damage: Callable[[DamageError], None] = raise_error) -> Reader:

@@ -47,6 +47,13 @@ class DamageError(SmithError):
         self.start = start
         self.end = end
 
+    def for_writer(self, label: str) -> DamageError:
+        """The same, saying how to go on."""
+        if "--salvage" in str(self):
+            return self
+        advice = f"refusing to write; copy what is intact with: smith-fork --salvage {label}"
+        return DamageError(f"{self}; {advice}", self.start, self.end)
+
 
 def as_smith_error(error: Exception, label: str) -> SmithError:
     if isinstance(error, SmithError):

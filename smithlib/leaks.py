@@ -8,6 +8,7 @@ from stringzilla import find
 
 from .errors import DamageError
 from .masking import spellings
+from .masking.exact import cut_off_at
 from .search.matcher import Matcher
 from .search.scan import Query, scan_session
 from .storage import pages, records, repair
@@ -52,6 +53,13 @@ def _all_source(log: Log) -> Iterator[bytes]:
                 continue  # reported by the check of the file
 
 
+def _title(reader: Reader) -> str:
+    try:
+        return reader.summary.title or ""
+    except DamageError:
+        return ""  # reported by the check of the file
+
+
 def _saved_tail(log: Log, path: str) -> Iterator[bytes]:
     """The file as it is, and again without the page headers that could split a string."""
     fd = log.disk.open(path)
@@ -80,6 +88,9 @@ def find_leaks(reader: Reader, secrets: Sequence[str]) -> Iterator[Leak]:
     for index, (start, end) in _first_places(_steps(lambda at: log.read(at, _STEP), log.size), needles).items():
         if index not in in_entries:
             yield f"holds listed string {index}", (pages.file_offset(start), pages.file_size(end) - 1), None
+    for index, secret in enumerate(secrets, 1):
+        if cut_off_at(_title(reader), secret) >= 0:
+            yield f"its title ends in the start of listed string {index}", None, None
     for index in _first_places(_all_source(log), needles):
         yield f"its imported source holds listed string {index}", None, None
     for path in repair.leftovers(log.disk, log.path):

@@ -161,6 +161,13 @@ class Entry:
         raise NotImplementedError
 
     @property
+    def is_for_model(self) -> bool:
+        """Events are not, but for a recorded command's line and status. A tool's output comes again in its result."""
+        if self.kind == "event":
+            return "command" in self.meta or "status" in self.meta
+        return self.kind != "output" or "call" not in self.meta
+
+    @property
     def ref(self) -> Ref:
         return Ref(self.session, self.number)
 

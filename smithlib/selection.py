@@ -56,7 +56,7 @@ class Selector:
         if leaf is not None:
             reader.check_number(leaf)
         if view.effective:
-            entries: list[Entry] = [*filter(view.admits, reader.effective(leaf))]
+            entries: list[Entry] = [each for each in reader.effective(leaf) if each.is_for_model and view.admits(each)]
             return entries if view.tail is None else entries[max(len(entries) - view.tail, 0) :]
         forward: Iterable[int]
         backward: Iterable[int]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from _thread import RLock
+from binascii import b2a_base64
 
 from .errors import InputError, SmithError
 from .model import KINDS, Draft, Image, Masked, Ref, Text, Thinking, ToolCall, ToolResult, now_ms
@@ -120,6 +121,7 @@ class Session:
         self._transaction = writer.transaction
         self._lock = RLock()
         self._change = Batch(self, True)
+        self._unbranched: tuple[int, int | None] | None = None
         self.masker = masker
         self.id = writer.transaction.log.label
         self.path = writer.transaction.log.path
@@ -193,6 +195,14 @@ class Session:
     def select(self, leaf: Ref | int | None) -> None:
         with self._change:
             self._writer.select(self._number(leaf))
+            self._unbranched = None
+
+    def branch_at(self, leaf: int) -> None:
+        """As `select`, but closing with no entry added brings the earlier selection back."""
+        with self._change:
+            before = self.count, self.leaf
+            self._writer.select(leaf)
+            self._unbranched = before
 
     def _number(self, entry: Ref | int | None) -> int | None:
         if not isinstance(entry, Ref):
@@ -235,15 +245,26 @@ class Session:
 
         `images` are those whose base64 the lines hold, in order. `restart` begins a new version of the file.
         """
+        kept = []
+        for image in images:
+            if self.masker.holds_listed(image):
+                lines = lines.replace(b2a_base64(image, newline=False), b"")
+            else:
+                kept.append(image)
         masked = self.masker.source(lines)
         with self._change:
-            self._writer.add_source(masked, images, restart)
+            self._writer.add_source(masked, kept, restart)
 
     def close(self) -> None:
         with self._lock:
             if self._transaction.depth:
                 raise SmithError(f"{self.id}: cannot close inside a batch")
-            self._transaction.close()
+            before, self._unbranched = self._unbranched, None
+            try:
+                if before and before[0] == self.count:
+                    self.select(before[1])
+            finally:
+                self._transaction.close()
 
     def abandon(self) -> None:
         """Let go without writing, as a killed process would."""

@@ -41,7 +41,7 @@ def edited_paths(call: ToolCall) -> list[str]:
 
 def touches(reader: Reader, path: str) -> bool:
     """A relative `path` is taken from the current folder, and also as the end of any path."""
-    path = os.path.normpath(path)
+    path = os.path.normpath(path.replace("\\", "/"))
     wanted = {os.path.abspath(path), os.path.realpath(path)}
     query = Query(Matcher([os.path.basename(path)], fixed=True), kinds=["assistant"])
     for number, *_ in scan_session(reader, query):

@@ -132,4 +132,4 @@ def _add(session: Editor, records: list[Any]) -> None:
         if usage and isinstance(reply, str):
             session.remember(_REPLY, reply, max(output, counted or 0))
         if isinstance(title := record.get("customTitle") or record.get("aiTitle"), str):
-            session.describe(title=title[:1000])
+            session.describe(title=session.masker.text(title)[:1000])

@@ -13,7 +13,6 @@ from .excerpt import Excerpt
 BYTES_PER_TOKEN = 3  # low for prose and about right for code, so estimates err towards compacting
 _IMAGE_TOKENS = 1600
 _RECORDING_CHARACTERS = 16_000
-_RECORDING_EVENT_KEYS = {"command", "status"}  # of the events that hold a recorded command's line and exit status
 
 
 @dataclass
@@ -64,13 +63,13 @@ class Context:
 
     def add(self, entry: Entry) -> None:
         if entry.kind == "output":
-            if "call" not in entry.meta:  # a tool's output comes again, shortened, in its result
+            if entry.is_for_model:
                 self._add_recording(entry)
             return
         self._recording = None
         if entry.kind == "event" and entry.meta.get("plain"):
             self.make_plain()
-        if entry.kind == "event" and not entry.meta.keys() & _RECORDING_EVENT_KEYS:
+        if not entry.is_for_model:
             return
         masked = self._masker.draft(Draft(entry.kind, entry.blocks))
         item = Item(entry.ref, entry.kind, masked.blocks, entry.meta)

@@ -7,6 +7,7 @@ from queue import Empty, SimpleQueue
 from threading import Event, Thread
 from typing import Any, TypeVar
 
+from ..errors import DamageError
 from ..model import Block, Entry, Text
 from .context import Context
 from .conversation import Conversation, Hooks
@@ -30,8 +31,11 @@ class Turn:
         self.context = self._read_context()
 
     def _read_context(self) -> Context:
-        with self.conversation.effective() as entries:
-            return Context(entries, self.conversation.masker)
+        try:
+            with self.conversation.effective() as entries:
+                return Context(entries, self.conversation.masker)
+        except DamageError as error:
+            raise error.for_writer(self.conversation.id) from None
 
     def record(self, kind: str, content: str | Sequence[Block], *, durable: bool = True, **meta: Any) -> Entry:
         blocks = [Text(content)] if isinstance(content, str) else content

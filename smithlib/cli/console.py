@@ -82,6 +82,23 @@ class Console:
         self.say(str(error))
         self.status = self.status or error.status
 
+    def end_with_reader(self) -> None:
+        """For a command that may wait long between writes: die by SIGPIPE as soon as nobody reads its pipe."""
+        import _thread
+        import select
+        import signal
+        import stat
+
+        def watch() -> None:
+            poll = select.poll()
+            poll.register(1, 0)  # errors and hang-ups are always reported
+            poll.poll()
+            os.kill(os.getpid(), signal.SIGPIPE)
+
+        if stat.S_ISFIFO(os.fstat(1).st_mode):
+            signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+            _thread.start_new_thread(watch, ())
+
     def page(self) -> None:
         """On a terminal, send what follows through $PAGER."""
         if not self.is_terminal:
@@ -90,7 +107,9 @@ class Console:
         import subprocess
 
         command = os.environ.get("PAGER", "less" if shutil.which("less") else "").strip()
-        if command not in ("", "cat"):
+        if command.isalnum() and not shutil.which(command):
+            self.say(f"the pager {command} was not found")
+        elif command not in ("", "cat"):
             self._pager = subprocess.Popen(
                 command, shell=True, stdin=subprocess.PIPE, env={"LESS": "FRX", **os.environ}
             )

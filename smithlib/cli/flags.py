@@ -105,7 +105,7 @@ class Command:
             elif word.startswith("--"):
                 name, equals, value = word.partition("=")
                 self._take(arguments, name, value if equals else None, words)
-            elif word.startswith("-") and word != "-":
+            elif word.startswith("-") and word[1:2].strip():  # "- an item" is text
                 for end, letter in enumerate(word[1:], 2):
                     takes_value = self._flag("-" + letter).value
                     self._take(arguments, "-" + letter, (takes_value and word[end:]) or None, words)

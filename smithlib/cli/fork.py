@@ -19,7 +19,7 @@ COMMAND = Command(
     ["[OPTION...] [REF...]", "--salvage SESSION", "--scrub FILE --replace SESSION..."],
     [
         Flag("--before", "stop just short of the entry"),
-        Flag("--name", "name the copy", "NAME"),
+        Flag("--name", "name the copy", "NAME", parse=inputs.session_name),
         Flag("--salvage", "keep every intact entry of a damaged session, and list the gaps"),
         Flag("--scrub", "also mask the strings listed in FILE, one to a line", "FILE"),
         Flag("--replace", "with --scrub: rewrite the sessions themselves"),

@@ -29,11 +29,11 @@ def open_session(store: Store, arguments: Arguments, console: Console, masker: M
     else:
         session = store.resume(arguments.resume, masker=masker)
     try:
-        if arguments.resume is not None and arguments.name is not None:
-            session.rename(arguments.name)
         if arguments.id_file is not None:
             with open(arguments.id_file, "w", encoding="utf-8") as file:
                 file.write(session.id + "\n")
+        if arguments.resume is not None and arguments.name is not None:
+            session.rename(arguments.name)
     except BaseException:
         session.close()
         raise

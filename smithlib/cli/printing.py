@@ -152,6 +152,7 @@ class Printer:
         if self.selector is None:
             return
         self.console.flush()
+        self.console.end_with_reader()
         self.selector.reader.on_damage = self.console.report
         for entry in self.selector.reader.follow(across_writers=self.arguments.follow_forever):
             if self.view.admits(entry):

@@ -30,7 +30,7 @@ COMMAND = Command(
     "run an agent or a command in a recorded session",
     ["[OPTION...] [PROMPT]", "[OPTION...] -- COMMAND [ARG...]", "--observe SESSION", "--rpc"],
     [
-        Flag("--name", "name the session", "NAME"),
+        Flag("--name", "name the session", "NAME", parse=inputs.session_name),
         Flag("--resume", "continue this session; SESSION:N branches at entry N", "REF"),
         Flag("--observe", "watch this session, read-only", "SESSION"),
         Flag("--model", "the model, such as anthropic/NAME or openai/NAME (default: $SMITH_MODEL)", "PROVIDER/MODEL"),

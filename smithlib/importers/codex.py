@@ -123,10 +123,10 @@ class Codex(Format):
     def _item(self, record: Record, item: Record) -> list[Add]:
         sort, call = item["type"], item.get("call_id")
         if sort in _OUTPUTS and call:
-            return [Add(f"result {call}", "tool", steps.tool_result(call, *_output(item)))]
+            return [Add(self.timed_key(record, f"result {call}"), "tool", steps.tool_result(call, *_output(item)))]
         if sort in _CALLS and call:
             block = ToolCall(call, item.get("name") or sort.removesuffix("_call"), _arguments(item))
-            return [Add(f"call {call}", "assistant", [block], self._meta())]
+            return [Add(self.timed_key(record, f"call {call}"), "assistant", [block], self._meta())]
         if sort in _BOOKKEEPING:
             return []
         key = self.timed_key(record, f"{sort} {item.get('role')}")
@@ -189,7 +189,7 @@ def _output(item: Record) -> tuple[list[Block], bool]:
     if isinstance(output, list) and "output" in item:
         return _blocks(output), False
     if not isinstance(output, str):
-        return [Text(json.dumps(output, ensure_ascii=False))], False
+        return [Text(steps.as_json(output))], False
     if output.startswith('{"output":') and (wrapper := _decoded(output)) and "metadata" in wrapper:
         return [Text(str(wrapper["output"]))], bool((wrapper["metadata"] or {}).get("exit_code"))
     return [Text(output)], bool(_FAILURE.search(output.partition("\nOutput:\n")[0]))

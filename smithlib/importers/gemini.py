@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import glob
-import json
 import os
 import re
 from hashlib import sha256
@@ -88,7 +87,7 @@ class Gemini(Format):
     def _reply(self, message: Record, key: str, blocks: list[Block]) -> list[Step]:
         """Calls and counts join a message after it was first written, so each is a step of its own."""
         model = message.get("model")
-        thoughts = [Thinking(f"{it['subject']}\n{it['description']}".strip()) for it in message.get("thoughts") or ()]
+        thoughts = [*map(_thought, message.get("thoughts") or ())]
         made: list[Step] = (
             [Add(key, "assistant", [*thoughts, *blocks], steps.reply_meta(model))] if thoughts or blocks else []
         )
@@ -106,6 +105,10 @@ class Gemini(Format):
         )
         meta = steps.reply_meta(model, (sent + tool - cached, output + thought, cached))
         return [*made, Usage(f"{key}/usage", meta)] if "usage" in meta else made
+
+
+def _thought(thought: Record) -> Thinking:
+    return Thinking(f"{thought.get('subject') or ''}\n{thought.get('description') or ''}".strip())
 
 
 def _parts(content: Any) -> list[Record]:
@@ -131,7 +134,7 @@ def _result(content: Any) -> list[Block]:
     for answer in (part["functionResponse"] for part in _parts(content) if "functionResponse" in part):
         response = answer.get("response") or {}
         text = response.get("output", response.get("error", response))
-        blocks += [Text(text if isinstance(text, str) else json.dumps(text, ensure_ascii=False))]
+        blocks += [Text(text if isinstance(text, str) else steps.as_json(text))]
         blocks += _blocks(answer.get("parts"))
     return blocks + _blocks(content)
 

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import json
+import re
 from typing import TYPE_CHECKING
 
 from xxhash import xxh3_64_hexdigest
 
+from ..entryjson import block_to_json
 from ..model import Block
+from ..session import make_draft
 from .keybook import KeyBook
 from .steps import ORDINAL, ROOT, Add, Alias, Rewind, Step, Usage
 
@@ -81,14 +85,24 @@ class Grafter:
     def _match(self, step: Add) -> tuple[str, int | None]:
         """The key to keep an entry under, and the entry that it is already, if any."""
         number = self._find(step.key)
-        if number and number <= self._session.count and _alike(self._session.reader.entry(number).blocks, step.blocks):
+        if number and number <= self._session.count and self._is_alike(number, step):
             return step.key, number
-        if self._known and ORDINAL in step.key and 0 < (shifted := self._find(_by_content(step)) or 0) <= self._known:
+        may_be_shifted = self.tip < self._known and ORDINAL in step.key
+        if may_be_shifted and 0 < (shifted := self._find(_by_content(step)) or 0) <= self._known:
             return step.key, shifted
         if number is None:
             return step.key, None
         revision = f"{step.key} {_by_content(step)}"
         return revision, self._find(revision)
+
+    def _is_alike(self, number: int, step: Add) -> bool:
+        """Either may have been masked by other rules, so a word with a placeholder stands for any word."""
+        stored = self._session.reader.entry(number).blocks
+        if list(stored) == step.blocks:
+            return True
+        given = self._session.masker.draft(make_draft(step.kind, step.blocks)).blocks
+        old, new = _words(stored), _words(given)
+        return len(old) == len(new) and all(a == b or "[masked:" in a + b for a, b in zip(old, new, strict=True))
 
     def _add(self, step: Add, time_ms: int) -> None:
         key, number = self._match(step)
@@ -143,9 +157,5 @@ def _by_content(step: Add) -> str:
     return f"{step.key.partition(ORDINAL)[0]} {xxh3_64_hexdigest(ascii(step.blocks).encode())}"
 
 
-def _alike(stored: Sequence[Block], given: Sequence[Block]) -> bool:
-    """Either may have been masked, and by other rules, so then only their shapes can be compared."""
-    if list(stored) == list(given):
-        return True
-    shapes = [[(type(block), getattr(block, "id", "")) for block in blocks] for blocks in (stored, given)]
-    return shapes[0] == shapes[1] and "[masked:" in repr((stored, given))
+def _words(blocks: Sequence[Block]) -> list[str]:
+    return re.split(r" |\\[nrt]", json.dumps([*map(block_to_json, blocks)], sort_keys=True))

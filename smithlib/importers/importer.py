@@ -40,7 +40,10 @@ class Importer:
         outcomes = [Outcome(path)]
         try:
             with opened(path) as transcript:
+                is_cut = transcript.is_cut_short()
                 self._import(transcript, outcomes)
+                if is_cut and not transcript.is_growing and outcomes[-1].result != outcome.IGNORED:
+                    outcomes[-1].problems.append(f"{transcript.path}: the compressed data is cut short")
         except (BusyError, ExistsError):
             outcomes[-1].result = outcome.BUSY
         except FileNotFoundError:
@@ -159,11 +162,14 @@ def _by_session(transcript: Transcript) -> Iterator[tuple[str, list[tuple[int, r
 def _catch_up(session: Session, transcript: Transcript, format: type[Format], identity: Identity) -> Growth:
     """Go on from the cursor if the file still begins with what was imported; else take it from its start."""
     cursor = session.reader.cursor
-    file, digest, offset = transcript.rewound(), xxh3_64(), 0
+    file, digest, offset, data = transcript.rewound(), xxh3_64(), 0, b""
     while offset < cursor.get("offset", 0) and (data := file.read(min(cursor["offset"] - offset, 1 << 20))):
         digest.update(data)
         offset += len(data)
     afresh = digest.intdigest() != cursor.get("digest")
+    if not afresh and data[-1:] != b"\n":
+        # A line that goes on is read again whole: its halves would be no record, and could hide a secret.
+        afresh = bool(file.read(1))
     growth = Growth(session, format, identity, cursor, afresh)
     if afresh and offset < cursor.get("offset", 0):
         chunks = transcript.chunks(transcript.rewound())
@@ -193,4 +199,5 @@ def _stamped(cursor: records.Record, transcript: Transcript) -> records.Record:
     """A stamp begins with the file's inode, and replaces the earlier one of the same file."""
     inode = transcript.stamp.partition(" ")[0]
     others = [stamp for stamp in cursor.get("stamps", ()) if stamp.partition(" ")[0] != inode]
-    return {**cursor, "stamps": [*others, transcript.stamp][-_STAMPS_KEPT:] if transcript.stamp else others}
+    is_whole = transcript.stamp and not transcript.has_more
+    return {**cursor, "stamps": [*others, transcript.stamp][-_STAMPS_KEPT:] if is_whole else others}

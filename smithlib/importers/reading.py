@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import os
+import time
 from contextlib import contextmanager
 from typing import IO, TYPE_CHECKING, Any
 
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
+_COMPRESSED_STEP = 1024  # which holds 32 MiB at most
+_SETTLED_SECONDS = 60
 
 
 class Transcript:
@@ -23,14 +26,31 @@ class Transcript:
     def __init__(self, file: IO[bytes], path: str) -> None:
         self.path = "standard input" if path == sources.STDIN else path
         self._file, self._pipe, self.stamp = file, None, ""
+        self.is_growing = False  # its writer may yet finish its last line
+        self.has_more = False  # than was taken, so that the same file is worth another look
         if file.seekable():
-            self.stamp = sources.stamp(os.fstat(file.fileno()))
+            self.stamp = sources.stamp(status := os.fstat(file.fileno()))
+            self.is_growing = abs(time.time() - status.st_mtime) < _SETTLED_SECONDS
         else:
             self._file, self._pipe = io.BytesIO(file.read(records.CHUNK_BYTES) + file.readline()), file
 
     @property
     def is_changing(self) -> bool:
         return bool(self.stamp) and self.stamp != sources.stamp(os.fstat(self._file.fileno()))
+
+    def is_cut_short(self) -> bool:
+        """Whether it ends inside a zstd frame, which the stream's reader would pass over in silence."""
+        if not self._is_compressed():
+            return False
+        self.rewound()
+        frame, inside = zstandard.ZstdDecompressor().decompressobj(), False
+        while data := self._file.read(_COMPRESSED_STEP):
+            while data:
+                frame.decompress(data)
+                data, inside = frame.unused_data, not frame.eof
+                frame = frame if inside else zstandard.ZstdDecompressor().decompressobj()
+        self.has_more = inside and self.is_growing
+        return inside
 
     def rewound(self) -> IO[bytes]:
         if self._pipe:
@@ -49,7 +69,8 @@ class Transcript:
         return magic == _ZSTD_MAGIC
 
     def chunks(self, file: IO[bytes], line: int = 1, size: int = 0) -> Iterator[tuple[int, bytes]]:
-        return records.chunks(file, line, size or records.CHUNK_BYTES, growing=bool(self.stamp))
+        if (yield from records.chunks(file, line, size or records.CHUNK_BYTES, self.is_growing)):
+            self.has_more = True
 
     def head(self) -> Iterator[records.Record | bytes]:
         """The values from the start, read in small steps."""

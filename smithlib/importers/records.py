@@ -9,13 +9,14 @@ from ..errors import InputError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Generator, Iterator
     from typing import IO, Any
 
     Record = dict[str, Any]
 
 CHUNK_BYTES = 2 << 20
 LONGEST_RECORD = 1 << 30
+_GLUE_TRIES = 64
 _BOM = b"\xef\xbb\xbf"
 _FILLER = " \t\r\n\0\ufeff"  # a power cut leaves NULs, and `cat` a BOM in the middle
 
@@ -29,15 +30,15 @@ def line_ends(data: bytes) -> int:
     return int(stringzilla.count(data, b"\n"))
 
 
-def chunks(file: IO[bytes], line: int, size: int, growing: bool) -> Iterator[tuple[int, bytes]]:
-    """Each chunk with the number of its first line. If `growing`, an unfinished last line is left out."""
+def chunks(file: IO[bytes], line: int, size: int, growing: bool) -> Generator[tuple[int, bytes], None, bool]:
+    """Each chunk with the number of its first line. If `growing`, an unfinished last line is left out: returns True."""
     while data := file.read(size):
         document = line == 1 and _is_document(data)
         rest = file.read(LONGEST_RECORD) if document else b"" if data[-1] == 10 else file.readline(LONGEST_RECORD)
         if len(rest) == LONGEST_RECORD:
             raise InputError(f"a record is longer than the limit of {LONGEST_RECORD >> 20} MiB")
         data += rest
-        is_last = document or data[-1] != 10
+        is_last, size_read = document or data[-1] != 10, len(data)
         if is_last and growing and not document:
             start = data.rfind(b"\n") + 1
             is_foreign = line == 1 and not start and b"{" not in data[:256]  # no transcript begins so
@@ -46,8 +47,9 @@ def chunks(file: IO[bytes], line: int, size: int, growing: bool) -> Iterator[tup
         if data:
             yield line, data
         if is_last:
-            return  # what a writer adds from now on would begin in the middle of a line
+            return len(data) < size_read  # what a writer adds from now on would begin in the middle of a line
         line += line_ends(data)
+    return False
 
 
 def parse(data: bytes, line: int) -> Iterator[tuple[int, Record | bytes]]:
@@ -84,9 +86,23 @@ def _irregular_values(line: bytes) -> list[Record | bytes]:
         except (ValueError, RecursionError):
             value = None
         if not isinstance(value, dict):
-            return [*values, line]
+            return [*values, line, *_glued_record(line)]
         values.append(value)
     return values
+
+
+def _glued_record(line: bytes) -> list[Record]:
+    """A tool that resumes after a crash writes its next record right behind the torn one."""
+    at = 0
+    for _ in range(_GLUE_TRIES):
+        if (at := line.find(b'{"', at + 1)) < 0:
+            break
+        try:
+            record = orjson.loads(memoryview(line)[at:])
+        except orjson.JSONDecodeError:
+            continue
+        return [record] if {"type", "timestamp"} <= record.keys() else []
+    return []
 
 
 def read_beside(path: str) -> bytes:

@@ -10,6 +10,8 @@ from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from .. import limits
+from ..masking import Masker
+from ..masking.spans import decode, encode
 from ..model import USAGE_COUNTS, Block, Image, Text, ToolResult
 
 if TYPE_CHECKING:
@@ -187,9 +189,14 @@ def event(key: str, sort: object, text: str = "") -> Add:
     return Add(key, "event", [Text(text or name)], {"type": name})
 
 
+def as_json(value: object) -> str:
+    """Masked as JSON, since in plain text its escapes would hide a secret, and so would a cut."""
+    return decode(Masker().source(encode(json.dumps(value, ensure_ascii=False))))
+
+
 def unknown_block(value: object) -> Text:
     """Something that this release has no name for, as JSON. The stored source has what is cut off."""
-    return Text(json.dumps(value, ensure_ascii=False)[:2000])
+    return Text(as_json(value)[:2000])
 
 
 def unknown(key: str, sort: object, record: Record) -> Add:

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 Mark = tuple[int, bytes, bytes, bytes]  # length, anchor, salt, digest
 
 _SHORT_ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t", "\b": "\\b", "\f": "\\f"}
+_TELLING_START = 4
 _NEVER_ESCAPED = bytes(byte if 32 <= byte < 127 and byte not in b'"\\/' else 0 for byte in range(256))
 
 
@@ -46,6 +47,13 @@ def _escaped(text: str) -> list[str]:
     seven_bit = "".join(char if char.isascii() else units(char) for char in least)
     html_safe = "".join(units(char) if char in "<>&" else char for char in least)
     return list(dict.fromkeys([least, seven_bit, html_safe, seven_bit.replace("/", "\\/")]))
+
+
+def cut_off_at(title: str, literal: str) -> int:
+    """Where a title that was cut to length ends in the start of the string, or -1. Titles have their spaces joined."""
+    literal = " ".join(literal.split())
+    starts = range(max(len(title) - len(literal), 0), len(title) - _TELLING_START + 1)
+    return next((at for at in starts if literal.startswith(title[at:])), -1)
 
 
 def fingerprint(literal: str | bytes, salt: bytes | str) -> dict[str, Any]:

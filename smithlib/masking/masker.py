@@ -52,11 +52,11 @@ class Masker:
 
     @property
     def _finder(self) -> Finder:
-        """What the vault has handed to a tool is from then on masked wherever it appears."""
-        if self._vault is None or not self._vault.restored:
+        """What the vault has come to know is from then on masked wherever it appears."""
+        if self._vault is None or not self._vault.known:
             return self._first_finder
         rules, values, listed, marks = self._settings
-        return shared_finder(rules, values + self._vault.restored, listed, marks)
+        return shared_finder(rules, values + self._vault.known, listed, marks)
 
     def with_fingerprints(self, fingerprints: Iterable[Any]) -> Masker:
         """A masker that also masks the strings that were scrubbed from a session."""
@@ -108,7 +108,7 @@ class Masker:
         return Masked(draft.kind, [self._block(block) for block in draft.blocks], self.value(draft.meta))
 
     def stream(self) -> Stream:
-        return Stream(self._finder, self._rewrite)
+        return Stream(lambda: self._finder, self._rewrite)
 
     def source(self, data: bytes) -> bytes:
         """Whole lines of JSON, or a whole document, with nothing changed but the secrets."""
@@ -132,13 +132,13 @@ class Masker:
             return ToolCall(self.text(block.id), self.text(block.name), self.value(block.arguments))
         if isinstance(block, Thinking):
             text = self.text(block.text)
-            intact = text == block.text and not self._holds_listed(encode(block.signature))
+            intact = text == block.text and not self.holds_listed(encode(block.signature))
             return block if intact else Thinking(text)
-        if self._holds_listed(bytes(block.data)):
+        if self.holds_listed(bytes(block.data)):
             return Text(placeholder(SCRUBBED).decode())
         return Image(self.text(block.media_type), block.data)
 
-    def _holds_listed(self, data: bytes) -> bool:
+    def holds_listed(self, data: bytes) -> bool:
         return self._listed is not None and bool(self._listed.find(data))
 
     def _value(self, value: Any) -> Any:

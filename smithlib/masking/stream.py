@@ -16,12 +16,13 @@ _CONTEXT = 512  # of a line already released, enough to see a name before a valu
 
 
 class Stream:
-    """One producer's output. Not for sharing between threads."""
+    """One producer's output. Not for sharing between threads. What is released may teach `finder` new secrets."""
 
-    def __init__(self, finder: Finder, rewrite: Callable[[bytes, list[Span]], bytes]) -> None:
-        self._finder = finder
+    def __init__(self, finder: Callable[[], Finder], rewrite: Callable[[bytes, list[Span]], bytes]) -> None:
+        self._newest_finder = finder
+        self._finder = finder()
         self._rewrite = rewrite
-        self._reach = max(keyblocks.LONGEST, finder.exact.longest)  # no secret is longer
+        self._reach = max(keyblocks.LONGEST, self._finder.exact.longest)  # no secret is longer
         self._context = b""
         self._held = bytearray()
 
@@ -69,4 +70,6 @@ class Stream:
         inside = [(start - begin, end - begin, kind) for start, end, kind in clip(spans, [(begin, cut)])]
         self._context = window[max(line_start(window, cut), cut - _CONTEXT) : cut]
         del self._held[: cut - begin]
-        return self._rewrite(window[begin:cut], inside)
+        masked = self._rewrite(window[begin:cut], inside)
+        self._finder = self._newest_finder()
+        return masked

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 # One that the model cut short or garbled must not be written either.
 _ANY_PLACEHOLDER = PLACEHOLDER + rb"|\[masked:[\w:-]{1,48}"
+_NAMED_KINDS = ("password", "secret", "authorization")  # found by the name beside them, not by their own look
+_MOST_KNOWN = 256  # each one costs a pass over every suspect text
 
 
 class Vault:
@@ -26,7 +28,7 @@ class Vault:
         self._pid = os.getpid()
         self._placeholders: dict[bytes, bytes] = {}
         self._secrets: dict[bytes, bytes] = {}
-        self.restored: tuple[str, ...] = ()  # a tool may print these with no name beside them
+        self.known: tuple[str, ...] = ()  # a tool may print these with no name beside them
 
     def __reduce__(self) -> str:
         raise TypeError("a Vault holds secrets and cannot be pickled")
@@ -39,7 +41,19 @@ class Vault:
             tagged = placeholder(f"{kind}:{os.urandom(4).hex()}")
             if self._secrets.setdefault(tagged, secret) == secret:
                 self._placeholders.setdefault(secret, tagged)
+        if kind in _NAMED_KINDS:
+            self._learn(secret)
         return self._placeholders[secret]
+
+    def _learn(self, secret: bytes) -> None:
+        if (text := decode(secret)) not in self.known and is_distinctive(secret):
+            self.known = (*self.known[1 - _MOST_KNOWN :], text)
+
+    def secrets_in(self, data: bytes) -> dict[bytes, bytes]:
+        """The placeholders in masked bytes that were issued here, each with its secret."""
+        self._leave_parent()
+        found = regex(PLACEHOLDER).findall(data) if OPENING in data else ()
+        return {tagged: secret for tagged in found if (secret := self._secrets.get(tagged))}
 
     def restore(self, value: Any, *, present: str = "") -> Any:
         """Tool arguments with real values put back. A placeholder that was not issued here is refused.
@@ -57,8 +71,7 @@ class Vault:
 
         def real(match: Match[bytes]) -> bytes:
             if secret := self._secrets.get(match[0]):
-                if is_distinctive(secret) and decode(secret) not in self.restored:
-                    self.restored += (decode(secret),)
+                self._learn(secret)
                 return encode(decode(secret))
             if match[0] in own_text:
                 return match[0]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import shutil
 import signal
@@ -74,6 +75,8 @@ def spawn(argv: Sequence[str], session: str, stdin: int | None, to_terminal: boo
             pass_fds=[*given, *_inherited_descriptors()],
         )
     except OSError as error:
+        if error.errno == errno.ENOEXEC and (script := shutil.which(argv[0])):  # no #! line, which execvp(3) forgives
+            return spawn(["/bin/sh", "--", script, *argv[1:]], session, stdin, to_terminal)
         kind = NoSuchCommandError if isinstance(error, FileNotFoundError) else CannotRunError
         raise kind(f"{argv[0]}: {os.strerror(error.errno) if error.errno else 'command not found'}") from None
     finally:

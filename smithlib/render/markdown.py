@@ -24,6 +24,7 @@ _HINT_LENGTH = 80
 _HINTS = ("command", "cmd", "pattern", "file_path", "path", "absolute_path", "query", "url", "description")
 
 _FENCE = re.compile(r"([ \t]*+)(`{3,}+(?=[^`]*+$)|~{3,}+)[ \t]*+([\w+#-]{0,20})")
+_ITEM = re.compile(r" {0,3}(?:[-+*]|[0-9]{1,9}[.)])(?:[ \t]|$)")
 _DRAWN = ("mermaid", "math", "geojson", "topojson", "stl", "suggestion")  # GitHub acts on these languages
 _CODE_SPAN = re.compile(r"(?<!`)(`{1,2})((?:(?!\1).){1,500}+)\1(?!`)")
 # What starts HTML, an image, a link's definition or a fence.
@@ -51,8 +52,15 @@ def _inline(line: str) -> str:
 
 def _prose(text: str) -> Iterator[str]:
     """Its lines, with each fence moved to the margin, so that no parser can disagree on what is code."""
-    fence, indent = "", ""
+    fence, indent, previous, in_list, code = "", "", "", False, list[str]()
     for line in text.strip("\n").split("\n"):
+        is_indented = line.startswith(("    ", "\t"))
+        if not (fence or in_list) and (is_indented and (code or not previous.strip())):
+            code.append(line)
+            continue
+        yield from _indented_code(code)
+        code.clear()
+        in_list, previous = bool(_ITEM.match(line)) or (in_list and not line[:1].strip()), line
         if fence and (mark := line.strip()).startswith(fence) and not mark.strip(fence[0]):
             yield fence
             fence = ""
@@ -63,8 +71,21 @@ def _prose(text: str) -> Iterator[str]:
             yield fence + ("" if language.lower() in _DRAWN else language)
         else:
             yield _inline(line)
+    yield from _indented_code(code)
     if fence:
         yield fence
+
+
+def _indented_code(lines: list[str]) -> list[str]:
+    """Inside a fence, where nothing needs an escape that would show."""
+    fence = _fence_for("\n".join(lines))
+    if not lines or len(fence) > _LONGEST_FENCE:
+        return [*map(_inline, lines)]
+    return [fence, *[line[1:] if line[0] == "\t" else line[4:] for line in lines], fence]
+
+
+def _fence_for(text: str) -> str:
+    return "`" * (max(map(len, re.findall("`{3,}", text)), default=2) + 1)
 
 
 def _quoted(text: str) -> str:
@@ -86,7 +107,7 @@ def _body(pieces: Iterable[str], is_prose: bool, is_whole: bool) -> Iterable[str
         return ()
     if is_prose:
         return [_quoted(text)]
-    fence = "`" * (max(map(len, re.findall("`{3,}", text)), default=2) + 1)
+    fence = _fence_for(text)
     return [f"{fence}\n{text}\n{fence}\n\n"] if len(fence) <= _LONGEST_FENCE else _indented([text])
 
 

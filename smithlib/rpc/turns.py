@@ -10,11 +10,11 @@ from queue import SimpleQueue
 from threading import Event, Thread
 from typing import TYPE_CHECKING, Any
 
+from ..agent import guards
 from ..errors import BusyError, InputError, NotFoundError
 from ..model import ToolCall
 from ..render.jsonline import dumps
 from ..residency import Residency
-from . import guards
 from .conversation import ResidentConversation
 from .feeds import Feeds
 from .pipes import Output

@@ -127,10 +127,7 @@ class Transaction:
             return ExistsError(f"{label}: the session already exists")
         if isinstance(error, OSError):
             return WriteError(f"{label}: cannot write: {error.strerror}; what was acknowledged before is safe")
-        if isinstance(error, DamageError) and "--salvage" not in str(error):
-            advice = f"refusing to write; copy what is intact with: smith-fork --salvage {label}"
-            return DamageError(f"{error}; {advice}", error.start, error.end)
-        return error
+        return error.for_writer(label) if isinstance(error, DamageError) else error
 
     def _roll_back(self) -> None:
         end = self.committed.end

@@ -11,7 +11,7 @@ from select import select
 import pytest
 
 from tests.agent import rules
-from tests.agent.scripts import bash, write_script
+from tests.agent.scripts import bash, call, write_script
 from tests.agent.server import Say
 
 RUN = "smith-run --mock script.jsonl"
@@ -193,3 +193,36 @@ def test_a_signal_cuts_nothing_off_what_a_screen_draws_under_pythonunbuffered():
         assert select([process.stdout], [], [], 60)[0]
         process.send_signal(signal.SIGWINCH)
         assert len(process.stdout.read()) == 5_000_000
+
+
+@pytest.mark.parametrize("rule, flag", [("deny", "--yes"), ("ask", "--yes"), ("allow", "")])
+def test_guards_narrow_what_a_resumed_agent_may_do_and_never_widen_it(sh, store, tmp_path, rule, flag):
+    with store.create("guarded") as session:
+        session.set_attributes(guards={"tools": {"*": rule}})
+    script = write_script(tmp_path, call("read", path="script.jsonl"), bash("touch ran"), "done")
+    assert sh(f"smith-run --resume guarded {flag} --mock {script} go", status=3).stderr.count("was denied") == 1 + bool(
+        flag
+    )
+    assert not (tmp_path / "ran").exists()
+
+
+def test_a_branch_that_gets_no_entry_changes_nothing(sh, store, tmp_path):
+    sh(f"smith-run --name talk --mock {write_script(tmp_path, 'ok')} '- an item'")
+    sh("smith-run --resume talk:1 --name other --id-file no/such/folder --mock script.jsonl go", status=2)
+    assert sh("smith-cat -k user,assistant --format raw talk").stdout == "- an item\nok\n"
+
+
+def test_resuming_a_damaged_context_names_the_remedy(sh, store, tmp_path):
+    with store.create("hurt") as session:
+        session.append("user", "fragile")
+        session.append("assistant", "fine " * 9000)
+    path = tmp_path / "store" / f"{session.id}.smith"
+    path.write_bytes(path.read_bytes().replace(b"\nfragile\n", b"\nfragiLe\n"))
+    done = sh(f"smith-run --resume hurt --mock {write_script(tmp_path, 'ok')} go", status=2)
+    assert "smith-fork --salvage" in done.stderr
+
+
+def test_the_effective_view_leaves_out_what_no_model_is_sent(sh, tmp_path):
+    sh(f"smith-run --name talk --yes --mock {write_script(tmp_path, bash('echo out'), 'ok')} go")
+    kinds = [json.loads(line)["kind"] for line in sh("smith-cat --effective --json talk").stdout.splitlines()]
+    assert kinds == ["system", "user", "assistant", "tool", "assistant"]

@@ -8,6 +8,7 @@ import pytest
 
 from tests.agent.scripts import TOKEN, bash, call
 from tests.agent.server import Say
+from tests.masking.examples import KEY, KEY_LINES
 
 PLAIN_SECRET = "correct9horse7battery"
 
@@ -79,3 +80,23 @@ def test_a_restored_value_is_masked_when_a_tool_prints_it_without_its_name(rig):
     assert rig.use(bash(f"echo '{placeholder}' | tee bare")).text == f"{placeholder}\n"
     assert rig.use(call("read", path="bare")).text == f"{placeholder}\n"
     assert PLAIN_SECRET.encode() not in Path(rig.session.path).read_bytes()
+
+
+def test_a_value_that_was_masked_by_its_name_is_masked_when_printed_bare(rig):
+    (rig.folder / ".env").write_text(f"DB_PASSWORD={PLAIN_SECRET}\n")
+    rig.use(bash("cat .env; seq 300000; cut -d= -f2 .env"))
+    rig.use(bash(". ./.env; echo connecting with $DB_PASSWORD"))
+    assert PLAIN_SECRET.encode() not in Path(rig.session.path).read_bytes()
+
+
+@pytest.mark.parametrize("value", ["Xy7$k2Lp9Qzt", "Xy7k2;Lp9Qzt88"])
+def test_a_value_that_bash_would_act_on_is_not_put_in_a_command(rig, value):
+    (rig.folder / ".env").write_text(f"DB_PASSWORD={value}\n")
+    placeholder = re.search(r"\[masked:.*?\]", rig.use(call("read", path=".env")).text)[0]
+    assert "use write or edit" in rig.use(bash(f"echo DB_PASSWORD={placeholder} > .env")).text
+    assert (rig.folder / ".env").read_text() == f"DB_PASSWORD={value}\n"
+
+
+def test_the_lines_of_a_masked_key_still_count(rig):
+    (rig.folder / "notes").write_text(f"before\n{KEY}\nafter\n")
+    assert rig.use(call("read", path="notes", offset=len(KEY_LINES) + 2)).text == "after\n"

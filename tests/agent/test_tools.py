@@ -148,3 +148,7 @@ def test_a_bad_call_gets_an_error_that_the_model_can_act_on(rig, reply, message)
     os.mkfifo(rig.folder / "pipe")
     result = rig.use(reply)
     assert result.error and message in result.text and (rig.folder / "f").read_text() == "a a"
+
+
+def test_a_path_that_ends_in_a_slash_is_not_written_as_a_file(rig):
+    assert rig.use(call("write", path="new/", content="x")).error and not (rig.folder / "new").exists()

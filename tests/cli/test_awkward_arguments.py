@@ -1,10 +1,11 @@
 """Arguments that are almost right are understood or refused, never misread."""
 
 from datetime import date
+from pathlib import Path
 
 import pytest
 
-from smithlib import Ref
+from smithlib import Ref, ToolCall
 from smithlib.errors import InputError
 from smithlib.filters import Filter
 
@@ -77,3 +78,28 @@ def test_a_session_can_be_made_in_a_removed_folder(store, tmp_path, monkeypatch)
     (tmp_path / "gone").rmdir()
     store.create("homeless").close()
     assert store.info("homeless").cwd is None
+
+
+def test_a_name_that_reads_as_an_entry_is_refused(sh, history):
+    assert "would be read as an entry" in sh("smith-fork --name v:1 review", status=2).stderr
+
+
+@pytest.mark.parametrize("kept", [4, 12, 19])
+def test_scrubbing_reaches_a_string_that_the_title_cut_short(store, kept):
+    secret = "Xk29fjQp81LmzW77abQc"
+    with store.create(id="s") as session:
+        session.append("user", "." * (80 - kept) + secret)
+    assert any("title" in finding.problem for finding in store.verify(secrets=[secret]))
+    for id in store.fork("s", scrub=[secret]), store.scrub("s", [secret]):
+        assert b"Xk29" not in Path(store.info(id).path).read_bytes()
+    assert store.verify(secrets=[secret]) == []
+
+
+def test_following_ends_with_its_reader(sh, history):
+    assert sh("smith-cat -F review | head -1", status=141).stdout.startswith("abc1:1")
+
+
+def test_a_windows_path_is_found_as_it_was_recorded(sh, store):
+    with store.create(id="s", cwd="E:\\app") as session:
+        session.append("assistant", ToolCall("c", "Edit", {"file_path": "E:\\app\\a.conf"}))
+    assert sh(r"smith-ls --ids --touched 'E:\app\a.conf'").stdout == "s\n"

@@ -1,5 +1,6 @@
 """Whatever happens to a source or to an import, history is neither lost nor doubled."""
 
+import base64
 import itertools
 import json
 import os
@@ -10,13 +11,17 @@ import pytest
 import zstandard
 
 from smithlib import SmithError, Store
-from smithlib.importers import records
+from smithlib.importers import reading, records
 from smithlib.storage import lock
 from tests.importers.transcripts import (
     SECRET,
+    claude,
+    codex,
+    codex_says,
     contents,
     conversation,
     extend,
+    gemini,
     lines,
     only,
     said,
@@ -207,3 +212,90 @@ def test_imports_at_once_or_killed_end_in_the_same_store(store, tmp_path, sh):
         sh("smith-import -q sources & smith-import -q sources && wait $!")
         assert contents(store) == contents(calm)
     assert store.verify() == []
+
+
+def settle(path):
+    os.utime(path, (1e9, 1e9))
+    return path
+
+
+def test_a_line_that_came_in_halves_is_imported_once_and_masked(store, tool, path, sh):
+    data = lines(conversation(tool, 1) + turn(tool, 1, f"prompt {SECRET}"))
+    write(path, data)
+    sh(f"head -c {data.index(SECRET.encode()) + 6} {path} | smith-import -", status=2)
+    sh(f"cat {path} | smith-import -")
+    assert texts(store) == [*turns(0), "prompt [masked:github-token]", "answer 1"]
+    assert source(store) == data.replace(SECRET.encode(), b"[masked:github-token]")
+
+
+def test_a_torn_last_line_is_kept_and_reported_once_its_file_is_still(store, tool, path, monkeypatch):
+    take(store, write(path, lines(conversation(tool, 1)) + b'{"torn":'))
+    monkeypatch.setattr(reading, "_SETTLED_SECONDS", 0)
+    problems = []
+    for _ in range(2):
+        take(store, path, problems=problems)
+    assert len(problems) == 1 and source(store) == path.read_bytes()
+    extend(path, turn(tool, 1))
+    take(store, path, problems=problems)
+    assert texts(store) == turns(0, 1) and source(store) == path.read_bytes()
+
+
+def test_compressed_data_that_is_cut_short_is_reported(store, path):
+    halves = [zstandard.compress(lines(part)) for part in (conversation("codex", 1), turn("codex", 1))]
+    problems = []
+    take(store, write(path, b"".join(halves)[:-9]))  # may still be being written
+    take(store, settle(path), problems=problems)
+    assert problems == [f"{path}: the compressed data is cut short"] and texts(store) == turns(0)
+    take(store, settle(write(path, b"".join(halves))))
+    assert texts(store) == turns(0, 1)
+
+
+def test_a_changed_record_is_added_though_it_holds_a_secret(store, tool, path):
+    for ending in "", " and more":
+        take(store, write(path, conversation(tool, 0) + turn(tool, 0, f"prompt {SECRET}{ending}")))
+    assert texts(store) == ["prompt [masked:github-token]", "answer 0", "prompt [masked:github-token] and more"]
+
+
+def test_a_call_id_may_be_used_again(store, path):
+    calls = [codex(n, "function_call", call_id="call_0", name=name) for n, name in enumerate(["make", "fix", "make"])]
+    take(store, write(path, conversation("codex", 0) + calls))
+    assert [text for _, text in said(store)] == ["make", "fix", "make"]
+
+
+def test_a_repeated_prompt_with_no_time_is_new_in_a_rewritten_file(store, path):
+    def rollout(*words):
+        return lines(conversation("codex", 0) + [codex_says(0, "user", word) for word in words])
+
+    take(store, write(path, rollout("yes", "next")))
+    take(store, write(path, rollout("yes", "next", "yes").replace(b"\n", b"\r\n")))
+    assert [text for _, text in said(store)] == ["yes", "next", "yes"]
+
+
+@pytest.mark.parametrize(
+    "field",
+    [
+        *(" " * padding + "postgres://ann:Xk29fjq0Zp81mQ@db" for padding in range(1920, 1970, 7)),
+        "API_KEY\t=\tXk29fjq0Zp81mQ",
+        "\x1b[31mghp_\x1b[0mXk29fjq0Zp81mQ" + "aB3" * 8,
+    ],
+    ids=len,
+)
+def test_an_unknown_record_is_masked_before_it_is_escaped_or_cut(store, path, field):
+    take(store, write(path, [*conversation("codex", 0), codex(1, "novelty", field=field)]))
+    assert len(said(store)) == 1 and store.verify(secrets=["Xk29f"]) == []
+
+
+def test_a_scrubbed_image_does_not_come_back(store, path):
+    data = base64.b64encode(b"\x89PNG open-sesame" + bytes(5000)).decode()
+    image = [{"type": "image", "source": {"media_type": "image/png", "data": data}}]
+    take(store, write(path, [claude("a", None, image)]))
+    store.scrub(only(store).session, ["open-sesame"])
+    take(store, write(path, b"\n" + path.read_bytes() + lines([claude("b", "a", image)])))
+    assert len(said(store, view="entries")) == 2 and data.encode() not in source(store)
+    assert store.verify(secrets=["open-sesame"]) == []
+
+
+def test_a_gemini_thought_may_lack_its_description(store, path):
+    reply = gemini("a", "gemini", "answer", thoughts=[{"subject": "plan"}, {"subject": "act", "description": None}])
+    take(store, write(path, [*conversation("gemini", 0), reply]))
+    assert [block.text for block in store.open(only(store).session).entry(1).blocks] == ["plan", "act", "answer"]

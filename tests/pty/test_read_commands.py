@@ -22,6 +22,7 @@ def test_cat_uses_the_pager(store):
     with store.create("s") as session:
         session.append("user", "quiet words")
     assert b"QUIET WORDS" in shown("smith-cat s", PAGER="tr a-z A-Z", NO_COLOR="1").output
+    assert b"quiet words" in shown("smith-cat s", PAGER="nosuchpager").output
 
 
 def test_ls_fits_wide_characters_to_the_terminal(store):

@@ -119,6 +119,8 @@ def test_on_a_terminal_size_and_keys_pass_through_and_keystrokes_are_not_recorde
         terminal.wait_for("20 70")
         terminal.send("swordfish\r")
         terminal.wait_for("got 9")
+        terminal.send("cat runs\r")  # a shell that is just starting a program can lose an interrupt
+        terminal.wait_for("cat runs")
         terminal.send("\x03")
         terminal.wait_for("status 130", "restored")
     assert b"got 9\r\n" in recorded(sh) and b"swordfish" not in recorded(sh)
@@ -141,5 +143,5 @@ def test_a_signal_ends_a_command_that_is_stopped():
             run.kill()
 
 
-def test_a_file_that_is_no_program_is_not_called_missing(sh):
-    assert "format" in sh("echo true > job; chmod +x job; smith-run -- ./job", status=126).stderr
+def test_a_script_without_its_first_line_runs_as_under_env(sh):
+    assert sh("echo 'echo $1; cat' > job; chmod +x job; echo in | smith-run -- ./job arg").stdout == "arg\nin\n"

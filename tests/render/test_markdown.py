@@ -121,3 +121,8 @@ def test_the_command_streams_a_large_entry(store, sh):
         session.append("output", "```\n</details>\n" * 200_000)
     source = sh("smith-cat --format markdown big").stdout
     assert source.count("\n    </details>") == 200_000 and source.count("\n</details>") == 1
+
+
+def test_indented_code_keeps_its_characters():
+    page = PARSER.render(markdown(Given("assistant", Text("Try:\n\n    if a<b:\n        pass\n\n- item\n\n    more"))))
+    assert "<code>if a&lt;b:\n    pass\n</code>" in page and "<p>more</p>" in page

@@ -44,13 +44,14 @@ class Display:
         self._open_line = ""  # the style of the line that the cursor is in the middle of
         self._output_lines = 0
 
-    def hooks(self, permit: Callable[[ToolCall], bool]) -> Hooks:
+    def hooks(self, guarded: Callable[[ToolCall], bool], permit: Callable[[ToolCall], bool]) -> Hooks:
         return Hooks(
             text=lambda piece: self._show(piece, "0"),
             thinking=lambda piece: self._show(piece, "2;3"),
             entry=self._entry,
             notice=self.say,
             starting=self._starting,
+            guarded=guarded,
             permit=permit,
         )
 

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from ...api import Store
 from ...masking import Vault
 from ...model import Block
 from ...session import Session
+from .. import guards
 from ..conversation import SessionConversation
 from ..loop import Agent
 from ..providers.protocol import Provider
@@ -57,7 +59,11 @@ class Driver:
         return interruption.status
 
     def _agent(self, interruption: Interruption) -> Agent:
-        hooks = self.display.hooks(lambda call: self.permissions.permit(call, interruption.cancel))
+        rule = partial(guards.rule_for, self.session.reader.attributes.get("guards") or {})
+        hooks = self.display.hooks(
+            lambda call: rule(call.name) in (guards.ASK, guards.DENY),
+            lambda call: self.permissions.permit(call, rule(call.name), interruption.cancel),
+        )
         conversation = SessionConversation(self.session, self.vault)
         workspace = Workspace(self.folder, self.store.path)
         return Agent(conversation, self.provider, workspace, hooks, max_turns=self.max_turns, window=self.window)

@@ -11,6 +11,7 @@ from threading import Event
 from ...model import ToolCall
 from ...render.safe import harmless
 from ...render.text import argument_lines
+from .. import guards
 from ..turn import POLL_SECONDS
 
 _ANSWERS = {"y": "yes", "yes": "yes", "a": "always", "always": "always", "n": "no", "no": "no", "": "no"}
@@ -22,11 +23,16 @@ class Permissions:
         self._say = say
         self._always: set[str] = set()
 
-    def permit(self, call: ToolCall, cancel: Event) -> bool:
-        if self._allow_all or call.name in self._always:
+    def permit(self, call: ToolCall, rule: str | None, cancel: Event) -> bool:
+        """The `rule` of a session's guards can only narrow: the file may come from somebody else."""
+        if rule == guards.DENY:
+            self._say(f"{call.name} was denied by the session's guards")
+            return False
+        if (self._allow_all and rule != guards.ASK) or call.name in self._always:
             return True
         if (terminal := _open_terminal()) is None:
-            self._say(f"{call.name} was denied: there is no terminal to ask on; --yes allows it")
+            remedy = "the session's guards insist on asking" if rule == guards.ASK else "--yes allows it"
+            self._say(f"{call.name} was denied: there is no terminal to ask on; {remedy}")
             return False
         try:
             answer = _ask(terminal, call, cancel)

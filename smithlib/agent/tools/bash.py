@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import codecs
 import os
+import re
 import select
 import subprocess
 import time
@@ -24,6 +25,7 @@ _ENTRY_SECONDS = 0.2
 _PIPE_BYTES = 1 << 20  # the most that a pipe can be made to hold
 _PROVIDERS = ("ANTHROPIC_", "OPENAI_")
 _CREDENTIALS = ("_KEY", "_TOKEN", "_SECRET", "_HEADERS")
+_INERT = re.compile(rb"[\w.,:@%+=/\x80-\xff-]+")
 
 
 class _Output:
@@ -69,6 +71,7 @@ def _run(job: Job) -> Result:
     seconds = arguments.get("timeout", _SECONDS)
     if not 0 < seconds <= _MOST_SECONDS:
         raise InputError(f"'timeout' is in seconds, above 0 and at most {_MOST_SECONDS}")
+    _check_secrets(job)
     argv = ["bash", "-c", "--", arguments["command"]]
     with ExitStack() as pipes:
         with running(argv, job.workspace.folder, _environment(job)) as process:
@@ -82,6 +85,17 @@ def _run(job: Job) -> Result:
     if problem:
         return Result(f"{text.rstrip()}\n[{problem}]".lstrip("\n"), True)
     return Result(text)
+
+
+def _check_secrets(job: Job) -> None:
+    """The model cannot quote what it cannot see, and bash would change such a value or run a part of it."""
+    command = job.call.arguments["command"].encode("utf-8", "replace")
+    for placeholder, secret in job.turn.conversation.vault.secrets_in(command).items():
+        if not _INERT.fullmatch(secret):
+            raise InputError(
+                f"not run: {placeholder.decode()} holds characters that bash acts on; "
+                "use write or edit, or have the command read the value from where it is kept"
+            )
 
 
 def _environment(job: Job) -> dict[str, str]:

@@ -15,7 +15,8 @@ _FILE_BYTES = 64 << 20
 
 
 def _write(job: Job) -> Result:
-    path = job.path()
+    if (path := job.path()).endswith("/"):
+        raise InputError("the path ends in a slash; name a file")
     content = job.arguments(_content(path) if os.path.exists(path) else "")["content"]
     return Result(f"Wrote {_replace(path, content):,} bytes to {job.call.arguments['path']}.")
 

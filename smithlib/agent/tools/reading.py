@@ -39,11 +39,14 @@ def _run(job: Job) -> Result:
 
 def _lines(file: BinaryIO, job: Job) -> Iterator[bytes]:
     """Masked from the file's start, since a part of a secret would not be known for one. Long lines are cut."""
-    stream, rest = job.turn.conversation.masker.stream(), b""
+    stream, vault, rest = job.turn.conversation.masker.stream(), job.turn.conversation.vault, b""
     while not job.turn.cancel.is_set():
         data = file.read(_BLOCK)
         *lines, rest = (rest + (stream.feed(data) if data else stream.finish())).split(b"\n")
-        yield from (line + b"\n" for line in lines)
+        for line in lines:
+            yield line + b"\n"
+            for placeholder, secret in vault.secrets_in(line).items():  # the lines inside a key still count
+                yield from [b""] * line.count(placeholder) * secret.count(b"\n")
         rest = rest[: job.limit + 1]
         if not data:
             yield from [rest] if rest else ()

@@ -15,11 +15,11 @@ def check(guards: dict[str, Any] | None) -> None:
         raise InputError("guards.tools must map the name of a tool, or *, to allow, ask or deny")
 
 
-def rule_for(guards: dict[str, Any], tool: str) -> str | None:
+def rule_for(guards: Any, tool: str) -> str | None:
     """None if they are silent on it. Guards that cannot be understood deny."""
     try:
         check(guards)
-    except InputError:
+    except (InputError, AttributeError):
         return DENY
     tools: dict[str, str] = guards.get("tools", {})
     return tools.get(tool, tools.get("*"))
