@@ -14,3 +14,4 @@ SOURCE_CHUNK_BYTES = 8 * MIB
 # Years 1 to 9999, the range that ISO dates can show.
 EARLIEST_MS = -62_135_596_800_000 + 86_400_000
 LATEST_MS = 253_402_300_799_999 - 86_400_000
+TITLE_CHARACTERS = 80  # of a title that is made from a prompt

@@ -56,6 +56,13 @@ def parse_ref(ref: Ref | str | os.PathLike[str]) -> Ref:
     return (_with_entries(session, entries) if session else None) or Ref(ref.strip())
 
 
+def typed_name(text: str) -> str:
+    """A name that a person gives, and will want to use as a ref."""
+    if text.strip() and parse_ref(text).entry is not None:
+        raise InputError(f"{text!r} would be read as an entry of a session; end it otherwise than in :N")
+    return text
+
+
 def parse_line(line: str) -> Ref | None:
     """The ref that starts a line of output from ls, grep or verify; None for a blank line."""
     line = line.lstrip("\ufeff \t")

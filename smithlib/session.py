@@ -7,6 +7,7 @@ from _thread import RLock
 from binascii import b2a_base64
 
 from .errors import InputError, SmithError
+from .limits import TITLE_CHARACTERS
 from .model import KINDS, Draft, Image, Masked, Ref, Text, Thinking, ToolCall, ToolResult, now_ms
 from .storage.keys import named_key
 from .times import to_ms
@@ -26,7 +27,6 @@ if TYPE_CHECKING:
     Content = str | bytes | Block | Sequence[Block | dict[str, Any]]
 
 SELECTED = -1  # as a parent: the selected leaf
-_TITLE_LENGTH = 80
 _STRING_FIELDS = {
     Text: ("text",),
     Thinking: ("text", "signature"),
@@ -181,7 +181,8 @@ class Session:
                 writer.remember(hashed, number)
             if draft.kind == "user" and not writer.summary.title:
                 texts = (block.text for block in draft.blocks if isinstance(block, Text))
-                writer.label("title", " ".join(next(texts, "")[: 8 * _TITLE_LENGTH].split())[:_TITLE_LENGTH])
+                words = next(texts, "").split(None, TITLE_CHARACTERS)[:TITLE_CHARACTERS]
+                writer.label("title", " ".join(words)[:TITLE_CHARACTERS])
         return Ref(self.id, number)
 
     def output(self) -> Output:

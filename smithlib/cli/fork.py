@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ..api import Store
 from ..errors import DamageError, InputError, SmithError
+from ..refs import typed_name
 from . import inputs
 from .flags import Command, Flag
 from .runner import run
@@ -19,7 +20,7 @@ COMMAND = Command(
     ["[OPTION...] [REF...]", "--salvage SESSION", "--scrub FILE --replace SESSION..."],
     [
         Flag("--before", "stop just short of the entry"),
-        Flag("--name", "name the copy", "NAME", parse=inputs.session_name),
+        Flag("--name", "name the copy", "NAME", parse=typed_name),
         Flag("--salvage", "keep every intact entry of a damaged session, and list the gaps"),
         Flag("--scrub", "also mask the strings listed in FILE, one to a line", "FILE"),
         Flag("--replace", "with --scrub: rewrite the sessions themselves"),

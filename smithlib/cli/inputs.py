@@ -27,12 +27,6 @@ def _kinds(text: str) -> list[str]:
     return [one_of(KINDS, kind) for kind in text.split(",")]
 
 
-def session_name(text: str) -> str:
-    if text.strip() and parse_ref(text).entry is not None:
-        raise InputError(f"{text!r} would be read as an entry of a session; end it otherwise than in :N")
-    return text
-
-
 KIND_FLAG = Flag(
     "-k --kind",
     "only entries of these kinds, separated by commas",

@@ -6,6 +6,7 @@ import sys
 
 from ..api import Store
 from ..errors import InputError
+from ..refs import typed_name
 from . import inputs
 from .flags import Command, Flag, count
 from .runner import run
@@ -30,7 +31,7 @@ COMMAND = Command(
     "run an agent or a command in a recorded session",
     ["[OPTION...] [PROMPT]", "[OPTION...] -- COMMAND [ARG...]", "--observe SESSION", "--rpc"],
     [
-        Flag("--name", "name the session", "NAME", parse=inputs.session_name),
+        Flag("--name", "name the session", "NAME", parse=typed_name),
         Flag("--resume", "continue this session; SESSION:N branches at entry N", "REF"),
         Flag("--observe", "watch this session, read-only", "SESSION"),
         Flag("--model", "the model, such as anthropic/NAME or openai/NAME (default: $SMITH_MODEL)", "PROVIDER/MODEL"),

@@ -51,11 +51,11 @@ class Copier:
         self._output = self.masker.stream()
 
     def labels(self, summary: Summary, names: Sequence[str]) -> dict[str, str | None]:
-        labels = mask_labels(self.masker, {name: getattr(summary, name) for name in names})
+        labels = {name: getattr(summary, name) for name in names}
         for secret in self.secrets:
             if (title := labels.get("title")) and (at := cut_off_at(title, secret)) >= 0:
-                labels["title"] = title[:at] + self.masker.text(secret)
-        return labels
+                labels["title"] = title[:at] + secret
+        return mask_labels(self.masker, labels)
 
     def entry(self, writer: Writer, entry: StoredEntry, parent: int | None, goes_on: bool, **meta: Any) -> int:
         """`goes_on` says that the next entry copied continues this one's last line."""

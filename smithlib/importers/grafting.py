@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 from xxhash import xxh3_64_hexdigest
 
 from ..entryjson import block_to_json
-from ..model import Block
 from ..session import make_draft
 from .keybook import KeyBook
 from .steps import ORDINAL, ROOT, Add, Alias, Rewind, Step, Usage
@@ -19,6 +18,8 @@ if TYPE_CHECKING:
 
     from ..session import Session
 
+_SPACE = re.compile(r" |\\[nrt]")
+_ANY_TEXT = re.compile(r"\[masked:(?:env-secret|scrubbed)\]")
 _UNPLACED = (1 << 48) - 1  # kept under a key that only marks something as seen
 
 
@@ -96,13 +97,13 @@ class Grafter:
         return revision, self._find(revision)
 
     def _is_alike(self, number: int, step: Add) -> bool:
-        """Either may have been masked by other rules, so a word with a placeholder stands for any word."""
+        """Either may have been masked by other rules, so a placeholder stands for whatever it could have hidden."""
         stored = self._session.reader.entry(number).blocks
         if list(stored) == step.blocks:
             return True
         given = self._session.masker.draft(make_draft(step.kind, step.blocks)).blocks
-        old, new = _words(stored), _words(given)
-        return len(old) == len(new) and all(a == b or "[masked:" in a + b for a, b in zip(old, new, strict=True))
+        old, new = (json.dumps([*map(block_to_json, blocks)], sort_keys=True) for blocks in (stored, given))
+        return _have_same_words(old, new) or _fits(old, new) or _fits(new, old)
 
     def _add(self, step: Add, time_ms: int) -> None:
         key, number = self._match(step)
@@ -157,5 +158,16 @@ def _by_content(step: Add) -> str:
     return f"{step.key.partition(ORDINAL)[0]} {xxh3_64_hexdigest(ascii(step.blocks).encode())}"
 
 
-def _words(blocks: Sequence[Block]) -> list[str]:
-    return re.split(r" |\\[nrt]", json.dumps([*map(block_to_json, blocks)], sort_keys=True))
+def _have_same_words(*texts: str) -> bool:
+    old, new = map(_SPACE.split, texts)
+    return len(old) == len(new) and all(a == b or "[masked:" in a + b for a, b in zip(old, new, strict=True))
+
+
+def _fits(masked: str, text: str) -> bool:
+    first, *pieces = _ANY_TEXT.split(masked)
+    at = len(first)
+    for piece in pieces[:-1]:
+        if (at := text.find(piece, at)) < 0:
+            return False
+        at += len(piece)
+    return bool(pieces) and text.startswith(first) and text.endswith(pieces[-1], at)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from contextlib import contextmanager
 from itertools import chain, groupby
-from typing import TYPE_CHECKING, TypeGuard
+from typing import IO, TYPE_CHECKING, TypeGuard
 
 import zstandard
 from xxhash import xxh3_64
@@ -159,17 +159,24 @@ def _by_session(transcript: Transcript) -> Iterator[tuple[str, list[tuple[int, r
             run = []
 
 
+def _skip(transcript: Transcript, size: int) -> tuple[IO[bytes], xxh3_64, int, bytes]:
+    """The file after its first bytes; their digest, how many there were, and the last of them."""
+    file, digest, offset, data = transcript.rewound(), xxh3_64(), 0, b""
+    while offset < size and (data := file.read(min(size - offset, 1 << 20))):
+        digest.update(data)
+        offset += len(data)
+    return file, digest, offset, data[-1:]
+
+
 def _catch_up(session: Session, transcript: Transcript, format: type[Format], identity: Identity) -> Growth:
     """Go on from the cursor if the file still begins with what was imported; else take it from its start."""
     cursor = session.reader.cursor
-    file, digest, offset, data = transcript.rewound(), xxh3_64(), 0, b""
-    while offset < cursor.get("offset", 0) and (data := file.read(min(cursor["offset"] - offset, 1 << 20))):
-        digest.update(data)
-        offset += len(data)
+    file, digest, offset, last = _skip(transcript, cursor.get("offset", 0))
     afresh = digest.intdigest() != cursor.get("digest")
-    if not afresh and data[-1:] != b"\n":
+    if not afresh and last != b"\n":
         # A line that goes on is read again whole: its halves would be no record, and could hide a secret.
-        afresh = bool(file.read(1))
+        afresh = file.read(1) not in b"\r\n"
+        file = _skip(transcript, offset)[0]
     growth = Growth(session, format, identity, cursor, afresh)
     if afresh and offset < cursor.get("offset", 0):
         chunks = transcript.chunks(transcript.rewound())

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from smithlib.errors import InputError
+from smithlib.limits import TITLE_CHARACTERS
 from smithlib.masking import assignments
 from smithlib.masking.judging import is_secret, is_setting, looks_random, name_kind
 from smithlib.masking.patterns import quote
@@ -51,6 +52,8 @@ def _escaped(text: str) -> list[str]:
 
 def cut_off_at(title: str, literal: str) -> int:
     """Where a title that was cut to length ends in the start of the string, or -1. Titles have their spaces joined."""
+    if len(title) < TITLE_CHARACTERS:
+        return -1
     literal = " ".join(literal.split())
     starts = range(max(len(title) - len(literal), 0), len(title) - _TELLING_START + 1)
     return next((at for at in starts if literal.startswith(title[at:])), -1)

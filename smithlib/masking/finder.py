@@ -7,7 +7,7 @@ from functools import lru_cache
 from smithlib.masking import assignments, keyblocks, shapes
 from smithlib.masking.exact import Exact, Mark
 from smithlib.masking.patterns import Cues, regex
-from smithlib.masking.spans import ENVIRONMENT, SCRUBBED, Span, settle
+from smithlib.masking.spans import ENVIRONMENT, SCRUBBED, Span, is_in_placeholder, settle
 from smithlib.masking.views import ESC, UNFINISHED_COLOUR, without_colour
 
 _RULE_CUES = [shapes.CUE, keyblocks.CUE, *assignments.CUES]
@@ -51,7 +51,7 @@ class Finder:
                 spans.append(span)
                 # A token glued to this one has lost its prefix to it, and must be found from there.
                 shapes_from = max(at, span[1] - 32)
-            elif at >= names_from:
+            elif at >= names_from and not is_in_placeholder(data, at):
                 found, names_from = assignments.confirm(data, at)
                 spans += found
         return spans

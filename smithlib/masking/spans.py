@@ -12,6 +12,7 @@ Span = tuple[int, int, str]  # start, end, kind
 
 OPENING = b"[masked:"
 PLACEHOLDER = rb"\[masked:[a-z][a-z0-9-]{0,31}(?::[0-9a-f]{8})?\]"
+_LONGEST_PLACEHOLDER = 50
 SCRUBBED = "scrubbed"
 ENVIRONMENT = "env-secret"
 PRIVATE_KEY = "private-key"
@@ -36,6 +37,12 @@ def placeholder(kind: str) -> bytes:
 
 def count_placeholders(data: bytes) -> int:
     return len(regex(PLACEHOLDER).findall(data)) if OPENING in data else 0
+
+
+def is_in_placeholder(data: bytes, at: int) -> bool:
+    start = data.rfind(OPENING, max(at - _LONGEST_PLACEHOLDER, 0), at + 1)
+    match = regex(PLACEHOLDER).match(data, start) if start >= 0 else None
+    return bool(match and match.end() > at)
 
 
 def merge(spans: Iterable[Span]) -> list[Span]:

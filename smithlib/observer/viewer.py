@@ -7,6 +7,7 @@ from bisect import bisect_left, bisect_right
 from ..api import Store
 from ..errors import DamageError, InputError
 from ..model import Ref
+from ..refs import typed_name
 from ..render.safe import one_line
 from ..storage.follow import Follower
 from ..storage.reader import Reader
@@ -234,6 +235,6 @@ class Viewer:
         if not (number := self.window.cursor):
             raise InputError("there is no entry to fork at")
         store = Store(self._store.path, disk=self.reader.log.disk)  # through which the worker can cancel it
-        id = store.fork(Ref(self.reader.path, number), name=name or None)
+        id = store.fork(Ref(self.reader.path, number), name=typed_name(name) or None)
         self.notice = f"forked at entry {number}; go on with: smith-run --resume {id}"
         self.receipts.append(self.notice)

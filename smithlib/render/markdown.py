@@ -52,15 +52,16 @@ def _inline(line: str) -> str:
 
 def _prose(text: str) -> Iterator[str]:
     """Its lines, with each fence moved to the margin, so that no parser can disagree on what is code."""
-    fence, indent, previous, in_list, code = "", "", "", False, list[str]()
+    fence, indent, after_blank, in_list, code = "", "", True, False, list[str]()
     for line in text.strip("\n").split("\n"):
         is_indented = line.startswith(("    ", "\t"))
-        if not (fence or in_list) and (is_indented and (code or not previous.strip())):
+        if not (fence or in_list) and ((is_indented or not line.strip()) if code else is_indented and after_blank):
             code.append(line)
             continue
         yield from _indented_code(code)
         code.clear()
-        in_list, previous = bool(_ITEM.match(line)) or (in_list and not line[:1].strip()), line
+        in_list = bool(_ITEM.match(line)) or (in_list and not (after_blank and line[:1].strip()))
+        after_blank = not line.strip()
         if fence and (mark := line.strip()).startswith(fence) and not mark.strip(fence[0]):
             yield fence
             fence = ""
@@ -81,7 +82,8 @@ def _indented_code(lines: list[str]) -> list[str]:
     fence = _fence_for("\n".join(lines))
     if not lines or len(fence) > _LONGEST_FENCE:
         return [*map(_inline, lines)]
-    return [fence, *[line[1:] if line[0] == "\t" else line[4:] for line in lines], fence]
+    text = "\n".join([line[1:] if line[:1] == "\t" else line[4:] for line in lines])
+    return [fence, *text.rstrip().split("\n"), fence]
 
 
 def _fence_for(text: str) -> str:

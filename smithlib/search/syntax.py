@@ -168,6 +168,8 @@ class _Parser:
         negated = self.take("^")
         members: list[str | tuple[int, int]] = []
         while not (members and self.take("]")):
+            if "x" in self.flags and self.take(" "):
+                continue
             if self.take("[:"):
                 members.append(f"[:{self.until(':]')}:]")
                 continue

@@ -103,3 +103,14 @@ def test_a_windows_path_is_found_as_it_was_recorded(sh, store):
     with store.create(id="s", cwd="E:\\app") as session:
         session.append("assistant", ToolCall("c", "Edit", {"file_path": "E:\\app\\a.conf"}))
     assert sh(r"smith-ls --ids --touched 'E:\app\a.conf'").stdout == "s\n"
+
+
+def test_a_short_title_that_ends_like_a_secret_is_no_leak(store):
+    with store.create() as session:
+        session.append("user", "Please run the test")
+    assert store.verify(secrets=["test_9fK2mQ7xLp04"]) == []
+
+
+def test_an_unknown_unicode_class_is_named(sh, history):
+    assert "unknown class" in sh(r"smith-grep '\p{Emoji}'", status=2).stderr
+    assert sh("smith-grep -c '(?x)plea[ s]e[ x]'", status=1).stdout == ""

@@ -299,3 +299,14 @@ def test_a_gemini_thought_may_lack_its_description(store, path):
     reply = gemini("a", "gemini", "answer", thoughts=[{"subject": "plan"}, {"subject": "act", "description": None}])
     take(store, write(path, [*conversation("gemini", 0), reply]))
     assert [block.text for block in store.open(only(store).session).entry(1).blocks] == ["plan", "act", "answer"]
+
+
+def test_a_phrase_that_only_an_earlier_import_knew_to_mask_is_not_doubled(store, tool, path, monkeypatch):
+    records = conversation(tool, 0) + turn(tool, 0, "prompt correct horse battery staple ok")
+    monkeypatch.setenv("MY_PASSPHRASE", "correct horse battery staple")
+    take(store, write(path, lines(records).rstrip()))
+    monkeypatch.delenv("MY_PASSPHRASE")
+    take(store, write(path, lines(records + turn(tool, 1))))
+    assert store.verify(secrets=["horse"]) == []
+    take(store, write(path, b"\n" + lines(records + turn(tool, 1) + turn(tool, 2))))
+    assert texts(store) == ["prompt [masked:env-secret] ok", "answer 0", *turns(1, 2)]

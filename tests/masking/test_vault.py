@@ -60,3 +60,13 @@ def test_a_forked_child_resolves_none_of_its_parents_tags(masker, vault):
             os._exit(1)
     assert os.waitpid(pid, 0)[1] == 0
     assert vault.restore(tagged) == GITHUB
+
+
+@pytest.mark.parametrize("after", ["@db.internal:5432/shop?sslmode=require", "|wc -c", "/main.py"])
+def test_a_tagged_placeholder_announces_no_secret(after):
+    masker = Masker({}, vault=Vault())
+    for kind in "password", "github-token", "secret", "env-secret":
+        for before in "", "postgres://app:", "DB_PASSWORD=":
+            text = f"{before}[masked:{kind}:12ab34cd]{after}"
+            assert masker.text(text) == text
+    assert masker.text("postgres://app:Zq8xK2mPv9Lw@db.internal/shop").endswith("]@db.internal/shop")

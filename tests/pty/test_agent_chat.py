@@ -1,5 +1,8 @@
 """The agent on a terminal: the prompt, its commands, the permission question and Ctrl-C."""
 
+import os
+import signal
+
 import pytest
 
 from tests.agent.scripts import bash, call, write_script
@@ -119,3 +122,25 @@ def test_the_prompt_outlasts_its_folder(store, tmp_path):
     with Terminal("smith-run", "--yes", "--mock", script, cwd=folder) as terminal:
         enter(terminal, f"go{ENTER}", "removed it")
         enter(terminal, f"and now?{ENTER}", "still here")
+
+
+@pytest.mark.parametrize("number", [signal.SIGHUP, signal.SIGTERM])
+def test_a_prompt_that_is_ended_by_a_signal_leaves_the_selection_as_it_was(chat, store, number):
+    with store.create("s") as session:
+        session.append("user", "one")
+        session.append("user", "two")
+    with chat("unused", flags=("--resume", "s:1")) as terminal:
+        enter(terminal, f"/name a:1{ENTER}", "would be read as an entry")
+        enter(terminal, "typing", "typing")
+        os.kill(terminal.process.pid, number)
+        assert terminal.wait_for_exit() == 128 + number
+    assert texts(store, "s", "user") == ["one", "two"]
+
+
+def test_a_fork_still_masks_what_the_chat_has_learned(chat, store, tmp_path):
+    (tmp_path / "env").write_text("DB_PASSWORD=Zq8xK2mPv9Lw\n")
+    with chat(call("read", path="env"), "seen", bash("cut -d= -f2 env"), "printed", flags=("--yes",)) as terminal:
+        enter(terminal, f"look{ENTER}", "seen")
+        enter(terminal, f"/fork{ENTER}", "a fork of")
+        enter(terminal, f"print{ENTER}", "printed")
+    assert store.verify(secrets=["Zq8xK2mPv9Lw"]) == []

@@ -124,5 +124,7 @@ def test_the_command_streams_a_large_entry(store, sh):
 
 
 def test_indented_code_keeps_its_characters():
-    page = PARSER.render(markdown(Given("assistant", Text("Try:\n\n    if a<b:\n        pass\n\n- item\n\n    more"))))
-    assert "<code>if a&lt;b:\n    pass\n</code>" in page and "<p>more</p>" in page
+    page = PARSER.render(
+        markdown(Given("assistant", Text("Try:\n\n    if a<b:\n\n        pass\n\n- item\nlazy\n\n    more")))
+    )
+    assert "<code>if a&lt;b:\n\n    pass\n</code>" in page and "<p>more</p>" in page

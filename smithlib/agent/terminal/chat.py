@@ -15,6 +15,7 @@ from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from ...errors import InputError, SmithError, WriteError
 from ...masking import Masker, Vault
 from ...model import Entry
+from ...refs import typed_name
 from ...render.cutting import Cutter
 from ...render.safe import harmless
 from ...render.text import render_text
@@ -54,6 +55,15 @@ class Chat:
         }
 
     def run(self) -> int:
+        for number in signal.SIGTERM, signal.SIGHUP:
+            if signal.getsignal(number) != signal.SIG_IGN:
+                signal.signal(number, _end)
+        try:
+            return self._converse()
+        except SystemExit as ending:
+            return int(ending.code or 0)
+
+    def _converse(self) -> int:
         editor = self._editor()
         for reply in _latest(self._driver.session.reader, "assistant", 1):
             self._print(b"".join(render_text(reply, Cutter(_RECALLED_BYTES), self._streams.colour)))
@@ -101,8 +111,8 @@ class Chat:
 
     def _fork(self, name: str) -> None:
         driver, vault = self._driver, Vault()
-        original = driver.session
-        copy = driver.store.fork(original.path, name=name or None)
+        original, vault.known = driver.session, driver.vault.known
+        copy = driver.store.fork(original.path, name=typed_name(name) or None)
         driver.session, driver.vault = driver.store.resume(copy, masker=Masker(vault=vault)), vault
         original.close()
         self._streams.say(f"session {copy}, a fork of {original.id}")
@@ -110,7 +120,7 @@ class Chat:
     def _name(self, name: str) -> None:
         session = self._driver.session
         if name:
-            session.rename(name)
+            session.rename(typed_name(name))
         current = session.reader.summary.name
         self._streams.say(f"session {session.id} " + (f"is named {current}" if current else "has no name"))
 
@@ -125,6 +135,11 @@ class Chat:
 
     def _model_name(self) -> str:
         return f"model {self._driver.provider.name}/{self._driver.provider.model}"
+
+
+def _end(number: int, _: object) -> None:
+    """Unwinds the prompt, so that the session is closed."""
+    raise SystemExit(128 + number)
 
 
 def _quit(_: str) -> None:
