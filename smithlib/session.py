@@ -53,6 +53,14 @@ def make_draft(kind: str, content: Content, meta: dict[str, Any] | None = None) 
     )
 
 
+def entry_number(entry: Ref | int | None, session: str) -> int | None:
+    if not isinstance(entry, Ref):
+        return entry
+    if entry.session != session or entry.entry is None or entry.last is not None:
+        raise InputError(f"{entry}: not one entry of {session}")
+    return entry.entry
+
+
 def _checked(block: Any) -> Block:
     if isinstance(block, dict):
         from .entryjson import block_from_json
@@ -136,6 +144,12 @@ class Session:
         return self._transaction.state.leaf or None
 
     @property
+    def has_its_name(self) -> bool:
+        """False once the file has been removed, moved or replaced."""
+        log = self._transaction.log
+        return log.disk.is_named(log.fd, log.path)
+
+    @property
     def reader(self) -> Reader:
         """Reads all that this session has written so far. Ask anew after each change; do not close it."""
         with self._lock:
@@ -164,7 +178,7 @@ class Session:
         A `key` that was given before returns the first ref and adds nothing.
         """
         draft = self.masker.draft(make_draft(kind, content, meta))
-        return self.append_masked(draft, self._number(parent), now_ms() if time is None else to_ms(time), key)
+        return self.append_masked(draft, entry_number(parent, self.id), now_ms() if time is None else to_ms(time), key)
 
     def append_masked(
         self, draft: Masked, parent: int | None, time_ms: int, key: str | None = None, encoded: Encoded | None = None
@@ -190,12 +204,12 @@ class Session:
 
     def compact(self, summary: str, first_kept: Ref | int | None = None, *, meta: dict[str, Any] | None = None) -> Ref:
         """Replace what precedes `first_kept` (by default everything) in the effective context. Removes nothing."""
-        kept = {} if first_kept is None else {"first_kept": self._number(first_kept)}
+        kept = {} if first_kept is None else {"first_kept": entry_number(first_kept, self.id)}
         return self.append("compaction", summary, meta={**(meta or {}), **kept})
 
     def select(self, leaf: Ref | int | None) -> None:
         with self._change:
-            self._writer.select(self._number(leaf))
+            self._writer.select(entry_number(leaf, self.id))
             self._unbranched = None
 
     def branch_at(self, leaf: int) -> None:
@@ -204,13 +218,6 @@ class Session:
             before = self.count, self.leaf
             self._writer.select(leaf)
             self._unbranched = before
-
-    def _number(self, entry: Ref | int | None) -> int | None:
-        if not isinstance(entry, Ref):
-            return entry
-        if entry.session != self.id or entry.entry is None or entry.last is not None:
-            raise InputError(f"{entry}: not one entry of {self.id}")
-        return entry.entry
 
     def rename(self, name: str | None) -> None:
         self.describe(name=name)

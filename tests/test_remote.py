@@ -131,3 +131,18 @@ def test_dask_gives_the_results_of_the_commands(sh, bucket, local):
         bucket.client.put_object(Bucket="team", Key="sessions/s7.smith", Body=damaged)
         findings = cluster.verify(store, partition_size=5).compute()
         assert [json.loads(json.dumps(f.to_json())) for f in findings] == printed("smith-verify --json", 1)
+
+
+def test_dask_takes_bad_files_and_arguments_as_the_api_does(store, tmp_path):
+    with store.create() as session:
+        session.append("user", "word")
+        session.append("tool", "word")
+    assert len(cluster.grep(store, "word", kinds=iter(["tool"])).compute(scheduler="sync")) == 1
+    (tmp_path / "store" / "empty.smith").touch()
+    assert len(cluster.entries(store, on_error=lambda _: None).compute(scheduler="sync")) == 2
+    with pytest.raises(InputError, match="at least 1"):
+        cluster.entries(store, partition_size=0)
+
+
+def test_a_server_refuses_a_store_at_a_url(sh, store):
+    assert "can only be read" in sh(f"smith-run --rpc --dir file://{store.path}", status=2).stderr

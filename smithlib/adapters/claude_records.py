@@ -28,6 +28,9 @@ def to_draft(record: Any) -> Draft:
     if not message:
         field = next((name for name in ("content", "summary", "customTitle") if has_strings(record, name)), None)
         split.add(Text(record[field] if field else str(record.get("type"))), **({"text": (field,)} if field else {}))
+        for name in ("content", "prompt"):
+            if isinstance(attached := record.get("attachment"), dict) and has_strings(attached, name):
+                split.add(Text(attached[name]), text=("attachment", name))
         return Draft("event", split.blocks, split.meta())
     _add_parts(split, split.add_content(message.get("content"), ("message", "content")))
     if record["type"] == "assistant":
@@ -72,7 +75,10 @@ def _add_parts(split: Split, found: Parts) -> None:
         elif type == "tool_result" and has_strings(part, "tool_use_id"):
             _add_result(split, part, at)
         elif type in ("image", "document") and isinstance(source := part.get("source"), dict):
-            split.add_image(source.get("media_type"), source.get("data"), base64=(*at, "source", "data"))
+            if source.get("type") == "text" and has_strings(source, "data"):
+                split.add(Text(source["data"]), text=(*at, "source", "data"))
+            else:
+                split.add_image(source.get("media_type"), source.get("data"), base64=(*at, "source", "data"))
 
 
 def _add_result(split: Split, part: dict[str, Any], path: Path) -> None:

@@ -12,10 +12,10 @@ from agents.memory.session import SessionABC, await_session_mutation
 from agents.memory.session_settings import SessionSettings, resolve_session_limit
 
 from ..errors import NotFoundError
-from ..model import Entry
-from ..residency import Editor, View
+from ..model import Draft, Entry
+from ..residency import Editor, UnsavedError, View
 from .backing import Backing, Where
-from .openai_items import WITHHELD, detach_reply, to_draft, to_item
+from .openai_items import WITHHELD, detach_reply, is_reply, to_draft, to_item
 
 Result = TypeVar("Result")
 _QUICK_SECONDS = 0.002
@@ -41,6 +41,7 @@ class SmithSession(SessionABC):
         self._sessions = self._backing.sessions
         self.id = self._backing.id_of(session_id)
         self._slow: set[str] = set()
+        self._unsaved: list[Draft] | None = None
 
     async def get_items(self, limit: int | None = None) -> list[TResponseInputItem]:
         limit = resolve_session_limit(limit, self.session_settings)
@@ -57,14 +58,22 @@ class SmithSession(SessionABC):
         return await asyncio.to_thread(self._timed, "read", read)
 
     async def add_items(self, items: list[TResponseInputItem]) -> None:
-        """Durable on return, all or none."""
+        """Durable on return, all or none. After an UnsavedError, the same items again are taken for a retry."""
 
         def add(session: Editor) -> None:
             for draft in drafts:
                 session.append(draft.kind, draft.blocks, meta=draft.meta)
 
-        if drafts := [to_draft(item, self._backing.masker) for item in items]:
-            await self._write(add)
+        drafts = [to_draft(item, self._backing.masker) for item in items]
+        unsaved, self._unsaved = self._unsaved, None
+        try:
+            if drafts == unsaved:
+                await await_session_mutation(asyncio.to_thread(self._sessions.flush, self.id))
+            elif drafts:
+                await self._write(add)
+        except UnsavedError:
+            self._unsaved = drafts
+            raise
 
     async def pop_item(self) -> TResponseInputItem | None:
         """Moves the selection back. The entry stays in the file."""
@@ -75,15 +84,18 @@ class SmithSession(SessionABC):
                 session.select(before)
             return items[0] if items else None
 
+        self._unsaved = None
         return await self._write(pop) if self._backing.exists(self.id) else None
 
     async def clear_session(self) -> None:
         """Selects nothing, so the next item starts a new root. Every entry stays in the file."""
+        self._unsaved = None
         if self._backing.exists(self.id):
             await self._write(lambda session: session.select(None))
 
     async def delete(self) -> None:
         """Remove the session's file."""
+        self._unsaved = None
         await await_session_mutation(asyncio.to_thread(self._backing.delete, self.id))
 
     def close(self) -> None:
@@ -113,14 +125,18 @@ class SmithSession(SessionABC):
 def _latest(view: View, limit: int | None) -> tuple[list[Any], int | None]:
     """The last items, or with a negative limit all, and the entry before them."""
     items: list[Any] = []
-    number = view.leaf
-    while number and len(items) != limit:
+    parents: dict[int, int | None] = {}
+    number, wanted = view.leaf, view.count if limit is None or limit < 0 else limit
+    # A reply is read back to its start, where its reasoning may turn out to be withheld.
+    while number and (len(items) < wanted or (items and "id" in items[-1] and is_reply(items[-1]))):
         number, item = view.derived(number, _parent_and_item)  # the SDK reads the whole history on every turn
         if item == WITHHELD:
             detach_reply(items)
         elif item is not None:
             items.append(item)
-    return items[::-1], number
+            parents[id(item)] = number
+    del items[wanted:]
+    return items[::-1], parents[id(items[-1])] if items else number
 
 
 def _parent_and_item(entry: Entry) -> tuple[int | None, Any]:

@@ -28,12 +28,13 @@ def to_draft(item: Any, masker: Masker) -> Draft:
     elif shape == "reasoning":
         kind = "assistant"
         _add_reasoning(split, item)
-    elif shape.endswith("_call_output") and has_strings(item, "call_id"):
+    elif shape.endswith("_call_output") and (has_strings(item, "call_id") or has_strings(item, "id")):
         kind = "tool"
         _add_result(split, item)
     elif shape.endswith("_call"):
         kind = "assistant"
         _add_call(split, item, masker)
+        _add_hosted_results(split, item)
     else:
         kind = "event"
         split.add(Text(shape))
@@ -49,6 +50,10 @@ def to_item(entry: Entry) -> dict[str, Any] | None:
     return WITHHELD if item.get("type") == "reasoning" and lost_signatures(entry) else item
 
 
+def is_reply(item: dict[str, Any]) -> bool:
+    return item.get("role") == "assistant" or str(item.get("type")).endswith("_call")
+
+
 def detach_reply(newest_first: list[Any]) -> None:
     """The list ends with what followed withheld reasoning. By their ids the provider would miss it, so they go.
 
@@ -56,7 +61,7 @@ def detach_reply(newest_first: list[Any]) -> None:
     """
     for index in reversed(range(len(newest_first))):
         item = newest_first[index]
-        if item.get("role") != "assistant" and not str(item.get("type")).endswith("_call"):
+        if not is_reply(item):
             return
         item.pop("id", None)
         if "role" not in item and "call_id" not in item:
@@ -89,11 +94,11 @@ def _add_reasoning(split: Split, item: dict[str, Any]) -> None:
 
 
 def _add_result(split: Split, item: dict[str, Any]) -> None:
-    output = item.get("output")
+    output, id = item.get("output"), item["call_id" if has_strings(item, "call_id") else "id"]
     if isinstance(output, str):
-        split.add(ToolResult(item["call_id"], output), text=("output",))
+        split.add(ToolResult(id, output), text=("output",))
         return
-    _add_parts(split, split.add_result(item["call_id"], False, parts(output, ("output",))))
+    _add_parts(split, split.add_result(id, False, parts(output, ("output",))))
     if isinstance(output, dict):
         _add_image(split, output, ("output",))
     for part, at in parts(output, ("output",)):
@@ -104,7 +109,9 @@ def _add_result(split: Split, item: dict[str, Any]) -> None:
 
 def _add_call(split: Split, item: dict[str, Any], masker: Masker) -> None:
     id, name = str(item.get("call_id") or item.get("id") or ""), str(item.get("name") or item["type"])
-    field = next((field for field in ("arguments", "input", "action", "operation", "code") if field in item), None)
+    field = next(
+        (field for field in ("arguments", "input", "action", "operation", "code", "queries") if field in item), None
+    )
     if field is None:
         split.add(ToolCall(id, name, {}))
     elif field != "arguments" or (arguments := _parsed(item[field])) is None:
@@ -113,6 +120,16 @@ def _add_call(split: Split, item: dict[str, Any], masker: Masker) -> None:
         split.add(ToolCall(id, name, arguments))  # the model's own spelling stays, for the provider's cache
     else:
         split.add(ToolCall(id, name, arguments), json=(field,))  # masking inside the string could break its JSON
+
+
+def _add_hosted_results(split: Split, item: dict[str, Any]) -> None:
+    """A tool that the provider runs has its results in the call's own item."""
+    if has_strings(item, "output"):
+        split.add(Text(item["output"]), text=("output",))
+    for part, at in parts(item.get("outputs"), ("outputs",)) + parts(item.get("results"), ("results",)):
+        for name in ("logs", "text"):
+            if has_strings(part, name):
+                split.add(Text(part[name]), text=(*at, name))
 
 
 def _parsed(text: Any) -> Any:

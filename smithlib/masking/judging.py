@@ -24,7 +24,7 @@ _PUBLIC = (
     *b"public pub publishable cache sort primary foreign partition".split(),
     *b"page next continuation sync idempotency storage gpg max".split(),
 )
-_COMMON = b"true false none null undefined string required optional password passwd pass secret token hidden"
+_COMMON = b"allow deny true false none null undefined string required optional password passwd pass secret token hidden"
 _EXAMPLE = (
     rb"(?i:(?<![a-z])(?:your|example|placeholder|redacted|dummy|fake|here|todo)(?![a-z]))"
     rb"|\.\.\.|\xe2\x80\xa6|\*\*\*|xxxx|XXXX"

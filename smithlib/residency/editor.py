@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from ..errors import InputError
 from ..masking import Masker
 from ..model import Ref, now_ms
-from ..session import SELECTED, Session, make_draft, mask_labels
+from ..session import SELECTED, Session, entry_number, make_draft, mask_labels
 from ..storage import rules
 from ..storage.reader import Reader
 from ..storage.summary import encode_label
@@ -52,7 +52,7 @@ class Editor(View):
         content: Content,
         *,
         meta: dict[str, Any] | None = None,
-        parent: int | None = SELECTED,
+        parent: Ref | int | None = SELECTED,
         time: datetime | int | None = None,
         key: str | None = None,
     ) -> Ref:
@@ -60,25 +60,25 @@ class Editor(View):
         if key is not None and (number := self.lookup(RETRY, key)):
             return Ref(self.id, number)
         self.check_active()
-        parent = state.leaf if parent == SELECTED else self._existing(parent)
+        above = state.leaf if parent == SELECTED else self._existing(parent)
         time_ms = now_ms() if time is None else to_ms(time)
         draft = self.masker.draft(make_draft(kind, content, meta))
-        rules.check_entry(draft, parent, time_ms, self.branch_runs)
-        entry = hold(state.shelf, draft, state.count + 1, self.entry(parent) if parent else None, time_ms)
+        rules.check_entry(draft, above, time_ms, self.branch_runs)
+        entry = hold(state.shelf, draft, state.count + 1, self.entry(above) if above else None, time_ms)
         state.add(Append(entry, key, gist_of(draft)))
         state.count = state.leaf = entry.number
         if time_ms > state.metadata.updated:
             state.metadata = state.metadata._replace(updated=time_ms)
         return entry.ref
 
-    def compact(self, summary: str, first_kept: int | None = None, *, meta: dict[str, Any] | None = None) -> Ref:
-        kept = {} if first_kept is None else {"first_kept": first_kept}
+    def compact(self, summary: str, first_kept: Ref | int | None = None, *, meta: dict[str, Any] | None = None) -> Ref:
+        kept = {} if first_kept is None else {"first_kept": entry_number(first_kept, self.id)}
         return self.append("compaction", summary, meta={**(meta or {}), **kept})
 
-    def select(self, leaf: int | None) -> None:
+    def select(self, leaf: Ref | int | None) -> None:
         self.check_active()
         self._resident.leaf = self._existing(leaf)
-        self._resident.add(Select(leaf))
+        self._resident.add(Select(self._resident.leaf))
 
     def remember(self, namespace: str, name: str, number: int) -> None:
         rules.check_remembered(number)
@@ -115,5 +115,5 @@ class Editor(View):
         if self._resident.metadata.lifecycle == CLOSED:
             raise ClosedError(f"{self.id}: the session is closed; resume it first")
 
-    def _existing(self, number: int | None) -> int | None:
-        return rules.check_number(number, self.count, self.id)
+    def _existing(self, entry: Ref | int | None) -> int | None:
+        return rules.check_number(entry_number(entry, self.id), self.count, self.id)

@@ -66,6 +66,13 @@ class Mover:
         self.set_dirty(slot, False)
         self._ledger.shelve(slot, None)
 
+    def notice_removal(self, slot: Slot) -> None:
+        """A clean Hot session whose file was removed or replaced starts over from what has its name now."""
+        if slot.writer and not slot.dirty and not slot.writer.has_its_name:
+            local = slot.local.copy()
+            self.discard(slot)
+            slot.local.update(local)
+
     def set_dirty(self, slot: Slot, dirty: bool) -> None:
         slot.dirty = dirty
         if dirty:

@@ -11,8 +11,11 @@ from ..api import Store
 from ..errors import InputError, SmithError, WriteError, as_smith_error
 from ..masking import Masker
 from ..model import Ref, now_ms
+from ..refs import parse_ref
+from ..storage import lock, repair
 from ..storage.reader import raise_error
-from ..writing import id_from
+from ..storage.writer import open_locked
+from ..writing import check_writable, id_from
 from .editor import SETTINGS, Editor
 from .errors import UnsavedError
 from .ledger import Ledger
@@ -45,6 +48,7 @@ class Residency:
     ) -> None:
         if min(hot, cold_bytes or 0, closed_seconds) < 0:
             raise InputError("the residency targets cannot be negative")
+        check_writable(store.path)
         self.store = store
         self.masker = masker or Masker()
         self._closed_seconds = closed_seconds
@@ -82,6 +86,7 @@ class Residency:
         holding = self._ledger.hold(id)
         try:
             with holding as slot:
+                self._mover.notice_removal(slot)
                 state = self._mover.promote(slot)
                 editor = slot.editor(state, masker or self.masker)
                 try:
@@ -120,6 +125,7 @@ class Residency:
     def view(self, id: str) -> Iterator[View]:
         """Read the session as it is now, leaving it Hot, Cold or paged out as it was."""
         with self._ledger.hold(id) as slot:
+            self._mover.notice_removal(slot)
             if slot.state:
                 self._ledger.touch(slot)
             file = None if slot.writer else slot.open_file()
@@ -174,9 +180,9 @@ class Residency:
         with self.edit(id) as session:
             session.configure(lifecycle=ACTIVE)
 
-    def fork(self, ref: Ref, *, before: bool = False, name: str | None = None) -> str:
+    def fork(self, ref: Ref | str, *, before: bool = False, name: str | None = None) -> str:
         """As `Store.fork`, with all changes so far."""
-        self.flush(self.metadata(ref.session).id)
+        self.flush(self.metadata(parse_ref(ref).session).id)
         return self.store.fork(ref, before=before, name=name)
 
     def restore(self, ids: Iterable[str] | None = None, on_error: Callable[[SmithError], None] = raise_error) -> int:
@@ -204,22 +210,29 @@ class Residency:
             return True
 
     def delete(self, id: str) -> None:
-        """Remove the session's file, and any changes that wait for it."""
+        """Remove the session's file, damaged or not, its saved tails, and any changes that wait for it."""
         with self._ledger.hold(id) as slot:
+            self._mover.notice_removal(slot)
             disk = self.store.catalog.disk
-            if not slot.writer:
-                slot.writer = self.store.resume(slot.place()[0])  # never under another writer
+            log = None if slot.writer else open_locked(disk, *slot.place())  # never under another writer
             try:
-                disk.remove(slot.place()[0])
+                for path in *repair.leftovers(disk, slot.place()[0]), slot.place()[0]:
+                    disk.remove(path)
                 disk.sync_folder(self.store.path)
             except OSError as error:
                 raise as_smith_error(error, id) from None
             finally:
+                if log:
+                    lock.release(log)
                 self._mover.discard(slot)
 
     def is_hot(self, id: str) -> bool:
         slot = self._ledger.find(id)
         return bool(slot and slot.state)
+
+    def is_dirty(self, id: str) -> bool:
+        slot = self._ledger.find(id)
+        return bool(slot and slot.dirty)
 
     def is_in_memory(self, id: str) -> bool:
         """Whether it is Hot or Cold."""

@@ -186,6 +186,7 @@ class Methods:
     def session_close(self, _: Call, *, session: str) -> Any:
         self._turns.check_idle(session)
         self._sessions.close_session(session)
+        self._feeds.catch_up(session)
         self._feeds.unsubscribe(session)
         return {}
 

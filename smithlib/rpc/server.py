@@ -17,6 +17,7 @@ from .turns import AgentOptions, Turns
 
 _READ_BYTES = 1 << 20
 _POLL_SECONDS = 0.05
+_RETRY_SECONDS = 0.25
 # These need nothing before them to be durable, so they can join the flush in hand.
 _PIPELINED = ("session.append", "session.ack", "session.select")
 
@@ -31,11 +32,12 @@ class Server:
         self._methods = {name: (method, Parameters(method)) for name, method in methods.items()}
         self._lines = Lines()
         self._waiting: list[tuple[Call, WhenDurable]] = []
+        self._unsaved: set[str] = set()
 
     def serve(self, input_fd: int, stop_fd: int) -> None:
         """Until the input ends and its turns are over, or `stop_fd` becomes readable, which cancels them."""
         try:
-            while stop_fd not in select([input_fd, stop_fd], [], [])[0]:
+            while stop_fd not in self._wait([input_fd, stop_fd]):
                 data = os.read(input_fd, _READ_BYTES)
                 self.feed(data)
                 if not data or self._output.failure:
@@ -49,6 +51,17 @@ class Server:
                 pass
         if self._output.failure:
             raise self._output.failure
+
+    def _wait(self, fds: list[int]) -> list[int]:
+        """Meanwhile, announce the entries whose flush failed and was made up for in the background."""
+        while True:
+            ready = select(fds, [], [], _RETRY_SECONDS if self._unsaved else None)[0]
+            for id in [id for id in self._unsaved if not self._sessions.is_dirty(id)]:
+                self._unsaved.remove(id)
+                self._feeds.catch_up(id)
+                self._output.flush()
+            if ready:
+                return ready
 
     def feed(self, data: bytes) -> None:
         """Act on every message that `data` completes."""
@@ -112,5 +125,6 @@ class Server:
         try:
             self._sessions.flush(id)
         except Exception as error:
+            self._unsaved.add(id)
             return error
         return None

@@ -75,9 +75,7 @@ def compile_source(text: str) -> Any:
     except re2.error as error:
         reason = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else error.args[0]
         if reason.startswith("invalid character class range"):  # real ranges were checked when parsed
-            reason = (
-                f"unknown class{reason.partition(':')[2]}: use a category (Lu) or a script (Greek)"
-            )
+            reason = f"unknown class{reason.partition(':')[2]}: use a category (Lu) or a script (Greek)"
         raise InputError(f"bad pattern: {reason}") from None
 
 

@@ -113,3 +113,13 @@ def test_real_transcripts_come_back_equal_with_masking_off(samples, store):
             key = {"project_key": path.parent.name, "session_id": path.stem}
             run(mirror.append(key, [*records.values()]))
             assert (run(mirror.load(key)) or []) == [*records.values()]
+
+
+def test_documents_and_attachments_in_plain_text_are_text(store):
+    source = {"type": "text", "media_type": "text/plain", "data": "AK" + "IAQ3EGRZ7XK2M4PLWN"}
+    attachment = {"type": "attachment", "attachment": {"content": "attached"}}
+    with Residency(store) as sessions:
+        backend = SmithSessionStore(sessions)
+        run(backend.append(KEY, [record(1, "user", [{"type": "document", "source": source}]), attachment]))
+        assert run(backend.load(KEY))[1] == attachment
+    assert [match.line for match in store.grep("masked|attached")] == ["[masked:aws-key-id]", "attached"]

@@ -14,7 +14,7 @@ from openai import AsyncOpenAI
 from smithlib import BusyError, InputError, Store
 from smithlib.adapters import openai_agents
 from smithlib.adapters.openai_agents import SmithSession
-from smithlib.residency import Residency
+from smithlib.residency import Residency, UnsavedError
 from tests.residency.disks import MoodyDisk
 
 set_tracing_disabled(True)
@@ -235,3 +235,36 @@ def test_items_read_while_hot_are_not_decoded_again_when_cold(sessions, monkeypa
             assert run(session.get_items(2)) == ITEMS[1:3]
         assert run(session.get_items()) == ITEMS[:3]
         sessions.reopen(session.id)
+
+
+def test_a_retry_after_a_failed_write_adds_the_items_once(store):
+    disk, item = MoodyDisk(), {"role": "user", "content": "again"}
+    with Residency(Store(store.path, disk=disk), flush_seconds=None) as sessions:
+        session = SmithSession("chat", sessions)
+        run(session.add_items([said("first")]))
+        disk.full = True
+        with pytest.raises(UnsavedError):
+            run(session.add_items([item]))
+        disk.full = False
+        run(session.add_items([item]))
+        assert run(session.get_items()) == [said("first"), item] and store.info("chat").entries == 2
+
+
+def test_what_hosted_tools_found_can_be_searched(sessions, store):
+    items = [
+        {"type": "mcp_call", "id": "m", "name": "f", "arguments": "{}", "output": "marker 1"},
+        {"type": "code_interpreter_call", "id": "c", "code": "", "outputs": [{"type": "logs", "logs": "marker 2"}]},
+        {"type": "file_search_call", "id": "f", "queries": ["marker 3"], "results": [{"text": "marker 4"}]},
+        {"type": "local_shell_call_output", "id": "l", "output": "marker 5"},
+    ]
+    run((session := SmithSession("chat", sessions)).add_items(items))
+    assert len(list(store.grep("marker"))) == 5 and run(session.get_items()) == items
+
+
+def test_a_limit_and_a_pop_see_the_history_as_it_is_without_withheld_reasoning(sessions):
+    reasoning = {"type": "reasoning", "summary": [{"text": TOKEN}], "encrypted_content": "signed"}
+    prompt, session = {"role": "user", "content": "hi"}, SmithSession("chat", sessions)
+    run(session.add_items([prompt, reasoning, {"type": "web_search_call", "id": "ws"}, said("found")]))
+    whole = run(session.get_items())
+    assert len(whole) == 2 and [run(session.get_items(n)) for n in (0, 1, 2)] == [[], whole[1:], whole]
+    assert [run(session.pop_item()) for _ in range(3)] == [whole[1], prompt, None]

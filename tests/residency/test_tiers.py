@@ -166,11 +166,11 @@ def test_moving_a_session_does_not_read_its_images(residency, disk):
     assert 0 < disk.bytes_read < 1_000_000
 
 
-def test_a_session_removed_while_hot_is_reported_and_can_be_given_up(residency, store):
+def test_a_session_removed_while_hot_is_reported_and_forgotten(residency, store):
     sessions = residency()
     (id,) = fill(sessions, 1)
     os.remove(store.info(id).path)
-    with pytest.raises(SmithError, match="removed"):
+    with pytest.raises(NotFoundError):
         sessions.append(id, "user", "into nothing")
     with pytest.raises(NotFoundError):
         sessions.delete(id)
@@ -257,3 +257,27 @@ def test_use_inside_a_block_is_refused_instead_of_hanging(residency):
     (id,) = fill(sessions, 1)
     with sessions.view(id), pytest.raises(SmithError, match="inside"):
         sessions.append(id, "user", "x")
+
+
+def test_a_session_replaced_while_hot_goes_on_in_the_new_file(residency, store, sh):
+    sessions = residency()
+    id = sessions.create("s")
+    first = sessions.append(id, "user", "one")
+    sh(f"cp store/{id}.smith copy; mv copy store/{id}.smith")
+    sessions.append(id, "user", "two")
+    sessions.append(id, "user", "three", parent=first)
+    assert [entry.text for entry in store.open(sessions.fork(id)).entries()] == ["one", "three"]
+
+
+@pytest.mark.parametrize("harm", ["truncate -s -1500 $file", "dd if=/dev/zero of=$file bs=1 count=9 conv=notrunc"])
+def test_deleting_leaves_nothing_of_a_torn_or_damaged_session(residency, store, sh, harm):
+    with store.create(id="s") as session:
+        session.append("user", "private " * 1000)
+    sh(f"file=store/s.smith; echo private > $file.tail-1-a; {harm}")
+    residency().delete("s")
+    assert os.listdir(store.path) == []
+
+
+def test_the_rule_for_a_tool_with_a_secrets_name_is_not_masked(residency):
+    sessions, guards = residency(), {"tools": {"reset_password": "deny", "get_passwd": "allow"}}
+    assert sessions.metadata(sessions.create(guards=guards)).guards == guards

@@ -1,6 +1,7 @@
 """The methods that need no model."""
 
 import json
+import resource
 
 from tests.rpc.client import lines, request
 
@@ -124,3 +125,14 @@ def test_a_folder_that_no_path_can_name_is_a_wrong_parameter(serve):
     client.create()
     for cwd in ("a\0b", "\ud800"):
         assert client.code("session.create", cwd=cwd) == client.code("session.list", cwd=cwd) == -32602
+
+
+def test_a_subscriber_hears_of_an_entry_that_was_written_in_the_background(serve):
+    client = serve()
+    id = client.create()
+    client.call("session.resume", session=id, consumer="editor")
+    limits = resource.prlimit(client.process.pid, resource.RLIMIT_FSIZE)
+    resource.prlimit(client.process.pid, resource.RLIMIT_FSIZE, (4096, limits[1]))
+    assert client.code("session.append", session=id, kind="user", blocks="long " * 2000) == -32005
+    resource.prlimit(client.process.pid, resource.RLIMIT_FSIZE, limits)
+    assert client.wait_for("session.entry")["ref"] == f"{id}:1"
