@@ -58,19 +58,15 @@ def report(bench: Bench, work: str, ours: float, theirs: dict[str, float], targe
 def first_import(bench: Bench, home: Path, peers: Peers, name: str) -> None:
     store = bench.scratch / "import-store"
     command = ["smith-import", "-q", "--dir", store, home / ".claude" / "projects"]
-    runs = 1 if bench.size > 2e8 else 3
 
     def clear() -> None:
         for folder in store, peers.cache:
             shutil.rmtree(folder, ignore_errors=True)
         os.sync()  # so that neither waits for what was written before it
 
-    [ours] = bench.seconds(command, runs=runs, before=clear)
-    theirs = {
-        peer: bench.seconds(work, runs=runs, before=clear)[0]
-        for peer, work in peers.commands({READER: ["--find", RARE_WORD]}).items()
-    }
-    report(bench, f"{name}: first import, masking on", ours, theirs, 2)
+    works = peers.commands({READER: ["--find", RARE_WORD]})
+    ours, *theirs = bench.seconds(command, *works.values(), runs=3, before=clear)
+    report(bench, f"{name}: first import, masking on", ours, dict(zip(works, theirs, strict=True)), 2)
     bench.amount(f"{name}: first import", sum(path.stat().st_size for path in files_under(home)) / 1e6 / ours, "MB/s")
     shutil.rmtree(store, ignore_errors=True)
 

@@ -121,6 +121,7 @@ class Archive:
         workers = min(self._workers or 2 * cores(), _MOST_WORKERS, len(changed))  # half may be waiting for a sync
         if workers == 1 or sum(source[1] for source in changed) < _WORTH_A_PROCESS:
             return changed, 1
-        rounds = batches(sorted(changed, key=lambda source: -source[1]), workers)
+        ordered = sorted(changed, key=lambda source: -source[1])
+        rounds = [ordered[at : at + workers] for at in range(0, len(ordered), workers)]
         # This process takes no share: it would have to wait for the others after every file.
         return [task for round in rounds for task in (None, *round)], workers + 1
