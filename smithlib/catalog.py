@@ -91,7 +91,7 @@ class Catalog:
         needle = session.encode("utf-8", "surrogatepass").lower()
         infos = [SessionInfo(row) for row in every if needle in row[-1].lower()]
         by_source = [info for info in infos if (info.source_id or "").lower() == folded]
-        by_source.sort(key=lambda info: info.parent_session is not None)
+        by_source.sort(key=lambda info: (info.parent_session is not None, info.origin is not None))
         for info in by_source or [info for info in infos if info.name == session]:
             return info.path, info.session
         candidates = sorted((path, label) for path in paths if (label := self.label_of(path)).startswith(folded))

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 
+from xxhash import xxh3_128_digest
+
 from .errors import InputError
 from .masking import Masker
 from .model import now_ms
@@ -25,6 +27,11 @@ SCRUBBED = "scrubbed"  # the attribute that holds fingerprints of the strings sc
 def id_from(data: bytes) -> str:
     """One character for each byte."""
     return "".join(_ALPHABET[byte % 32] for byte in data)
+
+
+def heir_of(id: str) -> str:
+    """The id of a session's first salvaged copy, where an import finds what was scrubbed from it."""
+    return id_from(xxh3_128_digest(f"salvaged {id}".encode())[:10])
 
 
 def stage(catalog: Catalog, labels: dict[str, str | None], id: str | None = None, created: int | None = None) -> Writer:

@@ -63,7 +63,7 @@ class Backing:
 
     def write(self, id: str, change: Callable[[Editor], Result], labels: Callable[[], dict[str, Any]]) -> Result:
         """The first write creates the session, with these labels."""
-        if not self.sessions.is_hot(id) and not self.exists(id):
+        if not self.exists(id):
             try:
                 self.sessions.create(id=id, masker=self.masker, source=self.source, **labels())
             except ExistsError:

@@ -56,6 +56,10 @@ def execute(arguments: Arguments, console: Console) -> None:
     printer = Printer(arguments, console)
     if arguments.tree and printer.format != "text":
         raise InputError("--tree is drawn only as text")
+    if arguments.tree or printer.format == "source":
+        view = printer.view
+        if view.kinds or view.times or view.effective or view.context or view.tail is not None or view.leaf is not None:
+            raise InputError("a tree or a source is of a whole session, so its entries cannot be chosen")
     batches = inputs.ref_batches(inputs.operands_or_stdin(arguments, COMMAND.name), console)
     if arguments.follow or arguments.follow_forever:
         refs = [ref for batch in batches for ref in batch]

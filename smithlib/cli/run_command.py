@@ -16,7 +16,7 @@ from ..session import Session
 from .console import Console, OutputError
 from .flags import Arguments
 from .opening import current_folder, open_session
-from .runner import OWN_FAILURE
+from .runner import OWN_FAILURE, die_by
 
 
 def execute(store: Store, arguments: Arguments, console: Console) -> int:
@@ -71,10 +71,17 @@ def _record(session: Session, argv: list[str], folder: str, arguments: Arguments
         except SmithError as error:
             tape.event(str(error), status=error.status)
             raise
-        with relay.raw_keyboard(keep_output_processing=not passes_as_is) if keyboard else nullcontext():
-            status = link.run(signals, keyboard)
+        while True:
+            with relay.raw_keyboard(keep_output_processing=not passes_as_is) if keyboard else nullcontext():
+                if (status := link.run(signals, keyboard)) is not None:
+                    break
+            link.stop_with_it()
+            keyboard = relay.has_keyboard()
     tape.finish()
     tape.event(f"exit status {status}", status=status)
     if failures:
         raise failures[0]
+    if keyboard and link.was_interrupted and not tape.failed:
+        session.close()
+        die_by(signal.SIGINT)  # or else a shell's loop would go on
     return OWN_FAILURE if tape.failed else status

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
     Execute = Callable[[Arguments, Console], int | None]
 
+_SIGPIPE = 13
 INTERRUPTED = 130
 OWN_FAILURE = 125  # in place of 2, where 2 could be the status of a command that is run
 
@@ -36,16 +37,16 @@ def run(command: Command, execute: Execute) -> NoReturn:
         status = None
     console.wait_for_pager()
     if status is None:
-        _die_by_sigpipe()
+        die_by(_SIGPIPE)
     os._exit(status)  # everything is flushed, and tearing the interpreter down takes milliseconds
 
 
-def _die_by_sigpipe() -> NoReturn:
+def die_by(number: int) -> NoReturn:
     import signal
 
-    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    os.kill(os.getpid(), signal.SIGPIPE)
-    os._exit(128 + signal.SIGPIPE)
+    signal.signal(number, signal.SIG_DFL)
+    os.kill(os.getpid(), number)
+    os._exit(128 + number)
 
 
 def _fill_standard_descriptors() -> None:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections import deque
+
 from .. import writing
 from ..errors import DamageError
 from ..masking import Masker
@@ -10,7 +12,7 @@ from ..session import mask_labels
 from ..storage.commit import Commit
 from ..storage.discovery import replay
 from ..storage.reader import Reader
-from ..storage.source import source_chunks
+from ..storage.source import decode_source, source_chunks
 from ..storage.summary import LABELS, Summary
 from .copier import Copier, filling
 
@@ -30,7 +32,7 @@ def salvage(
     on_gap: Callable[[DamageError], None],
 ) -> str:
     """Copy every intact entry, even one whose commit is lost. An event holds each lost entry's number."""
-    committed = reader.state
+    committed, is_cut = reader.state, reader.is_cut_short
     reader = Reader(reader.log, replay(reader.log, Commit(), reader.log.size))
     reader.state.entries = max(reader.state.entries, committed.entries)
     copier = Copier(reader, secrets)
@@ -44,13 +46,13 @@ def salvage(
 
     summary = intact(lambda: reader.summary, Summary(), "its name and title")
     labels = copier.labels(summary, LABELS) | mask_labels(Masker(literals=secrets), {"name": name, "origin": reader.id})
-    writer = writing.stage(catalog, labels)
+    heir = writing.heir_of(reader.log.session.rstrip(b"\0").decode("ascii", "replace"))
+    writer = writing.stage(catalog, labels, None if catalog.disk.exists(catalog.path_of(heir)) else heir)
     with filling(writer):
         writer.summary.usage, writer.transaction.summary_changed = summary.usage, True
-        if summary.source != "smith" and (
-            chunks := intact(lambda: _intact_source(reader), None, "its imported source")
-        ):
-            copier.source(writer, chunks)
+        if summary.source != "smith":
+            intact(lambda: deque(reader.source(), 0), None, "perhaps a part of its imported source")
+            copier.source(writer, _intact_source(reader))
         time_ms, lost_from = summary.created, 0
         for number in range(1, reader.count + 1):
             try:
@@ -65,6 +67,8 @@ def salvage(
                 _report_gap(reader, lost_from, number - 1, on_gap)
                 lost_from = 0
         _report_gap(reader, lost_from, reader.count, on_gap)
+        if is_cut:
+            on_gap(DamageError(f"{reader.id}: lost: its end, with any entries after {reader.count}"))
         if committed.entries == reader.count:
             writer.select(committed.leaf or None)
         copier.keys(writer)
@@ -78,6 +82,9 @@ def _report_gap(reader: Reader, first: int, last: int, on_gap: Callable[[DamageE
 
 
 def _intact_source(reader: Reader) -> Iterator[tuple[int, bytes]]:
-    for _ in reader.source():
-        pass
-    return source_chunks(reader.log, reader.state.end)
+    for offset, body in source_chunks(reader.log, reader.state.end, lambda _: None):
+        try:
+            deque(decode_source(reader.log, offset, body), 0)
+        except DamageError:
+            continue  # one of its images is lost
+        yield offset, body

@@ -8,7 +8,7 @@ from .. import writing
 from ..errors import DamageError, SmithError
 from ..storage import lock, repair
 from ..storage.discovery import discover
-from ..storage.reader import Reader
+from ..storage.reader import Reader, raise_error
 from ..storage.source import source_chunks
 from ..storage.summary import LABELS, Summary
 from ..storage.writer import Writer, open_locked
@@ -35,7 +35,7 @@ def scrub_in_place(catalog: Catalog, place: Place, secrets: Sequence[str]) -> No
         summary.usage = {copier.masker.text(model): counts for model, counts in summary.usage.items()}
         writer = Writer.stage(disk, target, label, log.session.decode(), _relabelled(summary, copier), replace=True)
         with filling(writer):
-            copier.source(writer, source_chunks(log, reader.state.end))
+            copier.source(writer, source_chunks(log, reader.state.end, raise_error))
             for entry in reader.entries():
                 copier.entry(writer, entry, entry.parent, copier.goes_on(entry))
             writer.select(reader.leaf)

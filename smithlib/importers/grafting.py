@@ -164,10 +164,11 @@ def _have_same_words(*texts: str) -> bool:
 
 
 def _fits(masked: str, text: str) -> bool:
+    """Whether `text` has, in the clear, phrases that were known to be secret only when `masked` was made."""
     first, *pieces = _ANY_TEXT.split(masked)
     at = len(first)
     for piece in pieces[:-1]:
         if (at := text.find(piece, at)) < 0:
             return False
         at += len(piece)
-    return bool(pieces) and text.startswith(first) and text.endswith(pieces[-1], at)
+    return len(pieces) > len(_ANY_TEXT.findall(text)) and text.startswith(first) and text.endswith(pieces[-1], at)

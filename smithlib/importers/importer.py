@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from contextlib import contextmanager
 from itertools import chain, groupby
-from typing import IO, TYPE_CHECKING, TypeGuard
+from typing import IO, TYPE_CHECKING, Any, TypeGuard
 
 import zstandard
 from xxhash import xxh3_64
 
 from ..errors import BusyError, ExistsError, InputError, SmithError
+from ..writing import SCRUBBED, heir_of
 from . import formats, outcome, records
 from .exported import Exported
 from .growing import MALFORMED, Growth
@@ -114,14 +115,23 @@ class Importer:
         result.titling = cursor.get("titling", {})
         return transcript.stamp in cursor.get("stamps", ())
 
+    def _scrubbed_from_salvage(self, id: str) -> list[Any]:
+        """A session that was salvaged and removed comes back, but what was scrubbed from it must not."""
+        if not self._store.catalog.disk.exists(path := self._store.catalog.path_of(heir_of(id))):
+            return []
+        with self._store.open(path) as reader:
+            return list(reader.attributes.get(SCRUBBED, ()))
+
     @contextmanager
     def _writing(self, format: type[Format], identity: Identity, result: Outcome) -> Iterator[Session]:
+        scrubbed = []
         if path := self._existing(result):
             session = self._store.resume(path, masker=self._masker)
         else:
+            scrubbed = self._scrubbed_from_salvage(str(result.session))
             session = self._store.create(
                 id=result.session,
-                masker=self._masker,
+                masker=self._masker.with_fingerprints(scrubbed) if scrubbed else self._masker,
                 created=identity.created,
                 staged=True,
                 source=format.tool,
@@ -132,6 +142,8 @@ class Importer:
                 origin=identity.origin and formats.session_id(format.tool, identity.origin),
             )
         with session:
+            if scrubbed:
+                session.set_attributes(**{SCRUBBED: scrubbed})
             before = session.count
             yield session
             added = session.count - before

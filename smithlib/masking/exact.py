@@ -17,17 +17,20 @@ if TYPE_CHECKING:
 Mark = tuple[int, bytes, bytes, bytes]  # length, anchor, salt, digest
 
 _SHORT_ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t", "\b": "\\b", "\f": "\\f"}
+_IN_QUOTES = {ord(char): "\\" + char for char in '"$\\`'}
+_IN_A_WORD = {ord(char): "\\" + char for char in " !\"$&'()*,;<>?[\\]^`{|}"}
 _TELLING_START = 4
 _NEVER_ESCAPED = bytes(byte if 32 <= byte < 127 and byte not in b'"\\/' else 0 for byte in range(256))
 
 
 def spellings(literal: str | bytes) -> list[bytes]:
-    """The string as it is, with a terminal's line ends, and as JSON writers escape it once or twice."""
+    """The string as it is, with other line ends or spacing, as shells quote it, and as JSON writers escape it."""
     text = literal if isinstance(literal, str) else decode(literal)
     if not text:
         raise InputError("an empty string cannot be masked")
     once = _escaped(text)
-    forms = [text, text.replace("\r\n", "\n").replace("\n", "\r\n"), *once]
+    quoted = [text.replace("'", "'\\''"), text.translate(_IN_QUOTES), text.translate(_IN_A_WORD)]
+    forms = [text, text.replace("\r\n", "\n").replace("\n", "\r\n"), *once, *quoted, " ".join(text.split()) or text]
     forms += [twice for form in once for twice in _escaped(form)]
     found = [encode(form) for form in forms]
     try:
@@ -52,7 +55,7 @@ def _escaped(text: str) -> list[str]:
 
 def cut_off_at(title: str, literal: str) -> int:
     """Where a title that was cut to length ends in the start of the string, or -1. Titles have their spaces joined."""
-    if len(title) < TITLE_CHARACTERS:
+    if len(title) < TITLE_CHARACTERS and "[masked:" not in title:  # an earlier scrub may have shortened it
         return -1
     literal = " ".join(literal.split())
     starts = range(max(len(title) - len(literal), 0), len(title) - _TELLING_START + 1)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import select
 import signal
+import sys
 import termios
 import tty
 from collections.abc import Callable, Iterator
@@ -64,8 +65,8 @@ class Relay:
         self._tape = tape
         self._show = show
 
-    def run(self, signals: int, keyboard: bool) -> int:
-        """Until the command ends. Returns its status as a shell gives it."""
+    def run(self, signals: int, keyboard: bool) -> int | None:
+        """Until the command ends. Returns its status as a shell gives it, or None if it has stopped at a keyboard."""
         terminal = self._child.fd
         os.set_blocking(terminal, False)
         sources, keys = [signals, terminal, *[0] * keyboard], b""
@@ -83,10 +84,32 @@ class Relay:
             if signals in readable:
                 self._pass_signals(os.read(signals, 256))
                 alive = self._child.isalive()
+                if alive and keyboard and self._has_stopped():
+                    break
         for _ in range(_READS_AFTER_EXIT):
             if not self._pass_output():
                 break
+        if alive:
+            return None
         return int(128 + self._child.signalstatus if self._child.signalstatus else self._child.exitstatus)
+
+    def _has_stopped(self) -> bool:
+        if sys.platform != "linux":
+            return False
+        try:
+            return bool(os.waitid(os.P_PID, self._child.pid, os.WSTOPPED | os.WNOHANG))
+        except ChildProcessError:  # it has just ended
+            return False
+
+    def stop_with_it(self) -> None:
+        """Give the terminal back to the shell, and go on together after `fg`."""
+        os.killpg(0, signal.SIGTSTP)
+        self._child.setwinsize(*window_size())
+        self.signal(signal.SIGCONT)
+
+    @property
+    def was_interrupted(self) -> bool:
+        return bool(self._child.signalstatus == signal.SIGINT)
 
     def _read(self, fd: int) -> bytes | None:
         """Empty if nothing is ready, None at the end."""

@@ -60,7 +60,8 @@ def _prose(text: str) -> Iterator[str]:
             continue
         yield from _indented_code(code)
         code.clear()
-        in_list = bool(_ITEM.match(line)) or (in_list and not (after_blank and line[:1].strip()))
+        ends_list = line[:1].strip() and (after_blank or line.startswith(("#", "```", "~~~")))
+        in_list = bool(_ITEM.match(line)) or (in_list and not ends_list)
         after_blank = not line.strip()
         if fence and (mark := line.strip()).startswith(fence) and not mark.strip(fence[0]):
             yield fence

@@ -144,6 +144,7 @@ class Residency:
     def metadata(self, id: str) -> Metadata:
         """Expands nothing."""
         with self._ledger.hold(id) as slot:
+            self._mover.notice_removal(slot)
             if slot.writer and slot.metadata:
                 return slot.metadata
             with slot.open_file() as file:

@@ -89,6 +89,11 @@ class Reader:
         return self.state.leaf or None
 
     @property
+    def is_cut_short(self) -> bool:
+        """Whether the commit that said how many entries there are is gone, as at the end of a partial copy."""
+        return self.flaw is not None and self.state.end == self.log.size
+
+    @property
     def size(self) -> int:
         return pages.file_size(self.log.size)
 
@@ -260,7 +265,10 @@ class Reader:
         """The imported file as it was last seen, masked."""
         from .source import read_source
 
-        return read_source(self.log, self.state.end)
+        def line_ends() -> int | None:
+            return line - 1 if isinstance(line := self.cursor.get("line"), int) else None
+
+        return read_source(self.log, self.state.end, line_ends)
 
     def follow(self, after: int | None = None, *, across_writers: bool = False) -> Iterator[StoredEntry]:
         """Entries after number `after` (default: the last) as they are committed, until the writer ends."""

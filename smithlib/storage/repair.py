@@ -62,4 +62,4 @@ def leftovers(disk: Disk, path: str) -> list[str]:
     """The saved tails of a session, and any copy of it that a crash left half made."""
     folder, name = os.path.split(path)
     prefixes = (f"{name}.tail-", f".{name}.")
-    return [os.path.join(folder, found) for found in sorted(disk.list(folder or ".")) if found.startswith(prefixes)]
+    return sorted(os.path.join(folder, found) for found in disk.list(folder or ".") if found.startswith(prefixes))

@@ -14,6 +14,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator
 
+    from ..errors import DamageError
     from .log import Log
 
 _HEAD = struct.Struct("<?II")  # starts a new version of the file, length decompressed, images
@@ -70,23 +71,29 @@ def decode_source(log: Log, offset: int, body: bytes) -> Iterator[tuple[bytes, b
     yield data[done:], None
 
 
-def source_chunks(log: Log, stop: int) -> Iterator[tuple[int, bytes]]:
-    """Offset and body of each chunk of the newest version. Damage that might hide one is raised."""
+def source_chunks(log: Log, stop: int, on_gap: Callable[[DamageError], None]) -> Iterator[tuple[int, bytes]]:
+    """Offset and body of each intact chunk of the newest version. `on_gap` first gets damage that may hide one."""
     live: list[int] = []
     gap = None
     for offset, end, type, body in log.walk(0, stop, (records.SOURCE,)):
         if type == records.DAMAGED:
-            gap = gap or log.damage(offset, end)
+            gap = gap or log.damage(offset, end, "damaged, and a part of the imported source may be lost")
         elif type == records.SOURCE:
             if body[:1] == b"\1":
                 live, gap = [], None
             live.append(offset)
     if gap:
-        raise gap
+        on_gap(gap)
     return ((offset, log.record(offset, records.SOURCE)) for offset in live)
 
 
-def read_source(log: Log, stop: int) -> Iterator[bytes]:
-    for offset, body in source_chunks(log, stop):
+def read_source(log: Log, stop: int, line_ends: Callable[[], int | None]) -> Iterator[bytes]:
+    """All that is intact. Damage is raised at the end, unless the source still has the `line_ends` that it should."""
+    gaps: list[DamageError] = []
+    count = size = 0
+    for offset, body in source_chunks(log, stop, gaps.append):
         for piece, _ in decode_source(log, offset, body):
+            count, size = count + (piece.count(b"\n") if gaps else 0), size + len(piece)
             yield piece
+    if gaps and not (size and count == line_ends()):
+        raise gaps[0]

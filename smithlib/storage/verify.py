@@ -40,8 +40,9 @@ class Flaw:
 def check_file(reader: Reader, deep: bool) -> list[Flaw]:
     """`deep` also decodes every payload, and rebuilds vocabularies and keys to compare them."""
     flaws = _Check(reader, deep).run()
-    if reader.flaw and not flaws:
-        return [Flaw(reader.flaw.start, reader.flaw.end, "the file is cut short")]
+    if reader.flaw and (reader.is_cut_short or not flaws):
+        problem = f"the file is cut short, and any entries after {reader.count} are lost"
+        flaws.append(Flaw(flaws[-1].start if flaws else reader.flaw.start, reader.flaw.end, problem))
     return flaws
 
 

@@ -3,6 +3,7 @@
 import asyncio
 import copy
 import json
+import os
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -268,3 +269,11 @@ def test_a_limit_and_a_pop_see_the_history_as_it_is_without_withheld_reasoning(s
     whole = run(session.get_items())
     assert len(whole) == 2 and [run(session.get_items(n)) for n in (0, 1, 2)] == [[], whole[1:], whole]
     assert [run(session.pop_item()) for _ in range(3)] == [whole[1], prompt, None]
+
+
+def test_a_session_whose_file_was_removed_begins_anew(sessions, store):
+    session = SmithSession("chat", sessions)
+    run(session.add_items([said("old")]))
+    os.remove(store.info("chat").path)
+    run(session.add_items([said("new")]))
+    assert run(session.get_items()) == [said("new")]

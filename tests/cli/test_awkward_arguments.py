@@ -114,3 +114,17 @@ def test_a_short_title_that_ends_like_a_secret_is_no_leak(store):
 def test_an_unknown_unicode_class_is_named(sh, history):
     assert "unknown class" in sh(r"smith-grep '\p{Emoji}'", status=2).stderr
     assert sh("smith-grep -c '(?x)plea[ s]e[ x]'", status=1).stdout == ""
+
+
+@pytest.mark.parametrize("flags", ["--tree --tail 3", "--tree -k user", "--format source --since 1d"])
+def test_a_choice_that_would_be_ignored_is_refused(sh, history, flags):
+    assert "whole session" in sh(f"smith-cat {flags} review", status=2).stderr
+
+
+def test_scrubbing_reaches_a_title_that_was_shortened_or_respaced(store):
+    secrets = ["internal-customer-name-Acme-Holdings", "my  phrase", "zebra-lantern-orchid-9-walrus-tango"]
+    with store.create(id="s") as session:
+        session.append("user", " ".join(secrets))
+    for secret in secrets:
+        store.scrub("s", [secret])
+    assert store.info("s").title == " ".join(["[masked:scrubbed]"] * 3)

@@ -1,9 +1,11 @@
 """smith-import as people run it: folders, bad input, the ignore file, pipes, a terminal, and following."""
 
 import json
+import os
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -181,3 +183,49 @@ def test_memory_does_not_grow_with_the_file(tmp_path):
         return int(subprocess.check_output([sys.executable, "-c", probe, path]))
 
     assert peak(600) < 1.3 * peak(150)
+
+
+@pytest.fixture
+def long_session(store, path):
+    """Its source is one small chunk, and its entries fill several pages."""
+    records = [record for n in range(30) for record in turn("claude", n, f"open-sesame {n} " + "word " * 800)]
+    take(store, write(path, records))
+    return Path(only(store).path)
+
+
+def zero_page(file, page):
+    with file.open("r+b") as opened:
+        opened.seek(page * 16384)
+        opened.write(bytes(16384))
+
+
+def test_a_page_of_entries_that_is_lost_costs_nothing_of_the_source(sh, store, path, long_session):
+    zero_page(long_session, 4)
+    assert sh(f"smith-cat --format source {long_session}", text=False).stdout == path.read_bytes()
+    done = sh(f"smith-fork --salvage {long_session}")
+    assert "source" not in done.stderr and source(store, done.stdout.strip()) == path.read_bytes()
+
+
+def test_a_lost_chunk_of_source_is_reported(sh, long_session):
+    zero_page(long_session, 0)
+    assert "imported source" in sh(f"smith-cat --format source {long_session}", status=2).stderr
+    assert "imported source" in sh(f"smith-fork --salvage {long_session}").stderr
+
+
+def test_a_partial_copy_is_said_to_be_cut_short(sh, store, path, long_session):
+    os.truncate(long_session, 70_000)
+    assert "cut short, and any entries after" in sh("smith-verify", status=1).stdout
+    done = sh(f"smith-fork --salvage {long_session}")
+    assert "lost: its end" in done.stderr and source(store, done.stdout.strip()) == path.read_bytes()
+
+
+def test_an_import_after_a_salvage_brings_all_back_but_what_was_scrubbed(sh, store, path, long_session):
+    store.scrub(long_session, ["open-sesame"])
+    zero_page(long_session, 4)
+    store.salvage(long_session)
+    long_session.unlink()
+    take(store, path)
+    assert store.verify(secrets=["open-sesame"]) == [] and store.info(SESSION).path == str(long_session)
+    extend(path, turn("claude", 30, "open-sesame"))
+    take(store, path)
+    assert store.verify(secrets=["open-sesame"]) == []

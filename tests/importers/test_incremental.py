@@ -250,6 +250,13 @@ def test_compressed_data_that_is_cut_short_is_reported(store, path):
     assert texts(store) == turns(0, 1)
 
 
+def test_a_changed_record_is_added_though_it_holds_a_secret_of_the_environment(store, tool, path, monkeypatch):
+    monkeypatch.setenv("MY_API_TOKEN", "Zq81mfKd02xLp7")
+    for ending in "", " and more":
+        take(store, write(path, conversation(tool, 0) + turn(tool, 0, f"prompt Zq81mfKd02xLp7{ending}")))
+    assert texts(store)[-1] == "prompt [masked:env-secret] and more"
+
+
 def test_a_changed_record_is_added_though_it_holds_a_secret(store, tool, path):
     for ending in "", " and more":
         take(store, write(path, conversation(tool, 0) + turn(tool, 0, f"prompt {SECRET}{ending}")))

@@ -145,3 +145,28 @@ def test_a_signal_ends_a_command_that_is_stopped():
 
 def test_a_script_without_its_first_line_runs_as_under_env(sh):
     assert sh("echo 'echo $1; cat' > job; chmod +x job; echo in | smith-run -- ./job arg").stdout == "arg\nin\n"
+
+
+def test_a_command_that_stops_itself_gives_the_terminal_back_until_fg():
+    with Terminal("bash", "--norc", "-i", env={"PS1": "ready> "}) as terminal:
+        terminal.send("smith-run -- sh -c 'kill -STOP $$; echo went-$((1+1))'\r")
+        terminal.wait_for("Stopped")
+        terminal.send("fg; echo status-$?\r")
+        terminal.wait_for("went-2", "status-0")
+
+
+def test_ctrl_c_ends_a_shells_loop(store):
+    with Terminal("bash", "--norc", "-i", env={"PS1": "ready> "}) as terminal:
+        terminal.send("for i in 1 2; do smith-run -- sh -c 'echo in-$0; exec cat' $i; done\r")
+        terminal.wait_for("in-1")
+        terminal.send("typed\r")
+        terminal.wait_until(lambda: terminal.lines.count("typed") == 2, "cat's answer")
+        terminal.send("\x03")
+        terminal.wait_until(lambda: terminal.lines[terminal.screen.cursor.y] == "ready>", "the prompt")
+    assert [info.state for info in store.list()] == ["idle"]
+
+
+@pytest.mark.parametrize("show", ["set", 'set -x; : "$DB_PASSWORD"', 'printf %q "$DB_PASSWORD"', "export -p"])
+def test_a_secret_from_the_environment_is_masked_as_a_shell_quotes_it(sh, show):
+    sh('smith-run -- bash -c "$SHOW"', env={"SHOW": show, "DB_PASSWORD": "Zq7$xv'Lm9k2Pw"})
+    assert b"[masked:" in recorded(sh) and b"Lm9k2Pw" not in recorded(sh)

@@ -128,3 +128,7 @@ def test_indented_code_keeps_its_characters():
         markdown(Given("assistant", Text("Try:\n\n    if a<b:\n\n        pass\n\n- item\nlazy\n\n    more")))
     )
     assert "<code>if a&lt;b:\n\n    pass\n</code>" in page and "<p>more</p>" in page
+
+
+def test_a_heading_ends_a_list_before_indented_code():
+    assert "<code>a &lt; b" in PARSER.render(markdown(Given("assistant", Text("- a\n## Usage\n\n    a < b"))))

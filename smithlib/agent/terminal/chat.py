@@ -55,27 +55,32 @@ class Chat:
         }
 
     def run(self) -> int:
+        editor, endings = self._editor(), list[int]()
+
+        def leave() -> None:
+            if endings and editor.app.future and not editor.app.future.done():
+                editor.app.exit(exception=EOFError)
+
+        def on_signal(number: int, _: object) -> None:
+            """Raises nothing, which could land anywhere in the editor's event loop."""
+            endings.append(128 + number)
+            if (loop := editor.app.loop) and not loop.is_closed():
+                loop.call_soon_threadsafe(leave)
+
         for number in signal.SIGTERM, signal.SIGHUP:
             if signal.getsignal(number) != signal.SIG_IGN:
-                signal.signal(number, _end)
-        try:
-            return self._converse()
-        except SystemExit as ending:
-            return int(ending.code or 0)
-
-    def _converse(self) -> int:
-        editor = self._editor()
+                signal.signal(number, on_signal)
         for reply in _latest(self._driver.session.reader, "assistant", 1):
             self._print(b"".join(render_text(reply, Cutter(_RECALLED_BYTES), self._streams.colour)))
         self._streams.say(f"{self._model_name()}; /help lists the commands")
         while True:
             try:
-                status = self._handle(editor.prompt().strip()) or 0
+                status = self._handle(editor.prompt(pre_run=leave).strip()) or 0
             except KeyboardInterrupt:
                 continue
             except EOFError:
                 self._streams.say(f"to go on: smith-run --resume {self._driver.session.id}")
-                return 0
+                return endings[0] if endings else 0
             except WriteError:
                 raise
             except SmithError as error:
@@ -135,11 +140,6 @@ class Chat:
 
     def _model_name(self) -> str:
         return f"model {self._driver.provider.name}/{self._driver.provider.model}"
-
-
-def _end(number: int, _: object) -> None:
-    """Unwinds the prompt, so that the session is closed."""
-    raise SystemExit(128 + number)
 
 
 def _quit(_: str) -> None:
