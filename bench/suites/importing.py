@@ -9,6 +9,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 from smithlib import Store
@@ -59,9 +60,12 @@ def first_import(bench: Bench, home: Path, peers: Peers, name: str) -> None:
     store = bench.scratch / "import-store"
     command = ["smith-import", "-q", "--dir", store, home / ".claude" / "projects"]
 
+    used = Path(tempfile.mkdtemp(dir=bench.scratch))
+
     def clear() -> None:
-        for folder in store, peers.cache:
-            shutil.rmtree(folder, ignore_errors=True)
+        """Nothing is removed yet: ext4 is slow to make files just after it has freed thousands."""
+        for folder in filter(Path.exists, (store, peers.cache)):
+            folder.rename(tempfile.mkdtemp(dir=used))
         os.sync()  # so that neither waits for what was written before it
 
     works = peers.commands({READER: ["--find", RARE_WORD]})
@@ -69,6 +73,7 @@ def first_import(bench: Bench, home: Path, peers: Peers, name: str) -> None:
     report(bench, f"{name}: first import, masking on", ours, dict(zip(works, theirs, strict=True)), 2)
     bench.amount(f"{name}: first import", sum(path.stat().st_size for path in files_under(home)) / 1e6 / ours, "MB/s")
     shutil.rmtree(store, ignore_errors=True)
+    shutil.rmtree(used)
 
 
 def reading(bench: Bench, home: Path, peers: Peers, name: str) -> None:

@@ -93,7 +93,7 @@ def _painting(bench: Bench) -> None:
     whole = only_session(imported(jsonl_session(bench, bench.size)))
     paths = [whole, only_session(built(bench.scratch / f"ends-{bench.size}", lambda folder: _copy_ends(whole, folder)))]
     ends = [_ends(path) for path in paths]
-    rounds = [[*map(_visit, paths, ends)] for _ in range(2 * bench.runs + 1)][1:]
+    rounds = [[*map(_visit, paths, ends)] for _ in range(4 * bench.runs + 1)][1:]
     large, small = (
         {name: statistics.median(each[side][name] for each in rounds) for name in rounds[0][0]} for side in (0, 1)
     )

@@ -31,7 +31,9 @@ class Branch:
         return bisect_right(self._runs, number, key=lambda run: run.start) - 1
 
     def __contains__(self, number: int) -> bool:
-        return 0 < number <= self.leaf and (index := self._run_at(number)) >= 0 and number in self._runs[index]
+        if number == self.leaf:
+            return number > 0
+        return 0 < number < self.leaf and (index := self._run_at(number)) >= 0 and number in self._runs[index]
 
     def after(self, number: int) -> int | None:
         """The branch's first entry past any number: `after(0)` is its root."""

@@ -149,7 +149,7 @@ class Writer:
         if not (meta := draft.meta):
             return number
         model = meta.get("model") if draft.kind == "assistant" else None
-        if isinstance(model, str) and not model.startswith("<"):
+        if isinstance(model, str) and model != self.summary.model and not model.startswith("<"):
             self.label("model", model)
         if counted and isinstance(usage := meta.get("usage"), dict) and not meta.get("inherited"):
             model = meta.get("model")
