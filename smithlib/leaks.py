@@ -88,8 +88,9 @@ def find_leaks(reader: Reader, secrets: Sequence[str]) -> Iterator[Leak]:
     for index, (start, end) in _first_places(_steps(lambda at: log.read(at, _STEP), log.size), needles).items():
         if index not in in_entries:
             yield f"holds listed string {index}", (pages.file_offset(start), pages.file_size(end) - 1), None
+    title = _title(reader)
     for index, secret in enumerate(secrets, 1):
-        if cut_off_at(_title(reader), secret) >= 0:
+        if cut_off_at(title, secret) >= 0:
             yield f"its title ends in the start of listed string {index}", None, None
     for index in _first_places(_all_source(log), needles):
         yield f"its imported source holds listed string {index}", None, None

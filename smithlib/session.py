@@ -61,6 +61,15 @@ def entry_number(entry: Ref | int | None, session: str) -> int | None:
     return entry.entry
 
 
+def compaction_meta(meta: dict[str, Any] | None, first_kept: Ref | int | None, session: str) -> dict[str, Any]:
+    kept = {} if first_kept is None else {"first_kept": entry_number(first_kept, session)}
+    return {**(meta or {}), **kept}
+
+
+def title_from(masked: str) -> str:
+    return " ".join(masked.split(None, TITLE_CHARACTERS)[:TITLE_CHARACTERS])[:TITLE_CHARACTERS]
+
+
 def _checked(block: Any) -> Block:
     if isinstance(block, dict):
         from .entryjson import block_from_json
@@ -195,8 +204,7 @@ class Session:
                 writer.remember(hashed, number)
             if draft.kind == "user" and not writer.summary.title:
                 texts = (block.text for block in draft.blocks if isinstance(block, Text))
-                words = next(texts, "").split(None, TITLE_CHARACTERS)[:TITLE_CHARACTERS]
-                writer.label("title", " ".join(words)[:TITLE_CHARACTERS])
+                writer.label("title", title_from(next(texts, "")))
         return Ref(self.id, number)
 
     def output(self) -> Output:
@@ -204,8 +212,7 @@ class Session:
 
     def compact(self, summary: str, first_kept: Ref | int | None = None, *, meta: dict[str, Any] | None = None) -> Ref:
         """Replace what precedes `first_kept` (by default everything) in the effective context. Removes nothing."""
-        kept = {} if first_kept is None else {"first_kept": entry_number(first_kept, self.id)}
-        return self.append("compaction", summary, meta={**(meta or {}), **kept})
+        return self.append("compaction", summary, meta=compaction_meta(meta, first_kept, self.id))
 
     def select(self, leaf: Ref | int | None) -> None:
         with self._change:

@@ -28,9 +28,8 @@ def to_draft(record: Any) -> Draft:
     if not message:
         field = next((name for name in ("content", "summary", "customTitle") if has_strings(record, name)), None)
         split.add(Text(record[field] if field else str(record.get("type"))), **({"text": (field,)} if field else {}))
-        for name in ("content", "prompt"):
-            if isinstance(attached := record.get("attachment"), dict) and has_strings(attached, name):
-                split.add(Text(attached[name]), text=("attachment", name))
+        if isinstance(attached := record.get("attachment"), dict):
+            split.add_texts(attached, ("attachment",), "content", "prompt")
         return Draft("event", split.blocks, split.meta())
     _add_parts(split, split.add_content(message.get("content"), ("message", "content")))
     if record["type"] == "assistant":

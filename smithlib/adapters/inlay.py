@@ -35,6 +35,12 @@ class Split:
             self._open_gap(field, path, None)
         self.blocks.append(block)
 
+    def add_texts(self, part: dict[str, Any], path: Path, *names: str) -> None:
+        """Each of these fields that is a string."""
+        for name in names:
+            if has_strings(part, name):
+                self.add(Text(part[name]), text=(*path, name))
+
     def add_signed(self, texts: list[tuple[str, Path]], signature: str, path: Path) -> None:
         """One block for all the texts, so that masking any of them takes the signature away."""
         start = 0

@@ -102,9 +102,7 @@ def _add_result(split: Split, item: dict[str, Any]) -> None:
     if isinstance(output, dict):
         _add_image(split, output, ("output",))
     for part, at in parts(output, ("output",)):
-        for name in ("stdout", "stderr"):
-            if has_strings(part, name):
-                split.add(Text(part[name]), text=(*at, name))
+        split.add_texts(part, at, "stdout", "stderr")
 
 
 def _add_call(split: Split, item: dict[str, Any], masker: Masker) -> None:
@@ -124,12 +122,9 @@ def _add_call(split: Split, item: dict[str, Any], masker: Masker) -> None:
 
 def _add_hosted_results(split: Split, item: dict[str, Any]) -> None:
     """A tool that the provider runs has its results in the call's own item."""
-    if has_strings(item, "output"):
-        split.add(Text(item["output"]), text=("output",))
+    split.add_texts(item, (), "output")
     for part, at in parts(item.get("outputs"), ("outputs",)) + parts(item.get("results"), ("results",)):
-        for name in ("logs", "text"):
-            if has_strings(part, name):
-                split.add(Text(part[name]), text=(*at, name))
+        split.add_texts(part, at, "logs", "text")
 
 
 def _parsed(text: Any) -> Any:

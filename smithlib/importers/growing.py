@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 from xxhash import xxh3_64_hexdigest
 
 from ..errors import InputError
-from ..limits import TITLE_CHARACTERS
 from ..model import Image
+from ..session import title_from
 from .grafting import Grafter
 from .steps import Add, Alias, Nested, time_of
 
@@ -119,7 +119,7 @@ class Growth:
             session.describe(title=summaries[-1])
             cursor["titled"] = True
         elif format.first_task and not session.reader.summary.title:
-            session.describe(title=" ".join(session.masker.text(format.first_task).split())[:TITLE_CHARACTERS])
+            session.describe(title=title_from(session.masker.text(format.first_task)))
         format.title, format.offered = None, {}
         if format.shares_titles and not format.identity.parent:
             last = {type(step): step.key for _, _, step in steps if isinstance(step, Add | Alias)}

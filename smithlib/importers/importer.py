@@ -188,7 +188,8 @@ def _catch_up(session: Session, transcript: Transcript, format: type[Format], id
     if not afresh and last != b"\n":
         # A line that goes on is read again whole: its halves would be no record, and could hide a secret.
         afresh = file.read(1) not in b"\r\n"
-        file = _skip(transcript, offset)[0]
+        if not afresh:
+            file = _skip(transcript, offset)[0]  # back to before that byte
     growth = Growth(session, format, identity, cursor, afresh)
     if afresh and offset < cursor.get("offset", 0):
         chunks = transcript.chunks(transcript.rewound())

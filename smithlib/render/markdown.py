@@ -80,8 +80,7 @@ def _prose(text: str) -> Iterator[str]:
 
 def _indented_code(lines: list[str]) -> list[str]:
     """Inside a fence, where nothing needs an escape that would show."""
-    fence = _fence_for("\n".join(lines))
-    if not lines or len(fence) > _LONGEST_FENCE:
+    if not lines or len(fence := _fence_for("\n".join(lines))) > _LONGEST_FENCE:
         return [*map(_inline, lines)]
     text = "\n".join([line[1:] if line[:1] == "\t" else line[4:] for line in lines])
     return [fence, *text.rstrip().split("\n"), fence]

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from ..errors import InputError
 from ..masking import Masker
 from ..model import Ref, now_ms
-from ..session import SELECTED, Session, entry_number, make_draft, mask_labels
+from ..session import SELECTED, Session, compaction_meta, entry_number, make_draft, mask_labels
 from ..storage import rules
 from ..storage.reader import Reader
 from ..storage.summary import encode_label
@@ -72,8 +72,7 @@ class Editor(View):
         return entry.ref
 
     def compact(self, summary: str, first_kept: Ref | int | None = None, *, meta: dict[str, Any] | None = None) -> Ref:
-        kept = {} if first_kept is None else {"first_kept": entry_number(first_kept, self.id)}
-        return self.append("compaction", summary, meta={**(meta or {}), **kept})
+        return self.append("compaction", summary, meta=compaction_meta(meta, first_kept, self.id))
 
     def select(self, leaf: Ref | int | None) -> None:
         self.check_active()

@@ -217,8 +217,9 @@ class Residency:
             disk = self.store.catalog.disk
             log = None if slot.writer else open_locked(disk, *slot.place())  # never under another writer
             try:
-                for path in *repair.leftovers(disk, slot.place()[0]), slot.place()[0]:
-                    disk.remove(path)
+                path = slot.place()[0]
+                for file in *repair.leftovers(disk, path), path:
+                    disk.remove(file)
                 disk.sync_folder(self.store.path)
             except OSError as error:
                 raise as_smith_error(error, id) from None

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from itertools import islice
 from typing import Any, NamedTuple
 
-from ..agent import guards as rules
+from .. import guards as rules
 from ..errors import InputError, SmithError
 from ..filters import Filter
 from ..model import Ref

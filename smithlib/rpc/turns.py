@@ -10,7 +10,7 @@ from queue import SimpleQueue
 from threading import Event, Thread
 from typing import TYPE_CHECKING, Any
 
-from ..agent import guards
+from .. import guards
 from ..errors import BusyError, InputError, NotFoundError
 from ..model import ToolCall
 from ..render.jsonline import dumps

@@ -120,11 +120,11 @@ class Matcher:
 
     def may_hide_match(self, text: bytes) -> bool:
         """Whether text may match without its escape sequences: a literal's start is there, whole or up to an ESC."""
+        if not self._starts or (self._folds and searchtext.has_odd_case(text)):
+            return True
         if self._folds:
-            if searchtext.has_odd_case(text):
-                return True
             text = stringzilla.translate(text, searchtext.LOWER_CASE)
-        return not self._starts or any([stringzilla.contains(text, start) for start in self._starts])  # noqa: C419
+        return any([stringzilla.contains(text, start) for start in self._starts])  # noqa: C419
 
     def has_match(self, text: bytes) -> bool:
         """Whether any line of regular text matches."""

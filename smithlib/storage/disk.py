@@ -56,6 +56,10 @@ class Disk:
             except OSError:
                 continue  # met again when the file is read
 
+    def link_target(self, path: str) -> str | None:
+        """None unless it is a symbolic link."""
+        return os.readlink(path) if os.path.islink(path) else None
+
     def is_named(self, fd: int, path: str) -> bool:
         """Whether `path` still leads to the open file."""
         try:

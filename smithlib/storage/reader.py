@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import struct
 
 from ..errors import DamageError, NotFoundError
@@ -52,8 +51,8 @@ class Reader:
         try:
             log = Log(disk, disk.open(path), path, label)
         except FileNotFoundError:
-            if os.path.islink(path):  # not to be taken for a session that was removed on purpose
-                raise NotFoundError(f"{label}: a link to {os.readlink(path)}, which is missing") from None
+            if target := disk.link_target(path):  # not to be taken for a session that was removed on purpose
+                raise NotFoundError(f"{label}: a link to {target}, which is missing") from None
             raise
         reader = cls(log, *discover(log))
         reader.on_damage = on_damage

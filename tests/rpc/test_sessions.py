@@ -136,3 +136,8 @@ def test_a_subscriber_hears_of_an_entry_that_was_written_in_the_background(serve
     assert client.code("session.append", session=id, kind="user", blocks="long " * 2000) == -32005
     resource.prlimit(client.process.pid, resource.RLIMIT_FSIZE, limits)
     assert client.wait_for("session.entry")["ref"] == f"{id}:1"
+
+
+def test_a_server_that_runs_no_turn_loads_no_agent(sh):
+    imported = sh("PYTHONPROFILEIMPORTTIME=1 smith-run --rpc").stderr
+    assert "smithlib.rpc.turns" in imported and "smithlib.agent" not in imported

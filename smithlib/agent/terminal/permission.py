@@ -8,10 +8,10 @@ from collections.abc import Callable, Iterator
 from select import select
 from threading import Event
 
+from ... import guards
 from ...model import ToolCall
 from ...render.safe import harmless
 from ...render.text import argument_lines
-from .. import guards
 from ..turn import POLL_SECONDS
 
 _ANSWERS = {"y": "yes", "yes": "yes", "a": "always", "always": "always", "n": "no", "no": "no", "": "no"}
