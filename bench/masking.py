@@ -15,14 +15,14 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+from smithlib.core.model import Draft, Text
 from smithlib.masking import Masker
 from smithlib.masking.finder import shared_finder
 from smithlib.masking.source import find_in_json
 from smithlib.masking.trees import gather
-from smithlib.model import Draft, Text
 
 FIRST_USE = """
-import time, smithlib.model as model
+import time, smithlib.core.model as model
 start = time.perf_counter()
 from smithlib.masking import Masker
 Masker().draft(model.Draft("user", [model.Text(%r)]))

@@ -9,7 +9,7 @@ from pathlib import Path
 import pyte
 
 from smithlib import Store
-from smithlib.model import Text, Thinking, ToolCall, ToolResult
+from smithlib.core.model import Text, Thinking, ToolCall, ToolResult
 from tests.pty.terminal import Terminal
 
 CELL, LINE, MARGIN = 8.4, 18, 10

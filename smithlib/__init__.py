@@ -1,9 +1,9 @@
 """Durable, searchable sessions for coding agents. `Store` is the way in."""
 
-from .api import Store
-from .errors import BusyError, DamageError, InputError, NotFoundError, SmithError, WriteError
-from .filters import Filter
-from .model import Entry, Image, Ref, Text, Thinking, ToolCall, ToolResult
+from .core.errors import BusyError, DamageError, InputError, NotFoundError, SmithError, WriteError
+from .core.model import Entry, Image, Ref, Text, Thinking, ToolCall, ToolResult
+from .store.api import Store
+from .store.filters import Filter
 
 __version__ = "0.1.0"
 

@@ -8,12 +8,12 @@ from typing import Any
 
 import dask.bag
 
-from .api import Store
-from .entryjson import entry_to_json
-from .errors import InputError, SmithError
-from .refs import quote
+from .core.entryjson import entry_to_json
+from .core.errors import InputError, SmithError
+from .core.refs import quote
 from .storage.disk import Disk
 from .storage.reader import raise_error
+from .store.api import Store
 
 _SESSIONS_PER_PARTITION = 200
 

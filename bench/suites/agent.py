@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from smithlib import Store
-from smithlib.model import ToolCall, ToolResult
-from smithlib.session import Session
+from smithlib.core.model import ToolCall, ToolResult
+from smithlib.store.session import Session
 
 from ..harness import Bench, peak_mb
 from ..histories import built, transcripts

@@ -28,7 +28,7 @@ BUDGETS = {
 _CODEC = """
 import sys
 from smithlib import Store
-from smithlib.model import Draft
+from smithlib.core.model import Draft
 from smithlib.storage.encoder import encode_entry
 from smithlib.storage.entry import StoredEntry
 entries = list(Store(sys.argv[1]).open("s").entries())

@@ -11,8 +11,8 @@ from pathlib import Path
 import cbor2
 
 from smithlib import Store, Text, ToolCall, ToolResult
-from smithlib.entryjson import block_from_json, entry_to_json
-from smithlib.model import Draft
+from smithlib.core.entryjson import block_from_json, entry_to_json
+from smithlib.core.model import Draft
 from smithlib.storage.disk import Disk
 from smithlib.storage.entry import StoredEntry
 

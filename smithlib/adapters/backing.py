@@ -11,12 +11,12 @@ from hashlib import blake2b
 from threading import Lock
 from typing import Any, TypeVar
 
-from ..api import Store
-from ..errors import ExistsError, NotFoundError, SmithError
+from ..core.errors import ExistsError, NotFoundError, SmithError
 from ..masking import Masker
 from ..residency import Editor, Residency
 from ..storage.pages import ID_BYTES
-from ..writing import id_from
+from ..store.api import Store
+from ..store.writing import id_from
 
 Where = Residency | Store | str | os.PathLike[str] | None
 Result = TypeVar("Result")

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..errors import InputError
-from ..model import Draft, Entry, Text, Thinking, ToolCall, ToolResult
+from ..core.errors import InputError
+from ..core.model import Draft, Entry, Text, Thinking, ToolCall, ToolResult
 from .inlay import Parts, Path, Split, has_strings, join, lost_signatures, parts
 
 _USAGE = {

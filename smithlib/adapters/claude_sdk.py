@@ -14,11 +14,11 @@ from claude_agent_sdk.types import (
     SessionStoreListEntry,
 )
 
-from ..errors import NotFoundError
-from ..filters import Filter
-from ..listing import SessionInfo
-from ..model import USAGE_COUNTS
+from ..core.errors import NotFoundError
+from ..core.model import USAGE_COUNTS
 from ..residency import Editor, UnsavedError
+from ..store.filters import Filter
+from ..store.listing import SessionInfo
 from .backing import Backing, Where
 from .claude_records import message_of, to_draft, to_record
 

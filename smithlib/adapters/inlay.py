@@ -11,8 +11,8 @@ import json
 from binascii import a2b_base64, b2a_base64
 from typing import Any
 
-from ..errors import DamageError
-from ..model import Block, Entry, Image, Text, Thinking, ToolResult
+from ..core.errors import DamageError
+from ..core.model import Block, Entry, Image, Text, Thinking, ToolResult
 
 Path = tuple[str | int, ...]
 Parts = list[tuple[dict[str, Any], Path]]

@@ -11,8 +11,8 @@ from agents.items import TResponseInputItem
 from agents.memory.session import SessionABC, await_session_mutation
 from agents.memory.session_settings import SessionSettings, resolve_session_limit
 
-from ..errors import NotFoundError
-from ..model import Draft, Entry
+from ..core.errors import NotFoundError
+from ..core.model import Draft, Entry
 from ..residency import Editor, UnsavedError, View
 from .backing import Backing, Where
 from .openai_items import WITHHELD, detach_reply, is_reply, to_draft, to_item

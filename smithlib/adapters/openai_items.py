@@ -5,9 +5,9 @@ from __future__ import annotations
 import json
 from typing import Any
 
-from ..errors import InputError
+from ..core.errors import InputError
+from ..core.model import Draft, Entry, Text, Thinking, ToolCall, ToolResult
 from ..masking import Masker
-from ..model import Draft, Entry, Text, Thinking, ToolCall, ToolResult
 from ..storage import payload
 from .inlay import Parts, Path, Split, has_strings, join, lost_signatures, parts
 

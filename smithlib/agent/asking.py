@@ -6,8 +6,8 @@ import codecs
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from ..core.model import Entry, Text
 from ..masking import Masker
-from ..model import Entry, Text
 from .context import text_tokens
 from .conversation import ignore
 from .messages import to_messages, well_formed

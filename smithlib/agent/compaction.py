@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from ..model import Entry, Image, Text, ToolCall, ToolResult
+from ..core.model import Entry, Image, Text, ToolCall, ToolResult
 from .asking import Model
 from .context import Item, text_tokens
 from .excerpt import shortened

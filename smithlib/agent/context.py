@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from ..core.model import USAGE_COUNTS, Block, Draft, Entry, Image, Ref, Text, Thinking, ToolCall
 from ..masking import Masker
-from ..model import USAGE_COUNTS, Block, Draft, Entry, Image, Ref, Text, Thinking, ToolCall
 from .excerpt import Excerpt
 
 BYTES_PER_TOKEN = 3  # low for prose and about right for code, so estimates err towards compacting

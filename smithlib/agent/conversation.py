@@ -7,9 +7,9 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+from ..core.model import Block, Entry, ToolCall
 from ..masking import Masker, Vault
-from ..model import Block, Entry, ToolCall
-from ..session import Session
+from ..store.session import Session
 
 
 class Conversation(Protocol):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..model import Ref
+from ..core.model import Ref
 
 
 class Excerpt:

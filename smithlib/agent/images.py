@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 
-from ..errors import InputError
-from ..model import Image
+from ..core.errors import InputError
+from ..core.model import Image
 
 IMAGE_BYTES = 3_750_000  # 5 MB as base64, the most that Anthropic takes
 _SIGNATURES = {

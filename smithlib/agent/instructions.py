@@ -6,7 +6,7 @@ import os
 import sys
 from pathlib import Path
 
-from ..errors import InputError
+from ..core.errors import InputError
 
 _FILE_BYTES = 256 * 1024
 _OWN = """\

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from threading import Event
 
-from ..errors import InputError
-from ..model import Block, Entry, Text, ToolCall, ToolResult
+from ..core.errors import InputError
+from ..core.model import Block, Entry, Text, ToolCall, ToolResult
 from .asking import Model
 from .compaction import can_compact, compact
 from .conversation import Conversation, Hooks

@@ -9,8 +9,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from ..core.model import Block, Image, Text, Thinking, ToolCall, ToolResult
 from ..masking.trees import rebuild
-from ..model import Block, Image, Text, Thinking, ToolCall, ToolResult
 from .context import Item
 from .images import IMAGE_BYTES, as_image
 from .providers.protocol import Answer, Message

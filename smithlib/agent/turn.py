@@ -7,8 +7,8 @@ from queue import Empty, SimpleQueue
 from threading import Event, Thread
 from typing import Any, TypeVar
 
-from ..errors import DamageError
-from ..model import Block, Entry, Text
+from ..core.errors import DamageError
+from ..core.model import Block, Entry, Text
 from .context import Context
 from .conversation import Conversation, Hooks
 

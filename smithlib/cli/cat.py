@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..errors import InputError
+from ..core.errors import InputError
 from . import inputs
 from .flags import Command, Flag, count
 from .printing import Printer

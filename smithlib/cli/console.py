@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from ..errors import SmithError
+from ..core.errors import SmithError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ takes longer than most read commands do.
 
 from __future__ import annotations
 
-from ..errors import InputError
+from ..core.errors import InputError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from ..api import Store
-from ..errors import DamageError, InputError, SmithError
-from ..refs import typed_name
+from ..core.errors import DamageError, InputError, SmithError
+from ..core.refs import typed_name
+from ..store.api import Store
 from . import inputs
 from .flags import Command, Flag
 from .runner import run

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 
-from ..api import Store
-from ..errors import InputError
-from ..model import iso_time
+from ..core.errors import InputError
+from ..core.model import iso_time
+from ..store.api import Store
 from . import inputs
 from .flags import Command, Flag, count
 from .runner import run
@@ -15,8 +15,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from ..search.grep import Present
     from ..search.scan import Hit
+    from ..store.grep import Present
     from .console import Console
     from .flags import Arguments
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import os
 
-from ..api import Store
-from ..errors import InputError, SmithError
+from ..core.errors import InputError, SmithError
 from ..importers.archive import Archive
 from ..importers.outcome import BUSY, CREATED, EXTENDED, IGNORED
 from ..importers.sources import STDIN
+from ..store.api import Store
 from .console import write_fully
 from .flags import Command, Flag
 from .runner import run

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import os
 
-from ..errors import InputError
-from ..filters import SOURCES, Filter
-from ..model import KINDS, Ref
-from ..refs import parse_line, parse_ref
-from ..times import to_ms
+from ..core.errors import InputError
+from ..core.model import KINDS, Ref
+from ..core.refs import parse_line, parse_ref
+from ..core.times import to_ms
+from ..store.filters import SOURCES, Filter
 from .flags import Flag, one_of
 
 TYPE_CHECKING = False
@@ -97,7 +97,7 @@ def ref_batches(operands: Sequence[str], console: Console) -> Iterator[list[Ref]
 
 def _stdin_lines() -> Iterator[tuple[list[str], Parse]]:
     """Records that end in NUL, as from smith-ls -0, are whole refs, spaces and all."""
-    from ..parallel import widen_pipe
+    from ..core.parallel import widen_pipe
 
     widen_pipe(0)
     pending = bytearray()

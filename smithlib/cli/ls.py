@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import os
 
-from .. import refs
-from ..api import Store
-from ..times import to_ms
+from ..core import refs
+from ..core.times import to_ms
+from ..store.api import Store
 from . import inputs
 from .flags import Command, Flag, count
 from .runner import run
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..listing import SessionInfo
+    from ..store.listing import SessionInfo
     from .console import Console
     from .flags import Arguments
 

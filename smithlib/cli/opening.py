@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import os
 
-from ..errors import InputError
+from ..core.errors import InputError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..api import Store
     from ..masking import Masker
-    from ..session import Session
+    from ..store.api import Store
+    from ..store.session import Session
     from .console import Console
     from .flags import Arguments
 

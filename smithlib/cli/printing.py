@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from ..api import Store
-from ..errors import DamageError, InputError, SmithError, as_smith_error
-from ..filters import Filter
-from ..selection import Selector, View
+from ..core.errors import DamageError, InputError, SmithError, as_smith_error
+from ..store.api import Store
+from ..store.filters import Filter
+from ..store.selection import Selector, View
 from . import inputs
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator, Sequence
 
-    from ..model import Entry, Ref
+    from ..core.model import Entry, Ref
     from ..render.cutting import Cutter
     from ..storage.reader import Reader
     from .console import Console
@@ -66,7 +66,7 @@ class Printer:
 
         sessions = [[*group] for _, group in groupby(refs, lambda ref: ref.session)]
         if len(sessions) > _WORTH_A_PROCESS:
-            from .. import parallel
+            from ..core import parallel
 
             parallel.widen_pipe(1)
             self.emit(self.pieces(sessions[0]))

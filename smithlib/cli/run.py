@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import sys
 
-from ..api import Store
-from ..errors import InputError
-from ..refs import typed_name
+from ..core.errors import InputError
+from ..core.refs import typed_name
+from ..store.api import Store
 from . import inputs
 from .flags import Command, Flag, count
 from .runner import run

@@ -9,10 +9,10 @@ from ..agent.terminal.display import Display
 from ..agent.terminal.driver import Driver
 from ..agent.terminal.permission import Permissions
 from ..agent.terminal.stdin import read_prompt
-from ..api import Store
-from ..errors import BusyError, InputError
+from ..core.errors import BusyError, InputError
+from ..core.refs import parse_ref
 from ..masking import Masker, Vault
-from ..refs import parse_ref
+from ..store.api import Store
 from .console import Console
 from .flags import Arguments
 from .opening import current_folder, open_session

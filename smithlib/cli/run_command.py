@@ -7,12 +7,12 @@ import shlex
 import signal
 from contextlib import nullcontext
 
-from ..api import Store
-from ..errors import InputError, SmithError
-from ..model import Ref
+from ..core.errors import InputError, SmithError
+from ..core.model import Ref
 from ..recorder import child, relay
 from ..recorder.tape import Tape
-from ..session import Session
+from ..store.api import Store
+from ..store.session import Session
 from .console import Console, OutputError
 from .flags import Arguments
 from .opening import current_folder, open_session

@@ -6,7 +6,7 @@ from ..observer import observe
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..api import Store
+    from ..store.api import Store
     from .console import Console
     from .flags import Arguments
 

@@ -6,13 +6,13 @@ import os
 import signal
 from typing import TYPE_CHECKING
 
-from ..errors import InputError
+from ..core.errors import InputError
 from ..residency import Residency
 from ..rpc.server import Server
 from ..rpc.turns import AgentOptions
 
 if TYPE_CHECKING:
-    from ..api import Store
+    from ..store.api import Store
     from .console import Console
     from .flags import Arguments
 

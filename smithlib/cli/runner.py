@@ -7,7 +7,7 @@ import os
 import sys
 
 from .. import __version__
-from ..errors import SmithError
+from ..core.errors import SmithError
 from .console import Console
 
 TYPE_CHECKING = False

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from ..errors import SmithError
+from ..core.errors import SmithError
 from .flags import Command, Flag
 from .runner import run
 

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from ..api import Store
+from ..store.api import Store
 from . import inputs
 from .flags import Command, Flag
 from .runner import run
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..audit import Finding
+    from ..store.audit import Finding
     from .console import Console
     from .flags import Arguments
 

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from ..errors import SmithError
-from ..parallel import batches, cores, in_order
-from ..refs import is_url
+from ..core.errors import SmithError
+from ..core.parallel import batches, cores, in_order
+from ..core.refs import is_url
 from ..storage.reader import raise_error
 from . import sources
 from .outcome import BUSY, Outcome
@@ -15,8 +15,8 @@ if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
     from typing import Any
 
-    from ..api import Store
-    from ..catalog import Place
+    from ..store.api import Store
+    from ..store.catalog import Place
     from .sources import OnError, OnVisit, Source
 
 _WORTH_A_PROCESS = 2 << 20
@@ -42,7 +42,7 @@ def import_paths(
 class Archive:
     def __init__(self, store: Store, paths: Sequence[str] | None, workers: int | None = None) -> None:
         if is_url(store.path):
-            from ..writing import check_writable
+            from ..store.writing import check_writable
 
             check_writable(store.path)
         self._store = store

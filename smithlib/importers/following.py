@@ -10,7 +10,7 @@ from ..storage.notify import Notifier
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from ..errors import SmithError
+    from ..core.errors import SmithError
     from .archive import Archive
     from .outcome import Outcome
     from .sources import OnError

@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING
 
 from xxhash import xxh3_64_hexdigest
 
-from ..entryjson import block_to_json
-from ..session import make_draft
+from ..core.entryjson import block_to_json
+from ..formats.steps import ORDINAL, ROOT, Add, Alias, Rewind, Step, Usage
+from ..store.session import make_draft
 from .keybook import KeyBook
-from .steps import ORDINAL, ROOT, Add, Alias, Rewind, Step, Usage
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from ..session import Session
+    from ..store.session import Session
 
 _SPACE = re.compile(r" |\\[nrt]")
 _ANY_TEXT = re.compile(r"\[masked:(?:env-secret|scrubbed)\]")

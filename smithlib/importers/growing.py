@@ -7,18 +7,18 @@ from typing import TYPE_CHECKING, Any
 
 from xxhash import xxh3_64_hexdigest
 
-from ..errors import InputError
-from ..model import Image
-from ..session import title_from
+from ..core.errors import InputError
+from ..core.model import Image
+from ..formats.steps import Add, Alias, Nested, time_of
+from ..store.session import title_from
 from .grafting import Grafter
-from .steps import Add, Alias, Nested, time_of
 
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from ..session import Session
-    from .records import Record
-    from .steps import Format, Identity, Step
+    from ..formats.records import Record
+    from ..formats.steps import Format, Identity, Step
+    from ..store.session import Session
 
     Values = Iterable[tuple[int, Record | bytes]]
     Timed = tuple[int, int, Step]  # with its line and its time

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from fnmatch import fnmatchcase
 
-from ..errors import InputError, SmithError
+from ..core.errors import InputError, SmithError
 
 
 class IgnoreList:

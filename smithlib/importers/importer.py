@@ -9,23 +9,25 @@ from typing import IO, TYPE_CHECKING, Any, TypeGuard
 import zstandard
 from xxhash import xxh3_64
 
-from ..errors import BusyError, ExistsError, InputError, SmithError
-from ..writing import SCRUBBED, heir_of
-from . import formats, outcome, records
-from .exported import Exported
+from ..core.errors import BusyError, ExistsError, InputError, SmithError
+from ..formats import records
+from ..formats import registry as formats
+from ..formats.exported import Exported
+from ..formats.steps import label
+from ..store.writing import SCRUBBED, heir_of
+from . import outcome
 from .growing import MALFORMED, Growth
 from .outcome import Outcome
 from .reading import Transcript, opened
-from .steps import label
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from ..api import Store
+    from ..formats.steps import Format, Identity
     from ..masking import Masker
-    from ..session import Session
+    from ..store.api import Store
+    from ..store.session import Session
     from .ignoring import IgnoreList
-    from .steps import Format, Identity
 
 _STAMPS_KEPT = 8  # copies of one transcript that can be told to be unchanged
 

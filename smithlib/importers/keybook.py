@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from ..session import Session
+    from ..store.session import Session
 
 _NAMESPACE = "record"
 _RECENT_KEYS = 20_000

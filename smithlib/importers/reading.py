@@ -10,7 +10,8 @@ from typing import IO, TYPE_CHECKING, Any
 
 import zstandard
 
-from . import records, sources
+from ..formats import records
+from . import sources
 
 if TYPE_CHECKING:
     from collections.abc import Iterator

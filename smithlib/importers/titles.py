@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from ..errors import SmithError
+from ..core.errors import SmithError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from ..api import Store
+    from ..store.api import Store
 
 
 class Titles:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from smithlib.errors import InputError
-from smithlib.limits import TITLE_CHARACTERS
+from smithlib.core.errors import InputError
+from smithlib.core.limits import TITLE_CHARACTERS
 from smithlib.masking import assignments
 from smithlib.masking.judging import is_secret, is_setting, looks_random, name_kind
 from smithlib.masking.patterns import quote

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from smithlib.core.model import Block, Draft, Image, Masked, Text, Thinking, ToolCall, ToolResult
 from smithlib.masking import keyblocks
 from smithlib.masking.assignments import SEPARATOR
 from smithlib.masking.exact import environment_secrets, read_fingerprint
@@ -14,7 +15,6 @@ from smithlib.masking.spans import SCRUBBED, Span, decode, encode, merge, placeh
 from smithlib.masking.stream import Stream
 from smithlib.masking.trees import gather, rebuild
 from smithlib.masking.views import COLOUR, ESC
-from smithlib.model import Block, Draft, Image, Masked, Text, Thinking, ToolCall, ToolResult
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

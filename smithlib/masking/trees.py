@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from smithlib import limits
-from smithlib.errors import InputError
+from smithlib.core import limits
+from smithlib.core.errors import InputError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from smithlib.errors import InputError
+from smithlib.core.errors import InputError
 from smithlib.masking.exact import is_distinctive
 from smithlib.masking.patterns import regex
 from smithlib.masking.spans import OPENING, PLACEHOLDER, decode, encode, placeholder

@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 import sys
 
-from ..errors import InputError
-from ..refs import SUFFIX, parse_ref
+from ..core.errors import InputError
+from ..core.refs import SUFFIX, parse_ref
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..api import RefLike, Store
+    from ..store.api import RefLike, Store
 
 
 def observe(store: Store, ref: RefLike) -> int:

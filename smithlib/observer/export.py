@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterable
 
-from ..errors import DamageError, InputError
-from ..model import Entry
-from ..refs import SUFFIX
+from ..core.errors import DamageError, InputError
+from ..core.model import Entry
+from ..core.refs import SUFFIX
 from ..render.jsonline import render_json
 from ..render.markdown import render_markdown
 from ..render.text import render_text

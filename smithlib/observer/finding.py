@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ..errors import DamageError
+from ..core.errors import DamageError
 from ..search.lines import matching_lines
 from ..search.matcher import Matcher
 from ..search.scan import Query, scan_session

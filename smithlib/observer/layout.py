@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from ..errors import DamageError
-from ..model import Block, Text, Thinking, ToolCall, ToolResult
+from ..core.errors import DamageError
+from ..core.model import Block, Text, Thinking, ToolCall, ToolResult
 from ..render.safe import harmless, one_line
 from ..render.text import block_heading, local_time
 from ..storage.entry import StoredEntry

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 
-from ..model import Block, Image, Text, Thinking, ToolCall, ToolResult
+from ..core.model import Block, Image, Text, Thinking, ToolCall, ToolResult
 from ..render.text import block_text
 from ..storage import layout
 from ..storage.entry import StoredEntry

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..errors import DamageError
+from ..core.errors import DamageError
 from ..storage.entry import StoredEntry
 from ..storage.layout import CONTINUES, OPEN
 from ..storage.reader import Reader

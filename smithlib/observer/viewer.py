@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 
-from ..api import Store
-from ..errors import DamageError, InputError
-from ..model import Ref
-from ..refs import typed_name
+from ..core.errors import DamageError, InputError
+from ..core.model import Ref
+from ..core.refs import typed_name
 from ..render.safe import one_line
 from ..storage.follow import Follower
 from ..storage.reader import Reader
+from ..store.api import Store
 from .branch import Branch, leaves, newest_leaf_below
 from .frame import Frame, Spot
 from .layout import Layout

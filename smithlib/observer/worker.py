@@ -8,7 +8,7 @@ from queue import Empty, SimpleQueue
 from threading import Event, Thread
 from typing import Any, NamedTuple, cast
 
-from ..errors import SmithError, as_smith_error
+from ..core.errors import SmithError, as_smith_error
 from ..storage.disk import Disk
 from ..storage.notify import Notifier
 from .frame import Frame

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 
 from ptyprocess import PtyProcess
 
-from ..errors import SmithError
+from ..core.errors import SmithError
 
 _NO_PAGERS = dict.fromkeys(("PAGER", "GIT_PAGER", "MANPAGER", "GH_PAGER", "SYSTEMD_PAGER", "AWS_PAGER"), "cat")
 

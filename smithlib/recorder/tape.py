@@ -5,9 +5,9 @@ from __future__ import annotations
 import time
 from collections.abc import Callable
 
-from ..errors import SmithError
-from ..model import Ref
-from ..session import Session
+from ..core.errors import SmithError
+from ..core.model import Ref
+from ..store.session import Session
 
 _COMMIT_SECONDS = 0.05
 _SYNC_SECONDS = 1.0

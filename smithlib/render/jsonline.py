@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from stringzilla import contains
 
-from ..entryjson import block_to_json, entry_head, entry_to_json
-from ..errors import DamageError
-from ..model import Image, ToolCall
+from ..core.entryjson import block_to_json, entry_head, entry_to_json
+from ..core.errors import DamageError
+from ..core.model import Image, ToolCall
 from .safe import has_c1_control
 
 TYPE_CHECKING = False
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator
     from typing import Any
 
-    from ..model import Entry
+    from ..core.model import Entry
     from .cutting import Cutter
 
 _ESCAPED = {chr(code).encode(): b"\\u%04x" % code for code in (*range(0x7F, 0xA0), 0x2028, 0x2029)}

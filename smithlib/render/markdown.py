@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from itertools import chain
 
-from ..model import Image, Text, Thinking, ToolCall
+from ..core.model import Image, Text, Thinking, ToolCall
 from .cutting import cut_notice
 from .safe import harmless, one_line
 from .text import block_heading, block_text, local_time
@@ -14,7 +14,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
 
-    from ..model import Block, Entry
+    from ..core.model import Block, Entry
     from .cutting import Cutter
 
 _SPOKEN = ("user", "assistant")

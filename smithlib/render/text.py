@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 
-from ..model import Image, Text, Thinking, ToolCall, ToolResult
+from ..core.model import Image, Text, Thinking, ToolCall, ToolResult
 from .cutting import cut_notice
 from .safe import harmless_utf8, one_line
 
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
     from typing import Any
 
-    from ..model import Block, Entry
+    from ..core.model import Block, Entry
     from .cutting import Cutter
 
 KIND_COLOURS = {"user": "32", "assistant": "34", "tool": "33", "output": "36", "compaction": "35"}

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from ..errors import DamageError
-from ..model import ToolCall
+from ..core.errors import DamageError
+from ..core.model import ToolCall
 from .markdown import call_hint
 from .safe import one_line
 from .text import block_heading, paint
@@ -12,7 +12,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from ..model import Entry
+    from ..core.model import Entry
     from ..storage.reader import Reader
 
 _PREVIEW = 70

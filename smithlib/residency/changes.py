@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from ..model import Masked, Text
-from ..session import Session
+from ..core.model import Masked, Text
+from ..store.session import Session
 from .held import HeldEntry
 
 

@@ -6,14 +6,14 @@ from collections.abc import Callable
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
-from ..errors import InputError
+from ..core.errors import InputError
+from ..core.model import Ref, now_ms
+from ..core.times import to_ms
 from ..masking import Masker
-from ..model import Ref, now_ms
-from ..session import SELECTED, Session, compaction_meta, entry_number, make_draft, mask_labels
 from ..storage import rules
 from ..storage.reader import Reader
 from ..storage.summary import encode_label
-from ..times import to_ms
+from ..store.session import SELECTED, Session, compaction_meta, entry_number, make_draft, mask_labels
 from .changes import Append, Configure, Describe, Remember, Select, gist_of
 from .errors import ClosedError
 from .held import hold
@@ -22,7 +22,7 @@ from .state import ACK, RETRY, State
 from .view import View
 
 if TYPE_CHECKING:
-    from ..session import Content
+    from ..store.session import Content
 
 SETTINGS = ("owner", "project", "lifecycle", "mode", "guards")
 

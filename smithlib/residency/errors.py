@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..errors import SmithError, WriteError
+from ..core.errors import SmithError, WriteError
 
 
 class ClosedError(SmithError):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from ..model import KINDS, Masked
+from ..core.model import KINDS, Masked
 from ..storage import layout, rules
 from ..storage.disk import LOCAL
 from ..storage.encoder import Encoded, encode_entry

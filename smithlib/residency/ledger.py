@@ -7,8 +7,8 @@ from collections import OrderedDict
 from collections.abc import Container
 from threading import Lock, local
 
-from ..catalog import Catalog
-from ..errors import SmithError
+from ..core.errors import SmithError
+from ..store.catalog import Catalog
 from .metadata import CLOSED
 from .slot import Slot
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from ..errors import InputError
+from ..core.errors import InputError
 from ..storage import payload
 
 ACTIVE, CLOSED = "active", "closed"

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from threading import Lock, Timer
 
-from ..errors import SmithError
-from ..session import Session
+from ..core.errors import SmithError
+from ..store.session import Session
 from . import workingset
 from .errors import UnsavedError
 from .ledger import Ledger

@@ -7,15 +7,15 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, Self
 
-from ..api import Store
-from ..errors import InputError, SmithError, WriteError, as_smith_error
+from ..core.errors import InputError, SmithError, WriteError, as_smith_error
+from ..core.model import Ref, now_ms
+from ..core.refs import parse_ref
 from ..masking import Masker
-from ..model import Ref, now_ms
-from ..refs import parse_ref
 from ..storage import lock, repair
 from ..storage.reader import raise_error
 from ..storage.writer import open_locked
-from ..writing import check_writable, id_from
+from ..store.api import Store
+from ..store.writing import check_writable, id_from
 from .editor import SETTINGS, Editor
 from .errors import UnsavedError
 from .ledger import Ledger
@@ -26,7 +26,7 @@ from .state import State, stamp_of
 from .view import View
 
 if TYPE_CHECKING:
-    from ..session import Content
+    from ..store.session import Content
 
 HOT_SESSIONS = 100
 COLD_BYTES = 32 << 20

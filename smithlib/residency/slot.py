@@ -5,13 +5,13 @@ from __future__ import annotations
 from threading import Lock
 from typing import Any
 
-from .. import writing
-from ..catalog import Catalog
-from ..errors import NotFoundError, SmithError
+from ..core.errors import NotFoundError, SmithError
+from ..core.refs import quote
 from ..masking import Masker
-from ..refs import quote
-from ..session import Session
 from ..storage.reader import Reader
+from ..store import writing
+from ..store.catalog import Catalog
+from ..store.session import Session
 from . import cold, workingset
 from .editor import Editor
 from .metadata import Metadata

@@ -6,7 +6,7 @@ import marshal
 from collections.abc import Callable
 from typing import Any
 
-from ..errors import NotFoundError
+from ..core.errors import NotFoundError
 from ..storage.entry import StoredEntry
 from ..storage.reader import Reader, raise_error
 from .metadata import Metadata

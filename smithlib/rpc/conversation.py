@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+from ..core.model import Block, Entry
 from ..masking import Masker, Vault
-from ..model import Block, Entry
 from ..residency import Residency
 
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from threading import Lock
 
-from ..errors import SmithError
-from ..model import Entry
+from ..core.errors import SmithError
+from ..core.model import Entry
 from ..render.cutting import Cutter
 from ..render.jsonline import dumps, render_json
 from ..residency import Residency

@@ -8,13 +8,13 @@ from collections.abc import Callable
 from itertools import islice
 from typing import Any, NamedTuple
 
-from .. import guards as rules
-from ..errors import InputError, SmithError
-from ..filters import Filter
-from ..model import Ref
+from ..core import guards as rules
+from ..core.errors import InputError, SmithError
+from ..core.model import Ref
 from ..render.jsonline import dumps
 from ..residency import ACTIVE, Metadata, Residency
-from ..session import SELECTED, make_draft
+from ..store.filters import Filter
+from ..store.session import SELECTED, make_draft
 from .feeds import Feeds, page
 from .protocol import Call
 from .turns import Turns

@@ -8,7 +8,7 @@ from keyword import iskeyword
 from types import NoneType, UnionType
 from typing import Any, get_args, get_origin
 
-from ..errors import InputError
+from ..core.errors import InputError
 
 _WORDS = {str: "a string", int: "a whole number from 0", bool: "true or false", list: "an array", dict: "an object"}
 

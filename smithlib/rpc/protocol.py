@@ -8,7 +8,7 @@ from math import isfinite
 from threading import Lock
 from typing import Any, NoReturn
 
-from ..errors import BusyError, DamageError, InputError, NotFoundError, SmithError, WriteError
+from ..core.errors import BusyError, DamageError, InputError, NotFoundError, SmithError, WriteError
 from ..render.jsonline import dumps
 from ..residency import ClosedError, PayloadError, UnsavedError
 

@@ -10,9 +10,9 @@ from queue import SimpleQueue
 from threading import Event, Thread
 from typing import TYPE_CHECKING, Any
 
-from .. import guards
-from ..errors import BusyError, InputError, NotFoundError
-from ..model import ToolCall
+from ..core import guards
+from ..core.errors import BusyError, InputError, NotFoundError
+from ..core.model import ToolCall
 from ..render.jsonline import dumps
 from ..residency import Residency
 from .conversation import ResidentConversation

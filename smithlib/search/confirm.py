@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re2
 
-from ..errors import InputError
+from ..core.errors import InputError
 from .literals import leaves
 from .syntax import ANCHOR, ANY, CHAR, CHOICE, MATCH, REPEAT, SEQUENCE, SET
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import stringzilla
 
-from .. import limits
-from ..errors import InputError
+from ..core import limits
+from ..core.errors import InputError
 from ..storage import searchtext
 from . import literals, syntax
 from .syntax import ANCHOR, CHAR, CHOICE, MATCH, SEQUENCE, SET

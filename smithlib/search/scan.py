@@ -7,9 +7,9 @@ from bisect import bisect_right
 
 from xxhash import xxh3_64_intdigest as checksum
 
-from .. import limits
-from ..errors import DamageError
-from ..model import KINDS
+from ..core import limits
+from ..core.errors import DamageError
+from ..core.model import KINDS
 from ..storage import layout, records, searchtext
 from ..storage.layout import CONTINUES, NOT_SCANNABLE, OPEN
 from .lines import LONG_LINE, excerpt, matching_lines, search_pieces

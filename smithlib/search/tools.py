@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..model import ToolCall, ToolResult
+from ..core.model import ToolCall, ToolResult
 from ..storage import layout
 from .lines import search_pieces
 

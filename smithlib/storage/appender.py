@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..errors import WriteError
+from ..core.errors import WriteError
 from . import pages, records
 from .pages import ROOM
 from .staging import write_all

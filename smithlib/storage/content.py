@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from ..errors import DamageError, InputError
-from ..model import Draft
+from ..core.errors import DamageError, InputError
+from ..core.model import Draft
 from . import layout
 from .entry import StoredEntry
 

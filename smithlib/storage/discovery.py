@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from xxhash import xxh3_64_intdigest as checksum
 
-from ..errors import DamageError, NewerFormatError
+from ..core.errors import DamageError, NewerFormatError
 from . import pages, records
 from .commit import SIZE, Commit, decode_commit
 from .pages import NO_RECORD, PAGE_SIZE, ROOM

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from .. import limits
-from ..errors import InputError
-from ..model import KINDS, Image, Text, Thinking, ToolCall
+from ..core import limits
+from ..core.errors import InputError
+from ..core.model import KINDS, Image, Text, Thinking, ToolCall
 from . import layout, payload
 from .searchtext import is_irregular
 
@@ -12,7 +12,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator
 
-    from ..model import Draft
+    from ..core.model import Draft
 
 
 class Encoded:

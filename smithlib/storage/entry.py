@@ -5,9 +5,9 @@ from __future__ import annotations
 import codecs
 import struct
 
-from ..errors import DamageError
-from ..limits import EARLIEST_MS, LATEST_MS
-from ..model import KINDS, Entry, Image, Text, Thinking, ToolCall, ToolResult
+from ..core.errors import DamageError
+from ..core.limits import EARLIEST_MS, LATEST_MS
+from ..core.model import KINDS, Entry, Image, Text, Thinking, ToolCall, ToolResult
 from . import layout, records
 from .layout import BLOCK, CHUNK_HEAD, CHUNK_SIZE, CHUNKED, HAS_IMAGES, HEAD, TEXT, TOOL_CALL, TOOL_RESULT
 
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
     from typing import Any
 
-    from ..model import Block
+    from ..core.model import Block
     from .log import Log
 
     Descriptor = tuple[int, bool, int, int, int, int, int]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from array import array
 
-from ..errors import DamageError, NotFoundError
+from ..core.errors import DamageError, NotFoundError
 from .notify import Notifier
 from .reader import Reader
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..errors import DamageError
+from ..core.errors import DamageError
 from . import records
 from .entry import decode_head
 from .pages import NO_RECORD, ROOM

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import time
 
-from ..errors import BusyError, DamageError, WriteError
+from ..core.errors import BusyError, DamageError, WriteError
 from .discovery import discover
 
 TYPE_CHECKING = False

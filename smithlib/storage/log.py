@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from xxhash import xxh3_64_intdigest as checksum
 
-from ..errors import DamageError, NewerFormatError, SmithError
+from ..core.errors import DamageError, NewerFormatError, SmithError
 from . import pages, records
 from .pages import PAGE_SIZE, ROOM
 from .records import DAMAGED, HEADER_SIZE, decode_header

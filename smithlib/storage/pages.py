@@ -9,7 +9,7 @@ import struct
 
 from xxhash import xxh3_64_intdigest as checksum
 
-from ..errors import NewerFormatError
+from ..core.errors import NewerFormatError
 
 MAGIC = b"\x89SMITH"
 VERSION = 1

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import cbor2
 
-from .. import limits
-from ..errors import InputError
+from ..core import limits
+from ..core.errors import InputError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import struct
 
-from ..errors import DamageError, NotFoundError
-from ..model import KINDS
+from ..core.errors import DamageError, NotFoundError
+from ..core.model import KINDS
 from . import layout, pages, records
 from .discovery import discover
 from .entry import StoredEntry

@@ -6,7 +6,7 @@ import struct
 
 from xxhash import xxh3_64_intdigest as checksum
 
-from .. import limits
+from ..core import limits
 
 DAMAGED = 0  # never stored: stands for a stretch that could not be read
 COMMIT = 1

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
-from ..errors import InputError
+from ..core.errors import InputError
 from .disk import Disk
 
 Item = TypeVar("Item")

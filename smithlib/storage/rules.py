@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from .. import limits
-from ..errors import InputError
+from ..core import limits
+from ..core.errors import InputError
 from .keys import MAX_VALUE
 from .summary import encode_label
 
@@ -11,7 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from ..model import Draft
+    from ..core.model import Draft
 
 
 def check_number(number: int | None, count: int, session: str) -> int | None:

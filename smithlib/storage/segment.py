@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import struct
 
-from .. import limits
+from ..core import limits
 from . import layout, records, searchtext
 
 TYPE_CHECKING = False

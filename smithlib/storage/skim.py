@@ -11,7 +11,7 @@ import time
 
 from xxhash import xxh3_64_intdigest as checksum
 
-from ..limits import EARLIEST_MS, LATEST_MS
+from ..core.limits import EARLIEST_MS, LATEST_MS
 from . import commit, pages, records, segment
 from .log import read_stream
 from .pages import PAGE_SIZE, ROOM

@@ -7,14 +7,14 @@ import struct
 
 import zstandard
 
-from .. import limits
+from ..core import limits
 from . import records
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator
 
-    from ..errors import DamageError
+    from ..core.errors import DamageError
     from .log import Log
 
 _HEAD = struct.Struct("<?II")  # starts a new version of the file, length decompressed, images

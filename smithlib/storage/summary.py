@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import struct
 
-from .. import limits
-from ..errors import InputError
-from ..model import USAGE_COUNTS
+from ..core import limits
+from ..core.errors import InputError
+from ..core.model import USAGE_COUNTS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

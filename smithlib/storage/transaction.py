@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from ..errors import DamageError, ExistsError, WriteError
+from ..core.errors import DamageError, ExistsError, WriteError
 from . import commit, lock, records, sealing
 from .appender import Appender
 from .reader import Reader

@@ -6,7 +6,7 @@ import struct
 
 from xxhash import xxh3_64_intdigest as checksum
 
-from ..errors import DamageError
+from ..core.errors import DamageError
 from . import layout, pages, records
 from .commit import decode_commit
 from .content import content_problem

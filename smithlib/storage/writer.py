@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 
-from ..errors import BusyError, DamageError, SmithError, WriteError
-from ..model import KINDS, Masked
+from ..core.errors import BusyError, DamageError, SmithError, WriteError
+from ..core.model import KINDS, Masked
 from . import keys, layout, lock, pages, payload, records, rules, sealing
 from .commit import Commit
 from .discovery import discover

@@ -3,8 +3,8 @@
 import pytest
 
 from smithlib.agent import Agent, Hooks, SessionConversation, Workspace, choose_provider
+from smithlib.core.model import ToolResult
 from smithlib.masking import Masker, Vault
-from smithlib.model import ToolResult
 from tests.agent.scripts import write_script
 from tests.agent.server import Server
 

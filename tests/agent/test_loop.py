@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import pytest
 
 from smithlib.agent import Agent, Hooks, SessionConversation, Workspace, choose_provider
-from smithlib.errors import InputError
+from smithlib.core.errors import InputError
 from smithlib.masking import Masker, Vault
 from tests.agent.scripts import bash, call, write_script
 

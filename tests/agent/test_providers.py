@@ -8,8 +8,8 @@ import pytest
 
 from smithlib.agent import ProviderError, choose_provider
 from smithlib.agent.providers import failures
-from smithlib.errors import InputError
-from smithlib.model import Text, Thinking
+from smithlib.core.errors import InputError
+from smithlib.core.model import Text, Thinking
 from tests.agent import rules
 from tests.agent.server import Fail, Say
 

@@ -10,7 +10,7 @@ from smithlib.agent.context import Item
 from smithlib.agent.messages import to_messages
 from smithlib.agent.providers.protocol import Request
 from smithlib.agent.tools import TOOLS
-from smithlib.model import Image, Ref, Text, Thinking, ToolCall, ToolResult
+from smithlib.core.model import Image, Ref, Text, Thinking, ToolCall, ToolResult
 from tests.agent import rules
 from tests.agent.scripts import TOKEN, bash, write_script
 from tests.agent.server import Say

@@ -1,7 +1,7 @@
 import pytest
 
 from smithlib import Image, Text, Thinking, ToolCall, ToolResult
-from smithlib.times import to_ms
+from smithlib.core.times import to_ms
 
 JANUARY, JUNE = to_ms("2026-01-10T12:00Z"), to_ms("2026-06-10T12:00Z")
 

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from smithlib import Ref, ToolCall
-from smithlib.errors import InputError
-from smithlib.filters import Filter
+from smithlib.core.errors import InputError
+from smithlib.store.filters import Filter
 
 
 def test_one_string_is_not_scrubbed_letter_by_letter(history):

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from smithlib import Image, SmithError, Text, Thinking, ToolCall
-from smithlib.model import Draft
+from smithlib.core.model import Draft
 from smithlib.storage.layout import CHUNK_SIZE
 from smithlib.storage.verify import is_sound_between, split_points
 

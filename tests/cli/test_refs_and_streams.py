@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from smithlib import InputError
-from smithlib.model import now_ms
-from smithlib.times import to_ms
+from smithlib.core.model import now_ms
+from smithlib.core.times import to_ms
 
 pytestmark = pytest.mark.usefixtures("history")
 READERS = ["smith-ls", "smith-grep error", "smith-cat review", "smith-verify -v"]

@@ -16,7 +16,7 @@ with atheris.instrument_imports(include=["smithlib.importers"]):
     import smithlib.importers.importer  # noqa: F401
     from smithlib import Store
     from smithlib.storage.disk import Disk
-    from tests.importers.transcripts import SESSION, TOOLS, conversation, take
+    from tests.formats.transcripts import SESSION, TOOLS, conversation, take
 
 ODD_VALUES = [None, True, 0, -1, 1.5, float("nan"), 2**70, "", "\ud800", "x" * 20_000, [], [[]], [None], {}, [{}]]
 NAMES = """type role subtype uuid id parentUuid parentId leafUuid summary isSidechain agentId isMeta isCompactSummary

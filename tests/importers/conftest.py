@@ -1,6 +1,6 @@
 import pytest
 
-from tests.importers.transcripts import SESSION, TOOLS
+from tests.formats.transcripts import SESSION, TOOLS
 
 
 @pytest.fixture(params=list(TOOLS))

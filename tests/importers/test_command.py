@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from smithlib import Image, Store, Text, Thinking, ToolCall, ToolResult
-from tests.importers.transcripts import (
+from tests.formats.transcripts import (
     SESSION,
     claude,
     conversation,

@@ -11,9 +11,10 @@ import pytest
 import zstandard
 
 from smithlib import SmithError, Store
-from smithlib.importers import reading, records
+from smithlib.formats import records
+from smithlib.importers import reading
 from smithlib.storage import lock
-from tests.importers.transcripts import (
+from tests.formats.transcripts import (
     SECRET,
     claude,
     codex,

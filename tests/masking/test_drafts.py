@@ -2,10 +2,10 @@
 
 import pytest
 
-from smithlib import limits
-from smithlib.errors import InputError
+from smithlib.core import limits
+from smithlib.core.errors import InputError
+from smithlib.core.model import Draft, Image, Masked, Text, Thinking, ToolCall, ToolResult
 from smithlib.masking import Masker
-from smithlib.model import Draft, Image, Masked, Text, Thinking, ToolCall, ToolResult
 from tests.masking.examples import GITHUB, KEY_LINES, PASSWORD, noise
 
 masker = Masker({})

@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from smithlib.errors import InputError
+from smithlib.core.errors import InputError
+from smithlib.core.model import Draft, Image, Text, Thinking
 from smithlib.masking import Masker, fingerprint, spellings
-from smithlib.model import Draft, Image, Text, Thinking
 from tests.masking.examples import GITHUB
 
 SECRET = 'open "sésame"/<now>'

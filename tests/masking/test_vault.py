@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from smithlib.errors import InputError
+from smithlib.core.errors import InputError
 from smithlib.masking import Masker, Vault
 from tests.masking.examples import GITHUB, mixture, noise
 

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from smithlib.model import Entry, Image, Text, Thinking, ToolCall, ToolResult
+from smithlib.core.model import Entry, Image, Text, Thinking, ToolCall, ToolResult
 from smithlib.render.cutting import Cutter
 from smithlib.render.markdown import render_markdown
 

@@ -1,6 +1,6 @@
 """What a session holds, in memory and on the disk."""
 
-from smithlib.entryjson import entry_to_json
+from smithlib.core.entryjson import entry_to_json
 
 
 def texts(sessions, id):

@@ -3,13 +3,13 @@
 from unittest import mock
 
 from smithlib import Image, SmithError, Store, Text, Thinking, ToolCall, ToolResult
-from smithlib.filters import Filter
 from smithlib.render.jsonline import render_json
 from smithlib.render.text import render_text
 from smithlib.render.tree import render_tree
 from smithlib.storage import pages, records
 from smithlib.storage.appender import Appender
 from smithlib.storage.log import Log
+from smithlib.store.filters import Filter
 from tests.storage.simdisk import SimulatedDisk
 
 PATH = "/store/s.smith"

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from smithlib import DamageError, Image, SmithError, Store, Text, ToolCall
-from smithlib.errors import NewerFormatError
+from smithlib.core.errors import NewerFormatError
 from smithlib.storage import commit, pages, records
 from smithlib.storage.pages import PAGE_SIZE
 from tests.conftest import EFFORT

@@ -10,11 +10,11 @@ import threading
 import pytest
 
 from smithlib import Store
-from smithlib.errors import NotFoundError, WriteError
+from smithlib.core.errors import NotFoundError, WriteError
 from smithlib.storage import notify
 from smithlib.storage.disk import Disk
 from smithlib.storage.follow import Follower
-from tests.pty.writers import damage, finished, torn, writer_process
+from tests.observer.writers import damage, finished, torn, writer_process
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="inotify is Linux's")
 

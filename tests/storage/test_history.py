@@ -6,7 +6,7 @@ import tracemalloc
 import pytest
 
 from smithlib import Image, NotFoundError, Store, Text
-from smithlib.errors import InputError, WriteError
+from smithlib.core.errors import InputError, WriteError
 from smithlib.storage import records
 from smithlib.storage.skim import SUMMARY, skim
 from smithlib.storage.summary import Summary

@@ -9,10 +9,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from smithlib import Image, InputError, Store, Text, Thinking, ToolCall, ToolResult, limits
-from smithlib.entryjson import block_from_json, block_to_json
+from smithlib import Image, InputError, Store, Text, Thinking, ToolCall, ToolResult
+from smithlib.core import limits
+from smithlib.core.entryjson import block_from_json, block_to_json
+from smithlib.core.model import KINDS, Draft
 from smithlib.masking import Masker
-from smithlib.model import KINDS, Draft
 from smithlib.storage import payload
 from smithlib.storage.encoder import encode_entry
 from smithlib.storage.layout import CHUNK_SIZE

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from urllib.parse import urlsplit
 
-from ...errors import InputError
+from ...core.errors import InputError
 from .protocol import Provider
 
 _HOW = "--model anthropic/NAME or --model openai/NAME (with --base-url URL for a compatible server)"

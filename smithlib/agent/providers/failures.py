@@ -10,7 +10,7 @@ from typing import Any
 
 import httpx2
 
-from ...errors import InputError
+from ...core.errors import InputError
 from .protocol import ContextOverflow, ProviderError, Rejected
 
 RETRIES = 4

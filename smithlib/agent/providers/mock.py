@@ -5,8 +5,8 @@ from __future__ import annotations
 import json
 from typing import Any
 
-from ...errors import InputError
-from ...model import USAGE_COUNTS, Block, Text, Thinking
+from ...core.errors import InputError
+from ...core.model import USAGE_COUNTS, Block, Text, Thinking
 from .protocol import OnPiece, ProviderError, Reply, Request, parse_call
 
 _FIELDS = {"text": str, "thinking": str, "tool_calls": list, "usage": dict}

@@ -11,7 +11,7 @@ from typing import Any
 
 import openai
 
-from ...model import Block, Image, Text, Thinking, ToolCall
+from ...core.model import Block, Image, Text, Thinking, ToolCall
 from . import failures
 from .protocol import Message, OnPiece, Reply, Request, parse_call
 

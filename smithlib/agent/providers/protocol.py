@@ -8,9 +8,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from ...errors import SmithError
+from ...core.errors import SmithError
+from ...core.model import Block, Image, ToolCall
 from ...masking.trees import gather
-from ...model import Block, Image, ToolCall
 
 # Takes "text", "thinking" or "call", and a piece of it. It raises to end a reply that is no longer wanted.
 OnPiece = Callable[[str, str], None]

@@ -12,10 +12,10 @@ from prompt_toolkit.completion import WordCompleter
 from prompt_toolkit.history import InMemoryHistory
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 
-from ...errors import InputError, SmithError, WriteError
+from ...core.errors import InputError, SmithError, WriteError
+from ...core.model import Entry
+from ...core.refs import typed_name
 from ...masking import Masker, Vault
-from ...model import Entry
-from ...refs import typed_name
 from ...render.cutting import Cutter
 from ...render.safe import harmless
 from ...render.text import render_text

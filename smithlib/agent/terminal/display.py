@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable
 from typing import Protocol
 
-from ...model import Entry, ToolCall, ToolResult
+from ...core.model import Entry, ToolCall, ToolResult
 from ...render.jsonline import render_json
 from ...render.safe import harmless, one_line
 from ...render.text import paint

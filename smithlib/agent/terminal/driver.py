@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from ... import guards
-from ...api import Store
+from ...core import guards
+from ...core.model import Block
 from ...masking import Vault
-from ...model import Block
-from ...session import Session
+from ...store.api import Store
+from ...store.session import Session
 from ..conversation import SessionConversation
 from ..loop import Agent
 from ..providers.protocol import Provider

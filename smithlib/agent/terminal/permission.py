@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterator
 from select import select
 from threading import Event
 
-from ... import guards
-from ...model import ToolCall
+from ...core import guards
+from ...core.model import ToolCall
 from ...render.safe import harmless
 from ...render.text import argument_lines
 from ..turn import POLL_SECONDS

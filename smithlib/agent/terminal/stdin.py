@@ -6,8 +6,8 @@ import os
 from collections.abc import Callable, Sequence
 from select import select
 
-from ...errors import InputError
-from ...model import Block, Text
+from ...core.errors import InputError
+from ...core.model import Block, Text
 from ..images import as_image, checked_size
 
 _INPUT_BYTES = 16 << 20

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ...errors import InputError
-from ...model import ToolCall, ToolResult
+from ...core.errors import InputError
+from ...core.model import ToolCall, ToolResult
 from ..turn import Turn
 from .bash import BASH
 from .changing import EDIT, WRITE

@@ -10,7 +10,7 @@ import subprocess
 import time
 from contextlib import ExitStack, suppress
 
-from ...errors import InputError
+from ...core.errors import InputError
 from ..excerpt import Excerpt
 from ..turn import POLL_SECONDS
 from .group import running

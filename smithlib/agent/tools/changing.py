@@ -7,7 +7,7 @@ import os
 import stat
 from contextlib import suppress
 
-from ...errors import InputError
+from ...core.errors import InputError
 from .reading import open_regular
 from .tool import Job, Result, Tool, schema
 

@@ -7,7 +7,7 @@ import stat
 from collections.abc import Iterator
 from typing import BinaryIO
 
-from ...errors import InputError
+from ...core.errors import InputError
 from ..images import IMAGE_BYTES, as_image, checked_size
 from .tool import Job, Result, Tool, schema
 

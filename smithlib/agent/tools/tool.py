@@ -7,8 +7,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from ...errors import InputError
-from ...model import Image, ToolCall
+from ...core.errors import InputError
+from ...core.model import Image, ToolCall
 from ..providers.protocol import ToolSpec
 from ..turn import Turn
 

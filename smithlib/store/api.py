@@ -1,0 +1,291 @@
+"""Store, the one public door. Each operation loads only the code that it needs."""
+
+from __future__ import annotations
+
+import os
+
+from ..core.errors import InputError, SmithError, as_smith_error
+from ..core.model import KINDS, Ref, Value
+from ..core.refs import is_url, parse_ref
+from ..storage.disk import LOCAL
+from ..storage.reader import raise_error
+from .catalog import Catalog
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import builtins
+    from collections.abc import Callable, Iterable, Iterator, Sequence
+    from typing import Any
+
+    from ..core.errors import DamageError
+    from ..masking import Masker
+    from ..storage.disk import Disk
+    from ..storage.reader import Reader
+    from .audit import Finding
+    from .catalog import OnError, Place
+    from .filters import Filter
+    from .grep import Present, Ranges
+    from .listing import SessionInfo
+    from .session import Session
+
+    RefLike = Ref | str | os.PathLike[str]
+
+
+class Match(Value):
+    """A line of search text that matched."""
+
+    __slots__ = __match_args__ = ("session", "entry", "kind", "time_ms", "line")
+
+    def __init__(self, session: str, entry: int, kind: str, time_ms: int, line: str) -> None:
+        self.session = session
+        self.entry = entry
+        self.kind = kind
+        self.time_ms = time_ms
+        self.line = line
+
+    @property
+    def ref(self) -> Ref:
+        return Ref(self.session, self.entry)
+
+
+def _default_folder() -> str:
+    data_home = os.environ.get("XDG_DATA_HOME", "")
+    return os.path.join(data_home if os.path.isabs(data_home) else os.path.expanduser("~/.local/share"), "smith")
+
+
+class Store:
+    """A folder of sessions, or to read only an fsspec URL: `path`, else $SMITH_DIR, else $XDG_DATA_HOME/smith.
+
+    Operations on many sessions pass each failure to `on_error` and go on; by default it is raised.
+    """
+
+    def __init__(self, path: str | os.PathLike[str] | None = None, *, disk: Disk = LOCAL) -> None:
+        named = os.environ.get("SMITH_DIR") or None if path is None else os.fspath(path)
+        if named == "":
+            raise InputError("the store's path is empty")
+        if named and is_url(named):
+            self.path = named.rstrip("/")
+        else:
+            self.path = os.path.abspath(os.path.expanduser(named) if named else _default_folder())
+        self.catalog = Catalog(disk, self.path, required=named is not None)
+
+    def create(
+        self,
+        name: str | None = None,
+        *,
+        masker: Masker | None = None,
+        id: str | None = None,
+        created: int | None = None,
+        staged: bool = False,
+        **labels: str | None,
+    ) -> Session:
+        """A new session; `labels` are those of `Session.describe`. A `staged` one appears only when closed."""
+        from .writing import create
+
+        labels = {"name": name, "source": "smith", **labels}
+        if "cwd" not in labels:
+            try:
+                labels["cwd"] = os.getcwd()
+            except FileNotFoundError:
+                pass  # the folder was removed under this process
+        return create(self.catalog, labels, masker, id, created, staged)
+
+    def resume(self, ref: RefLike, *, masker: Masker | None = None) -> Session:
+        """Open a session to write, repairing a torn tail. With a ref to an entry, the next one branches there."""
+        from .writing import resume
+
+        ref = _single(ref)
+        place = self.catalog.resolve(ref.session)
+        if ref.entry is not None:
+            with self.catalog.open(place) as reader:
+                reader.check_number(ref.entry)  # before anything is written
+        session = resume(self.catalog, place, masker)
+        if ref.entry is not None:
+            session.branch_at(ref.entry)
+        return session
+
+    def open(self, ref: RefLike, *, on_damage: Callable[[DamageError], None] = raise_error) -> Reader:
+        return self.catalog.open(self.catalog.resolve(parse_ref(ref).session), on_damage)
+
+    def info(self, ref: RefLike) -> SessionInfo:
+        from .listing import SessionInfo, row_of
+
+        with self.open(ref) as reader:
+            return SessionInfo(row_of(reader))
+
+    def list(
+        self,
+        refs: Iterable[RefLike] | None = None,
+        *,
+        where: Filter | None = None,
+        subagents: bool = False,
+        children: RefLike | None = None,
+        limit: int | None = None,
+        on_error: OnError = raise_error,
+    ) -> builtins.list[SessionInfo]:
+        """Newest activity first. Subagents' sessions come only if named, asked for, orphaned, or as `children`."""
+        from itertools import islice
+
+        from .listing import SessionInfo, rows
+
+        catalog = self.catalog
+        parent = None if children is None else catalog.resolve(parse_ref(children).session)[1]
+        paths = catalog.paths() if refs is None else [path for path, _ in self._select(refs, on_error)[0]]
+        found = rows(catalog.disk, paths, catalog.label_of, on_error, where.admits if where else None)
+        infos: Iterator[SessionInfo] = map(SessionInfo, found)
+        if parent is not None:
+            infos = (info for info in infos if info.parent_session == parent)
+        elif refs is None and not subagents:
+            present = set(paths)
+            infos = (i for i in infos if i.parent_session is None or catalog.path_of(i.parent_session) not in present)
+        return [*islice(infos, limit)]
+
+    def grep(
+        self, pattern: str | Sequence[str], refs: Iterable[RefLike] | None = None, **options: Any
+    ) -> Iterator[Match]:
+        """Matching lines, newest session first. Takes the options of `search`, and `limit` for lines in all."""
+        from itertools import islice
+
+        limit, per_session = options.pop("limit", None), options.get("per_session")
+        batches = self.search(pattern, refs, lambda _, hits: hits, **options)
+
+        def matches() -> Iterator[Match]:
+            current, room = "", 0
+            for session, _, hits in batches:
+                if session != current:
+                    current, room = session, 1 << 62 if per_session is None else per_session
+                for number, kind, time_ms, lines in hits:
+                    for line in lines[: max(room, 0)]:
+                        yield Match(session, number, kind, time_ms, line.decode("utf-8", "surrogateescape"))
+                    room -= len(lines)
+
+        return islice(matches(), limit)
+
+    def search(
+        self,
+        pattern: str | Sequence[str],
+        refs: Iterable[RefLike] | None,
+        present: Present | None,
+        *,
+        ignore_case: bool = False,
+        fixed: bool = False,
+        word: bool = False,
+        kinds: Iterable[str] = (),
+        tool: str | None = None,
+        where: Filter | None = None,
+        exclude: Iterable[RefLike] = (),
+        per_session: int | None = None,
+        on_error: OnError = raise_error,
+    ) -> Iterator[tuple[str, int, Any]]:
+        """Batches of hits, each as `present` made it on some core, with its session and number of lines.
+
+        A session's batches may hold more lines than `per_session`, which only lets the search stop early.
+        """
+        from ..search.matcher import Matcher
+        from ..search.scan import Query
+        from .grep import Search
+
+        kinds = [kinds] if isinstance(kinds, str) else [*kinds]
+        if unknown := set(kinds) - set(KINDS):
+            raise InputError(f"unknown kind {unknown.pop()!r}: use one of {', '.join(KINDS)}")
+        patterns = [pattern] if isinstance(pattern, str) else pattern
+        query = Query(Matcher(patterns, ignore_case=ignore_case, fixed=fixed, word=word), kinds=kinds, tool=tool)
+        if where:
+            query.since, query.until = where.since, where.until
+        catalog = self.catalog
+        places, ranges = self._select(() if refs is None else refs, on_error)
+        paths = catalog.paths() if refs is None else [path for path, _ in places]
+        if excluded := {label for _, label in self._select(exclude, on_error)[0]}:
+            paths = [path for path in paths if catalog.label_of(path) not in excluded]
+        return Search(catalog, query, where, ranges, per_session).run(paths, present, on_error)
+
+    def fork(self, ref: RefLike, *, before: bool = False, name: str | None = None, scrub: Sequence[str] = ()) -> str:
+        """Copy the branch up to an entry, or up to the selected leaf, into a new session. Returns its id."""
+        from .copying.fork import fork
+
+        ref = _single(ref)
+        with self.open(ref) as reader:
+            leaf = reader.leaf if ref.entry is None else ref.entry
+            parent = None if leaf is None else reader.link(leaf)[0]
+            return fork(self.catalog, reader, (parent if before else leaf) or 0, name, scrub)
+
+    def salvage(
+        self,
+        ref: RefLike,
+        *,
+        name: str | None = None,
+        scrub: Sequence[str] = (),
+        on_gap: Callable[[DamageError], None] = lambda _: None,
+    ) -> str:
+        """Copy every intact entry of a damaged session into a new one, with the same numbers."""
+        from .copying.salvage import salvage
+
+        with self.open(ref, on_damage=lambda _: None) as reader:
+            return salvage(self.catalog, reader, name, scrub, on_gap)
+
+    def scrub(self, ref: RefLike, secrets: Sequence[str]) -> str:
+        """Mask the strings in a session itself, keeping its id, branches and numbers."""
+        from .copying.scrub import scrub_in_place
+
+        place = self.catalog.resolve(parse_ref(ref).session)
+        try:
+            scrub_in_place(self.catalog, place, secrets)
+        except OSError as error:
+            raise as_smith_error(error, place[1]) from None
+        return place[1]
+
+    def verify(
+        self,
+        refs: Iterable[RefLike] | None = None,
+        *,
+        where: Filter | None = None,
+        deep: bool = False,
+        secrets: Sequence[str] = (),
+        notes: bool = False,
+        on_error: OnError = raise_error,
+    ) -> builtins.list[Finding]:
+        """What is wrong: nothing if all is healthy, unless `notes` asks for a word on each session."""
+        from .audit import Audit
+
+        if isinstance(secrets, str):
+            raise InputError("give the secrets as a list of strings")
+        places = sorted(self.catalog.places(required=True)) if refs is None else self._select(refs, on_error)[0]
+        return [*Audit(self.catalog.disk, where, deep, secrets, notes).run(places, on_error)]
+
+    def _select(self, refs: Iterable[RefLike], on_error: OnError) -> tuple[builtins.list[Place], dict[str, Ranges]]:
+        """Each session once, and the merged ranges of those that are named only in part."""
+        places: dict[str, Place | None] = {}
+        parts: dict[str, Ranges] = {}
+        whole = set()
+        for given in [refs] if isinstance(refs, str | Ref | os.PathLike) else refs:
+            try:
+                ref = parse_ref(given)
+                if ref.session not in places:
+                    places[ref.session] = None  # so that a failure is reported once
+                    places[ref.session] = self.catalog.resolve(ref.session)
+            except SmithError as error:
+                on_error(error)
+                continue
+            if (place := places[ref.session]) and ref.entry is None:
+                whole.add(place[0])
+            elif place and ref.entry is not None:
+                parts.setdefault(place[0], []).append((ref.entry, ref.last or ref.entry))
+        unique = {place[1]: place for place in places.values() if place}
+        return [*unique.values()], {path: _merged(spans) for path, spans in parts.items() if path not in whole}
+
+
+def _single(given: RefLike) -> Ref:
+    ref = parse_ref(given)
+    if ref.last is not None:
+        raise InputError(f"{ref}: name one entry, not a range")
+    return ref
+
+
+def _merged(spans: Ranges) -> Ranges:
+    merged: Ranges = []
+    for first, last in sorted(spans):
+        if merged and first <= merged[-1][1] + 1:
+            merged[-1] = merged[-1][0], max(merged[-1][1], last)
+        else:
+            merged.append((first, last))
+    return merged

@@ -1,0 +1,104 @@
+"""The sessions of a store: their files, and which one a ref means."""
+
+from __future__ import annotations
+
+import os
+
+from ..core import refs
+from ..core.errors import DamageError, NotFoundError, SmithError, as_smith_error
+from ..core.refs import SUFFIX
+from ..storage.reader import Reader, raise_error
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from ..storage.disk import Disk
+
+    OnError = Callable[[SmithError], None]
+    Place = tuple[str, str]  # a file's path, and the ref by which it is shown
+
+
+class Catalog:
+    """`required` makes a missing folder an error instead of an empty store."""
+
+    def __init__(self, disk: Disk, folder: str, required: bool) -> None:
+        self.disk = disk
+        self.folder = folder
+        self.required = required
+        self._prefix = os.path.join(folder, "")
+        self._reach(folder)
+
+    def _reach(self, path: str) -> None:
+        """Only a URL loads fsspec."""
+        if refs.is_url(path) and self.disk.is_local:
+            from ..storage.remote import RemoteDisk
+
+            self.disk = RemoteDisk()
+
+    def _exists(self, path: str) -> bool:
+        self._reach(path)
+        try:
+            return self.disk.exists(path)
+        except OSError as error:
+            raise as_smith_error(error, path) from None
+
+    def path_of(self, id: str) -> str:
+        return self._prefix + id + SUFFIX
+
+    def label_of(self, path: str) -> str:
+        """The id of a file in the store; of any other, its path as a ref."""
+        name = path.removeprefix(self._prefix)
+        if name == path or "/" in name:
+            folder, name = os.path.split(path)
+            name = name if os.path.abspath(folder) == self.folder else ""
+        if name.endswith(SUFFIX):
+            return refs.quote(name.removesuffix(SUFFIX))
+        return refs.quote(path if refs.is_path(path) else "./" + path)
+
+    def paths(self, required: bool = False) -> list[str]:
+        try:
+            names = self.disk.list(self.folder)
+        except OSError as error:
+            if isinstance(error, FileNotFoundError) and not (required or self.required):
+                return []
+            raise as_smith_error(error, f"cannot read the store {self.folder}") from None
+        prefix = self._prefix
+        return [prefix + name for name in names if name[-6:] == SUFFIX and name[0] != "."]
+
+    def places(self, required: bool = False) -> list[Place]:
+        return [(path, self.label_of(path)) for path in self.paths(required)]
+
+    def open(self, place: Place, on_damage: Callable[[DamageError], None] = raise_error) -> Reader:
+        try:
+            return Reader.open(self.disk, *place, on_damage)
+        except OSError as error:
+            raise as_smith_error(error, place[1]) from None
+
+    def resolve(self, session: str) -> Place:
+        """By path, id, the source tool's id, name, or unique prefix of an id, in that order."""
+        if "\0" in session:
+            raise NotFoundError(f"{session}: no such session")
+        for spelling in dict.fromkeys((session, refs.unquote(session))):
+            if refs.is_path(session) and self._exists(spelling):
+                return spelling, self.label_of(spelling)
+            if not refs.is_path(spelling) and self._exists(path := self.path_of(spelling)):
+                return path, refs.quote(spelling)
+        from .listing import SessionInfo, rows
+
+        paths = self.paths() if self._exists(self.folder) or not refs.is_path(session) else []
+        folded, every = session.lower(), rows(self.disk, paths, self.label_of, lambda _: None)
+        needle = session.encode("utf-8", "surrogatepass").lower()
+        infos = [SessionInfo(row) for row in every if needle in row[-1].lower()]
+        by_source = [info for info in infos if (info.source_id or "").lower() == folded]
+        by_source.sort(key=lambda info: (info.parent_session is not None, info.origin is not None))
+        for info in by_source or [info for info in infos if info.name == session]:
+            return info.path, info.session
+        candidates = sorted((path, label) for path in paths if (label := self.label_of(path)).startswith(folded))
+        if len(candidates) > 1:
+            listed = ", ".join(label for _, label in candidates[:20])
+            more = f" and {len(candidates) - 20} more" if len(candidates) > 20 else ""
+            raise NotFoundError(f"{session}: ambiguous, it could be {listed}{more}")
+        if not candidates:
+            raise NotFoundError(f"{session}: no such {'file' if refs.is_path(session) else 'session'}")
+        return candidates[0]

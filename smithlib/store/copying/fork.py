@@ -1,0 +1,37 @@
+"""A new, self-contained session from one branch of another."""
+
+from __future__ import annotations
+
+from ...masking import Masker
+from .. import writing
+from ..session import mask_labels
+from .copier import Copier, filling
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from ...storage.reader import Reader
+    from ..catalog import Catalog
+
+# A fork must be no less guarded than its origin.
+_INHERITED = ("owner", "project", "mode", "guards", writing.SCRUBBED)
+
+
+def fork(catalog: Catalog, reader: Reader, leaf: int, name: str | None, secrets: Sequence[str]) -> str:
+    """Copy the branch that ends at `leaf`; 0 is the empty branch."""
+    copier, runs = Copier(reader, secrets), reader.branch_runs(leaf)
+    labels = copier.labels(reader.summary, ("title", "cwd", "model"))
+    origin = f"{reader.id}:{leaf}" if leaf else reader.id
+    labels |= mask_labels(Masker(literals=secrets), {"name": name, "origin": origin, "source": "smith"})
+    writer = writing.stage(catalog, labels)
+    with filling(writer):
+        parent = None
+        for run in runs:
+            for entry in reader.read(run):
+                meta = {}
+                if entry.kind == "compaction" and type(kept := entry.meta.get("first_kept")) is int:
+                    meta["first_kept"] = sum(len(range(each.start, min(each.stop, kept + 1))) for each in runs)
+                parent = copier.entry(writer, entry, parent, entry.number + 1 in run and copier.goes_on(entry), **meta)
+        copier.attributes(writer, {name: value for name, value in reader.attributes.items() if name in _INHERITED})
+    return writer.transaction.log.label

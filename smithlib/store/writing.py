@@ -1,0 +1,83 @@
+"""Opening sessions to write: the part of the Store that read commands never load."""
+
+from __future__ import annotations
+
+import os
+
+from xxhash import xxh3_128_digest
+
+from ..core.errors import InputError
+from ..core.model import now_ms
+from ..core.refs import is_url
+from ..masking import Masker
+from ..storage.pages import ID_BYTES
+from ..storage.summary import Summary
+from ..storage.writer import Writer
+from .session import Session, mask_labels
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .catalog import Catalog, Place
+
+# Without i, l, o and u: nothing to misread, and no English to stumble on.
+_ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
+SCRUBBED = "scrubbed"  # the attribute that holds fingerprints of the strings scrubbed from a session
+
+
+def id_from(data: bytes) -> str:
+    """One character for each byte."""
+    return "".join(_ALPHABET[byte % 32] for byte in data)
+
+
+def heir_of(id: str) -> str:
+    """The id of a session's first salvaged copy, where an import finds what was scrubbed from it."""
+    return id_from(xxh3_128_digest(f"salvaged {id}".encode())[:10])
+
+
+def stage(catalog: Catalog, labels: dict[str, str | None], id: str | None = None, created: int | None = None) -> Writer:
+    """`labels` are already masked."""
+    check_writable(catalog.folder)
+    id = id_from(os.urandom(10)) if id is None else id
+    if not (id.isascii() and id.isalnum() and len(id) <= ID_BYTES):
+        raise InputError(f"an id is up to {ID_BYTES} ASCII letters and digits, not {id!r}")
+    summary = Summary()
+    summary.created = now_ms() if created is None else created
+    for name, text in labels.items():
+        setattr(summary, name, text)
+    return Writer.stage(catalog.disk, catalog.path_of(id), id, id, summary)
+
+
+def create(
+    catalog: Catalog,
+    labels: dict[str, str | None],
+    masker: Masker | None,
+    id: str | None,
+    created: int | None,
+    staged: bool,
+) -> Session:
+    masker = masker or Masker()
+    session = Session(writer := stage(catalog, mask_labels(masker, labels), id, created), masker)
+    if not staged:
+        try:
+            writer.transaction.publish()
+        except BaseException:
+            session.abandon()
+            raise
+    return session
+
+
+def resume(catalog: Catalog, place: Place, masker: Masker | None) -> Session:
+    check_writable(place[0])
+    session = Session(Writer.resume(catalog.disk, *place), masker or Masker())
+    try:
+        if fingerprints := session.reader.attributes.get(SCRUBBED):
+            session.masker = session.masker.with_fingerprints(fingerprints)
+    except BaseException:
+        session.abandon()
+        raise
+    return session
+
+
+def check_writable(where: str) -> None:
+    if is_url(where):
+        raise InputError(f"{where}: a URL can only be read; write to a local store and sync that")

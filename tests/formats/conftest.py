@@ -1,0 +1,3 @@
+from tests.importers.conftest import path, tool
+
+__all__ = ["path", "tool"]
