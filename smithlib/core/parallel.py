@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import marshal
 import os
+import struct
 import sys
 
 from .errors import SmithError
@@ -16,12 +17,14 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator, Sequence
     from io import BufferedReader
-    from typing import NoReturn, TypeVar
+    from typing import Any, BinaryIO, NoReturn, TypeVar
 
     Task = TypeVar("Task")
     Result = TypeVar("Result")
+    Work = Callable[[Task], Iterable[Result | SmithError]]
 
-_RESULT, _DONE, _FAILED = range(3)
+_PLAIN, _PICKLED, _DONE, _FAILED = range(4)  # the kinds of message from a worker
+_MESSAGE = struct.Struct("<BQ")  # kind and size
 _MAX_WORKERS = 16
 _CORE_FIELD = 36  # "processor" in proc_pid_stat(5), counted from after the name
 
@@ -42,16 +45,22 @@ def widen_pipe(fd: int) -> None:
 
 
 def batches(items: Sequence[Task], size: int) -> list[Sequence[Task]]:
-    """Of at most `size` items, and of equal size and number for each core."""
+    """Split the items into even batches of at most `size`, the same number of them for each core."""
     count = -(-len(items) // size)
     count = min(-(-count // cores()) * cores(), len(items)) if count > 1 else count
     return [items[len(items) * at // count : len(items) * (at + 1) // count] for at in range(count)]
 
 
 def in_order(
-    work: Callable[[Task], Iterable[Result]], tasks: Sequence[Task], workers: int | None = None
+    work: Work[Task, Result],
+    tasks: Sequence[Task],
+    workers: int | None = None,
+    on_error: Callable[[SmithError], None] | None = None,
 ) -> Iterator[Result]:
-    """All that `work` yields for each task in turn. Results must be plain data that `marshal` takes."""
+    """Yield all that `work` yields for each task in turn, which may be anything that can be pickled.
+
+    An error that `work` raises is raised here. One that it yields goes to `on_error`, and the work goes on.
+    """
     workers = min(workers or min(cores(), _MAX_WORKERS), len(tasks))
     threading = sys.modules.get("threading")
     if threading and threading.active_count() > 1:
@@ -65,7 +74,13 @@ def in_order(
                 break  # out of processes: this one does their share
         for index, task in enumerate(tasks):
             child = children.get(index % workers)
-            yield from _receive(child[1]) if child else work(task)
+            for result in _receive(child[1]) if child else work(task):
+                if not isinstance(result, SmithError):
+                    yield result
+                elif on_error:
+                    on_error(result)
+                else:
+                    raise result
     finally:
         for pid, pipe in children.values():
             pipe.close()
@@ -77,7 +92,7 @@ def in_order(
 
 
 def _start(
-    work: Callable[[Task], Iterable[Result]], tasks: Sequence[Task], inherited: list[BufferedReader]
+    work: Work[Task, Result], tasks: Sequence[Task], inherited: list[BufferedReader]
 ) -> tuple[int, BufferedReader]:
     reading, writing = os.pipe()
     try:
@@ -93,7 +108,7 @@ def _start(
 
 
 def _fork_apart() -> int:
-    """A kernel may start the child on its parent's core, and leave one of them waiting for milliseconds."""
+    """Fork onto another core. Left to itself, the kernel may keep parent and child on one for milliseconds."""
     try:
         with open("/proc/self/stat", "rb", buffering=0) as status:
             core = int(status.read(4096).rpartition(b")")[2].split()[_CORE_FIELD])
@@ -109,38 +124,52 @@ def _fork_apart() -> int:
     return pid
 
 
-def _serve(work: Callable[[Task], Iterable[Result]], tasks: Sequence[Task], fd: int, unused: list[int]) -> NoReturn:
+def _serve(work: Work[Task, Result], tasks: Sequence[Task], fd: int, unused: list[int]) -> NoReturn:
     try:
         for other in unused:
             os.close(other)
-        pipe = open(fd, "wb")  # noqa: SIM115
-
-        def send(tag: int, value: object = None) -> None:
-            data = marshal.dumps((tag, value), 2)  # type: ignore[arg-type]
-            pipe.write(len(data).to_bytes(8))
-            pipe.write(data)
-
-        try:
-            for task in tasks:
-                for result in work(task):
-                    send(_RESULT, result)
-                send(_DONE)
-                pipe.flush()
-        except Exception as error:
-            send(_FAILED, str(error) or type(error).__name__)
-            pipe.flush()
+        with open(fd, "wb") as pipe:
+            try:
+                for task in tasks:
+                    for result in work(task):
+                        _send(pipe, *_encode(result))
+                    _send(pipe, _DONE, b"")
+                    pipe.flush()
+            except Exception as error:
+                _send(pipe, _FAILED, _encode(error)[1])
     finally:
         os._exit(0)
 
 
-def _receive(pipe: BufferedReader) -> Iterator[Result]:
-    while True:
-        size = int.from_bytes(pipe.read(8))
-        if len(data := pipe.read(size)) < size or not size:
-            raise SmithError("a worker process died")
-        tag, value = marshal.loads(data)
-        if tag == _DONE:
+def _encode(value: Any) -> tuple[int, bytes]:
+    """Most results are plain data, for which the milliseconds that pickle takes to load are saved."""
+    try:
+        return _PLAIN, marshal.dumps(value, 2)
+    except ValueError:
+        from _pickle import dumps
+
+        return _PICKLED, dumps(value)
+
+
+def _send(pipe: BinaryIO, kind: int, data: bytes) -> None:
+    pipe.write(_MESSAGE.pack(kind, len(data)))
+    pipe.write(data)
+
+
+def _receive(pipe: BinaryIO) -> Iterator[Any]:
+    """Yield the results of one task."""
+    while len(header := pipe.read(_MESSAGE.size)) == _MESSAGE.size:
+        kind, size = _MESSAGE.unpack(header)
+        if kind == _DONE:
             return
-        if tag == _FAILED:
-            raise SmithError(value)
-        yield value
+        if len(data := pipe.read(size)) < size:
+            break
+        if kind == _PLAIN:
+            yield marshal.loads(data)
+            continue
+        from _pickle import loads
+
+        if kind == _FAILED:
+            raise loads(data)
+        yield loads(data)
+    raise SmithError("a worker process died")

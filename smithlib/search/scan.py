@@ -59,6 +59,14 @@ class Query:
         return vocabulary is not None and not self.matcher.may_match(vocabulary)
 
 
+def matching_entries(reader: Reader, query: Query, first: int = 1, last: int | None = None) -> Iterator[int]:
+    """Yield the number of each entry from `first` to `last` that has a matching line."""
+    previous = 0
+    for hit in scan_session(reader, query, first, last):
+        if hit[0] != previous:
+            yield (previous := hit[0])
+
+
 def scan_session(reader: Reader, query: Query, first: int = 1, last: int | None = None) -> Iterator[Hit]:
     """Hits in entries `first` to `last`, in order."""
     last = reader.count if last is None else min(last, reader.count)
