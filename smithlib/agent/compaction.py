@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ..core.model import Entry, Image, Text, ToolCall, ToolResult
-from .asking import Model
 from .context import Item, text_tokens
 from .excerpt import shortened
+from .model import Model
 from .providers.protocol import ContextOverflow, ProviderError
 from .turn import Turn
 
@@ -26,19 +26,19 @@ _TASK = (
 
 def can_compact(turn: Turn, model: Model) -> bool:
     """Whether there is more than the prompt being answered and a summary that suits this model's window."""
-    older = turn.context.items[: _pending(turn.context.items)]
+    older = turn.context.items[: _prompt_index(turn.context.items)]
     return any(item.kind != "compaction" or item.tokens > model.window(turn) // 4 for item in older)
 
 
-def _pending(items: Sequence[Item]) -> int:
-    """Where the unanswered prompt is, else the end. It is never summarised: the model must see it whole."""
-    return len(items) - (bool(items) and items[-1].kind == "user")
+def _prompt_index(items: Sequence[Item]) -> int:
+    """Find the unanswered prompt, which the model must see whole. Without one, this is the end of the items."""
+    return len(items) - 1 if items and items[-1].kind == "user" else len(items)
 
 
 def compact(turn: Turn, model: Model, focus: str = "") -> Entry:
     turn.hooks.notice("compacting the context")
     items = turn.context.items
-    cut = _cut(items, min(_KEPT_TOKENS, model.window(turn) // 5, sum(item.tokens for item in items) // 4))
+    cut = _first_kept_index(items, min(_KEPT_TOKENS, model.window(turn) // 5, sum(item.tokens for item in items) // 4))
     usage: Counter[str] = Counter()
     task = f"{_TASK} {turn.conversation.masker.text(focus)}".strip()
     summary = _summarise(turn, model, items[:cut], task, usage)
@@ -46,23 +46,23 @@ def compact(turn: Turn, model: Model, focus: str = "") -> Entry:
     return turn.record("compaction", summary, **model.meta, usage=dict(usage), **kept)
 
 
-def _cut(items: Sequence[Item], room: int) -> int:
-    """Where the kept part starts: as early as fits, and never between a call and its result."""
-    cut = _pending(items)
-    owed: set[str] = set()
+def _first_kept_index(items: Sequence[Item], room: int) -> int:
+    """Choose where the kept part starts: as early as fits, and never between a call and its result."""
+    cut = _prompt_index(items)
+    unpaired: set[str] = set()
     for index in range(len(items) - 1, 0, -1):
         item = items[index]
         if (room := room - item.tokens) < 0:
             break
-        owed |= {block.id for block in item.blocks if isinstance(block, ToolResult)}
-        owed -= {block.id for block in item.blocks if isinstance(block, ToolCall)}
-        if not owed:
+        unpaired |= {block.id for block in item.blocks if isinstance(block, ToolResult)}
+        unpaired -= {block.id for block in item.blocks if isinstance(block, ToolCall)}
+        if not unpaired:
             cut = min(cut, index)
     return cut
 
 
 def _summarise(turn: Turn, model: Model, items: Sequence[Item], task: str, usage: Counter[str]) -> str:
-    """In as many requests as the window needs, each carrying the summary so far."""
+    """Summarise in as many requests as the window needs. Each one carries the summary so far."""
     overflows = 0
     while True:
         room = model.window(turn) // 2 >> overflows
@@ -70,7 +70,7 @@ def _summarise(turn: Turn, model: Model, items: Sequence[Item], task: str, usage
         try:
             for part in _parts(items, room):
                 earlier = f"Summary of what came before:\n{summary}\n\n" if summary else ""
-                reply = model.aside(turn, _SYSTEM, f"{earlier}<session>\n{part}\n</session>\n\n{task}")
+                reply = model.ask_unrecorded(turn, _SYSTEM, f"{earlier}<session>\n{part}\n</session>\n\n{task}")
                 usage.update(reply.usage)
                 text = "\n".join(block.text for block in reply.blocks if isinstance(block, Text)).strip()
                 if not text or reply.stop == "refusal":
@@ -83,7 +83,7 @@ def _summarise(turn: Turn, model: Model, items: Sequence[Item], task: str, usage
 
 
 def _parts(items: Sequence[Item], room: int) -> list[str]:
-    """The transcript as plain text, which needs no whole pairs, in parts of about `room` tokens."""
+    """Split the transcript into parts of about `room` tokens. As plain text, a call may be parted from its result."""
     parts: list[list[str]] = [[]]
     used = 0
     for line in (line for item in items for line in _lines(item, room)):

@@ -17,7 +17,7 @@ _RECORDING_CHARACTERS = 16_000
 
 @dataclass
 class Item:
-    """What is kept of an entry."""
+    """The part of an entry that the context keeps in memory."""
 
     ref: Ref
     kind: str
@@ -51,7 +51,7 @@ def plain(block: Block) -> Block | None:
 
 
 class Context:
-    """Entries are masked again as they come in: this run may know secrets that their writer did not."""
+    """The entries that the model is sent. They are masked again, since this run may know more secrets."""
 
     def __init__(self, entries: Iterable[Entry], masker: Masker) -> None:
         self.system: Item | None = None
@@ -98,7 +98,7 @@ class Context:
         return changed
 
     def tokens(self, model: str) -> int:
-        """The provider's own count as of this model's last reply, if it still holds, and an estimate of the rest."""
+        """Count the tokens: the provider's figure at this model's last reply, plus an estimate of what follows."""
         compacted = max((item.ref.entry or 0 for item in self.items if item.kind == "compaction"), default=0)
         total = 0
         for item in reversed(self.items):

@@ -13,14 +13,14 @@ from ..store.session import Session
 
 
 class Conversation(Protocol):
-    """The agent holds nothing of the file between calls, so it may be closed and reopened in between."""
+    """Where the agent keeps its entries. The file behind it may be closed and reopened between calls."""
 
     @property
     def id(self) -> str: ...
 
     @property
     def masker(self) -> Masker:
-        """The one that `append` uses. It issues its placeholders from `vault`."""
+        """The masker that `append` uses, which issues its placeholders from `vault`."""
 
     @property
     def vault(self) -> Vault: ...
@@ -29,7 +29,7 @@ class Conversation(Protocol):
         """Add to the selected branch, and return the entry as it was stored. A compaction is an entry too."""
 
     def effective(self) -> AbstractContextManager[Iterable[Entry]]:
-        """As `Reader.effective`, to be read within the `with`: with their tools' output they may not fit in memory."""
+        """Give the entries of `Reader.effective`. They may not fit in memory, so read them inside the `with`."""
 
 
 class SessionConversation:
@@ -57,7 +57,7 @@ def ignore(_: object) -> None:
 
 @dataclass(frozen=True)
 class Hooks:
-    """Each is called on the thread that runs the turn. An exception from one ends the turn."""
+    """Callbacks that follow and steer a turn. They run on its thread, and an exception from one ends it."""
 
     text: Callable[[str], None] = ignore  # a masked piece of the reply, before it is stored
     thinking: Callable[[str], None] = ignore

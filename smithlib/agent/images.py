@@ -1,4 +1,4 @@
-"""Which images providers take."""
+"""Recognises the images that providers accept."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ _SIGNATURES = {
 
 
 def as_image(data: bytes) -> Image | None:
-    """The type comes from the bytes: providers refuse an image whose stated type is wrong."""
+    """Recognise an image by its first bytes, since providers refuse one whose stated type is wrong."""
     return next((Image(type, data) for type, start in _SIGNATURES.items() if re.match(start, data)), None)
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ..core.errors import InputError
 
+_FILE_NAME = "[Aa][Gg][Ee][Nn][Tt][Ss].[Mm][Dd]"
 _FILE_BYTES = 256 * 1024
 _OWN = """\
 You are a coding agent working in {folder} ({platform}). Your only tools are bash, read, write and edit.
@@ -22,12 +23,10 @@ def system_prompt(folder: str) -> str:
 
 
 def _files(folder: Path) -> list[Path]:
-    """From the repository's root down to the folder, so that the nearest has the last word."""
+    """List the AGENTS.md files from the repository's root down, so that the nearest has the last word."""
     upward = [folder, *folder.parents]
     root = next((depth for depth, parent in enumerate(upward) if os.path.exists(parent / ".git")), 0)
-    found = (
-        sorted(filter(os.path.isfile, parent.glob("[Aa][Gg][Ee][Nn][Tt][Ss].[Mm][Dd]"))) for parent in upward[root::-1]
-    )
+    found = (sorted(filter(os.path.isfile, parent.glob(_FILE_NAME))) for parent in upward[root::-1])
     return [paths[0] for paths in found if paths]
 
 

@@ -8,23 +8,23 @@ from threading import Event
 
 from ..core.errors import InputError
 from ..core.model import Block, Entry, Text, ToolCall, ToolResult
-from .asking import Model
 from .compaction import can_compact, compact
 from .conversation import Conversation, Hooks
 from .instructions import system_prompt
 from .messages import UNKNOWN_OUTCOME, interrupted_calls
+from .model import Model
 from .providers.protocol import ContextOverflow, Provider, ProviderError
 from .tools import TOOLS, run_calls
 from .tools.tool import Workspace
 from .turn import Cancelled, Turn
 
 MAX_TURNS = 200
-_FULL = 0.8  # of the window; the rest is room for the reply and for a wrong estimate
+_COMPACT_AT = 0.8  # of the window; the rest is room for the reply and for a wrong estimate
 
 
 @dataclass
 class Outcome:
-    """`stop` is done, cancelled, max_turns, length (the reply was cut short) or refusal."""
+    """How a turn ended. `stop` is done, cancelled, max_turns, length (the reply was cut short) or refusal."""
 
     stop: str = "done"
     reply: Entry | None = None  # the model's last whole reply
@@ -58,7 +58,7 @@ class Agent:
         if all(isinstance(block, Text) and not block.text.strip() for block in blocks):
             raise InputError("the prompt is empty")
         turn, outcome = self._begin(cancel), Outcome()
-        self._instruct(turn)
+        self._record_system_prompt(turn)
         turn.record("user", blocks)
         try:
             outcome.stop = self._loop(turn, outcome)
@@ -89,7 +89,7 @@ class Agent:
         return "max_turns"
 
     def _ask(self, turn: Turn) -> Entry:
-        if self.model.tokens(turn, TOOLS) > _FULL * self.model.window(turn) and can_compact(turn, self.model):
+        if self.model.tokens(turn, TOOLS) > _COMPACT_AT * self.model.window(turn) and can_compact(turn, self.model):
             compact(turn, self.model)
         try:
             return self.model.reply(turn, TOOLS)
@@ -106,7 +106,7 @@ class Agent:
             self.hooks.notice(f"an earlier {call.name} call was interrupted; it is not run again")
         return turn
 
-    def _instruct(self, turn: Turn) -> None:
+    def _record_system_prompt(self, turn: Turn) -> None:
         """Record the system prompt if it has changed. One that somebody else wrote stays at its start."""
         old = turn.context.system
         length = old.meta.get("preamble") if old else None

@@ -1,4 +1,4 @@
-"""Any history, from any tool, as messages that every provider accepts.
+"""Turns any history, from any tool, into messages that every provider accepts.
 
 Roles alternate, starting with the user. Each call has a unique id, and its result opens the next message.
 """
@@ -27,7 +27,7 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def well_formed(text: str) -> str:
-    """No request can hold a lone surrogate, which is also how invalid UTF-8 is stored."""
+    """Replace lone surrogates, which no request can hold. Invalid UTF-8 is stored as such surrogates."""
     return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
 
 

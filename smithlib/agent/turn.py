@@ -1,4 +1,4 @@
-"""One turn's hold on its conversation: what it records, whom it tells, and how it waits."""
+"""The state of one turn: its context, its hooks, and waiting that can be cancelled."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from .conversation import Conversation, Hooks
 
 POLL_SECONDS = 0.05
 Result = TypeVar("Result")
-Relay = Callable[[Callable[[Any], None], Any], None]
+Dispatch = Callable[[Callable[[Any], None], Any], None]
 
 
 class Cancelled(Exception):
@@ -22,7 +22,7 @@ class Cancelled(Exception):
 
 
 class Turn:
-    """Lives for one prompt, so between prompts the agent keeps no context in memory."""
+    """Records the entries of one prompt. Between prompts the agent keeps no context in memory."""
 
     def __init__(self, conversation: Conversation, hooks: Hooks, cancel: Event | None) -> None:
         self.conversation = conversation
@@ -51,22 +51,22 @@ class Turn:
         if self.cancel.is_set():
             raise Cancelled
 
-    def wait_for(self, work: Callable[[Relay], Result]) -> Result:
+    def wait_for(self, work: Callable[[Dispatch], Result]) -> Result:
         """Run `work` on a thread of its own, since nothing can interrupt an SDK that waits for the network.
 
-        `relay(callback, value)` has the callback called on this thread, or stops the work if it was given up.
+        `dispatch(callback, value)` has the callback called on this thread, or stops the work if it was given up.
         """
         queue: SimpleQueue[tuple[Callable[[Any], None] | None, Any]] = SimpleQueue()
         given_up = Event()
 
-        def relay(callback: Callable[[Any], None], value: Any) -> None:
+        def dispatch(callback: Callable[[Any], None], value: Any) -> None:
             if given_up.is_set():
                 raise Cancelled
             queue.put((callback, value))
 
         def attempt() -> None:
             try:
-                queue.put((None, work(relay)))
+                queue.put((None, work(dispatch)))
             except BaseException as error:
                 queue.put((_raise, error))
 

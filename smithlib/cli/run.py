@@ -8,13 +8,9 @@ from ..core.errors import InputError
 from ..core.refs import typed_name
 from ..store.api import Store
 from . import inputs
-from .flags import Command, Flag, count
+from .console import Console
+from .flags import Arguments, Command, Flag, count
 from .runner import run
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from .console import Console
-    from .flags import Arguments
 
 _SESSION_FLAGS = ("--name", "--resume", "--id-file", "--no-stdin", "--json")
 _AGENT_FLAGS = ("--model", "--base-url", "--mock", "--yes", "--max-turns", "--context-window")
@@ -76,7 +72,7 @@ def execute(arguments: Arguments, console: Console) -> int:
 
 
 def _allow_only(arguments: Arguments, mode: str, *names: str, prompt: bool = True) -> None:
-    """A flag that would be ignored is a mistake."""
+    """Refuse any other flag, since it would be ignored in this mode."""
     for flag in COMMAND.flags:
         value, name = getattr(arguments, flag.attribute), flag.names[-1]
         if value is not None and value is not False and name not in (*names, "--dir"):

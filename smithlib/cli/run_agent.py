@@ -15,7 +15,7 @@ from ..masking import Masker, Vault
 from ..store.api import Store
 from .console import Console
 from .flags import Arguments
-from .opening import current_folder, open_session
+from .run_session import current_folder, open_session
 
 
 def execute(store: Store, arguments: Arguments, console: Console) -> int:
@@ -36,7 +36,7 @@ def execute(store: Store, arguments: Arguments, console: Console) -> int:
 
 
 def _check_free(store: Store, ref: str) -> None:
-    """A session that is missing or busy is reported before a model is needed or stdin is waited for."""
+    """Report a session that is missing or busy before a model is needed or stdin is waited for."""
     with store.open(ref, on_damage=lambda _: None) as reader:
         held = reader.writer_pid is not None
     if held:

@@ -10,12 +10,13 @@ from contextlib import nullcontext
 from ..core.errors import InputError, SmithError
 from ..core.model import Ref
 from ..recorder import child, relay
-from ..recorder.tape import Tape
+from ..recorder.recording import Recording
+from ..render.jsonline import render_json
 from ..store.api import Store
 from ..store.session import Session
 from .console import Console, OutputError
 from .flags import Arguments
-from .opening import current_folder, open_session
+from .run_session import current_folder, open_session
 from .runner import OWN_FAILURE, die_by
 
 
@@ -44,8 +45,6 @@ def _record(session: Session, argv: list[str], folder: str, arguments: Arguments
 
     def show_entry(ref: Ref) -> None:
         if arguments.json and ref.entry:
-            from ..render.jsonline import render_json
-
             show(b"".join(render_json(session.reader.entry(ref.entry))))
 
     def show_output(data: bytes) -> None:
@@ -61,27 +60,27 @@ def _record(session: Session, argv: list[str], folder: str, arguments: Arguments
             session.describe(title=session.masker.text(line)[:200])
         started = session.append("event", f"$ {line}", meta={"command": argv[0], "cwd": folder})
     show_entry(started)
-    tape = Tape(session, show_entry, console.say)
-    keyboard = not arguments.no_stdin and relay.has_keyboard()
+    recording = Recording(session, show_entry, console.say)
+    keyboard = not arguments.no_stdin and relay.owns_keyboard()
     stdin = None if keyboard else os.open(os.devnull, os.O_RDONLY) if arguments.no_stdin or os.isatty(0) else 0
     passes_as_is = console.is_terminal and not arguments.json
     with relay.caught_signals() as signals:
         try:
-            link = relay.Relay(child.spawn(argv, session.id, stdin, passes_as_is), tape, show_output)
+            link = relay.Relay(child.spawn(argv, session.id, stdin, passes_as_is), recording, show_output)
         except SmithError as error:
-            tape.event(str(error), status=error.status)
+            recording.event(str(error), status=error.status)
             raise
         while True:
             with relay.raw_keyboard(keep_output_processing=not passes_as_is) if keyboard else nullcontext():
                 if (status := link.run(signals, keyboard)) is not None:
                     break
-            link.stop_with_it()
-            keyboard = relay.has_keyboard()
-    tape.finish()
-    tape.event(f"exit status {status}", status=status)
+            link.suspend()
+            keyboard = relay.owns_keyboard()
+    recording.finish()
+    recording.event(f"exit status {status}", status=status)
     if failures:
         raise failures[0]
-    if keyboard and link.was_interrupted and not tape.failed:
+    if keyboard and link.was_interrupted and not recording.failed:
         session.close()
         die_by(signal.SIGINT)  # or else a shell's loop would go on
-    return OWN_FAILURE if tape.failed else status
+    return OWN_FAILURE if recording.failed else status

@@ -14,7 +14,7 @@ from contextlib import contextmanager, suppress
 from ptyprocess import PtyProcess
 
 from .child import window_size
-from .tape import Tape
+from .recording import Recording
 
 _FORWARDED = (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM, signal.SIGUSR1, signal.SIGUSR2)
 _READ = 64 * 1024
@@ -22,7 +22,7 @@ _READ = 64 * 1024
 _READS_AFTER_EXIT = 16
 
 
-def has_keyboard() -> bool:
+def owns_keyboard() -> bool:
     """Whether stdin is a terminal that this process may read: a background job would be stopped for it."""
     try:
         return os.tcgetpgrp(0) == os.getpgrp()
@@ -60,9 +60,9 @@ def caught_signals() -> Iterator[int]:
 
 
 class Relay:
-    def __init__(self, child: PtyProcess, tape: Tape, show: Callable[[bytes], None]) -> None:
+    def __init__(self, child: PtyProcess, recording: Recording, show: Callable[[bytes], None]) -> None:
         self._child = child
-        self._tape = tape
+        self._recording = recording
         self._show = show
 
     def run(self, signals: int, keyboard: bool) -> int | None:
@@ -73,7 +73,7 @@ class Relay:
         alive = self._child.isalive()
         while alive:
             watched = [fd for fd in sources if fd or not keys]
-            readable, writable, _ = select.select(watched, [terminal] * bool(keys), [], self._tape.tick())
+            readable, writable, _ = select.select(watched, [terminal] * bool(keys), [], self._recording.tick())
             if terminal in readable and self._pass_output() is None:
                 sources.remove(terminal)
             if 0 in readable and not (keys := self._read(0) or b""):
@@ -101,7 +101,7 @@ class Relay:
         except ChildProcessError:  # it has just ended
             return False
 
-    def stop_with_it(self) -> None:
+    def suspend(self) -> None:
         """Give the terminal back to the shell, and go on together after `fg`."""
         os.killpg(0, signal.SIGTSTP)
         self._child.setwinsize(*window_size())
@@ -128,7 +128,7 @@ class Relay:
             if (size := size + len(piece)) >= _READ:
                 break
         if size:
-            self._tape.write(output := b"".join(pieces))
+            self._recording.write(output := b"".join(pieces))
             self._show(output)
         return None if piece is None else size
 

@@ -12,7 +12,7 @@ _HOW = "--model anthropic/NAME or --model openai/NAME (with --base-url URL for a
 
 
 def choose_provider(model: str | None = None, base_url: str | None = None, mock: str | None = None) -> Provider:
-    """The arguments are those of --model, --base-url and --mock. Nothing is sent yet."""
+    """Make the provider that --model, --base-url and --mock name. Nothing is sent yet."""
     if mock is not None:
         from .mock import MockProvider
 

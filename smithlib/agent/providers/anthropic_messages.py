@@ -46,7 +46,7 @@ class AnthropicProvider:
         token = None if key else failures.environment_key("ANTHROPIC_AUTH_TOKEN")
         if not (key or token or base_url):
             raise failures.missing_key(_KEY)
-        with failures.configured("ANTHROPIC_BASE_URL"):
+        with failures.translate_setup_errors("ANTHROPIC_BASE_URL"):
             self._client = anthropic.Anthropic(
                 api_key=None if token else key or failures.NO_KEY,
                 auth_token=token,
@@ -54,10 +54,10 @@ class AnthropicProvider:
                 max_retries=failures.RETRIES,
                 http_client=anthropic.DefaultHttpxClient(),  # the SDK's own prints a traceback if it cannot be made
             )
-        self._server = failures.server_of(self._client.base_url)
+        self._server = self._client.base_url.netloc.decode()
 
     @cached_property
-    def _facts(self) -> dict[str, Any]:
+    def _model_info(self) -> dict[str, Any]:
         """The model's limits and abilities, from a server that tells them."""
         try:
             return self._client.with_options(**failures.LOOKUP).models.retrieve(self.model).to_dict(warnings=False)
@@ -68,17 +68,17 @@ class AnthropicProvider:
         return self._limit("max_input_tokens") or _WINDOW
 
     def _limit(self, name: str) -> int | None:
-        value = self._facts.get(name)
+        value = self._model_info.get(name)
         return value if type(value) is int and value > 0 else None
 
     def reply(self, request: Request, on_piece: OnPiece) -> Reply:
         with (
-            failures.explained(anthropic, self._server, _KEY),
+            failures.translate_errors(anthropic, self._server, _KEY),
             self._client.messages.create(**self._body(request), stream=True) as events,
         ):
             if reply := _collect((event.to_dict(warnings=False) for event in events), on_piece):
                 return reply
-        raise failures.dropped(self._server)
+        raise failures.incomplete_stream(self._server)
 
     def _body(self, request: Request) -> dict[str, Any]:
         messages = [_message(message) for message in request.messages]
@@ -95,14 +95,14 @@ class AnthropicProvider:
             # The earlier mark is where the last request ended: a hit, however many blocks came since.
             for message in messages[::2][-2:]:
                 message["content"][-1] |= _CACHED
-        if self._thinks("adaptive"):
+        if self._supports_thinking("adaptive"):
             body["thinking"] = {"type": "adaptive", "display": "summarized"}
-        elif self._thinks("enabled") and _turn_began_with_thinking(request.messages):
+        elif self._supports_thinking("enabled") and _turn_began_with_thinking(request.messages):
             body["thinking"] = {"type": "enabled", "budget_tokens": most // 2}
         return body
 
-    def _thinks(self, type: str) -> bool:
-        fact: Any = self._facts
+    def _supports_thinking(self, type: str) -> bool:
+        fact: Any = self._model_info
         for name in ("capabilities", "thinking", "types", type, "supported"):
             fact = isinstance(fact, dict) and fact.get(name)
         return bool(fact)
@@ -137,7 +137,7 @@ def _block(block: Block) -> dict[str, Any]:
 
 
 def _collect(events: Iterable[dict[str, Any]], on_piece: OnPiece) -> Reply | None:
-    """None if the stream stops short. The SDK's own collector would pass half a tool call for a whole one."""
+    """Assemble the reply, or None if the stream stops short. The SDK would pass half a call for a whole one."""
     started: dict[int, tuple[dict[str, Any], dict[str, list[str]]]] = {}
     usage = dict.fromkeys(_USAGE, 0)
     stop = ""

@@ -36,17 +36,13 @@ def missing_key(variable: str) -> InputError:
     return InputError(f"no key is set: export {variable}, or use --base-url for a server that needs none")
 
 
-def dropped(server: str) -> ProviderError:
+def incomplete_stream(server: str) -> ProviderError:
     return ProviderError(f"the stream from {server} ended before the reply was complete")
 
 
-def server_of(url: httpx2.URL) -> str:
-    return url.netloc.decode()
-
-
 @contextmanager
-def configured(url_variable: str) -> Iterator[None]:
-    """Around the making of an SDK's client, which reads more of the environment. A URL may hold a password."""
+def translate_setup_errors(url_variable: str) -> Iterator[None]:
+    """Explain why an SDK's client cannot be made, without quoting a URL, which may hold a password."""
     try:
         yield
     except httpx2.InvalidURL:
@@ -58,8 +54,8 @@ def configured(url_variable: str) -> Iterator[None]:
 
 
 @contextmanager
-def explained(sdk: Any, server: str, key_variable: str) -> Iterator[None]:
-    """The two SDKs name their exceptions alike."""
+def translate_errors(sdk: Any, server: str, key_variable: str) -> Iterator[None]:
+    """Turn the failure of a request into a ProviderError. The two SDKs name their exceptions alike."""
     try:
         yield
     except sdk.APIConnectionError as error:
@@ -67,7 +63,7 @@ def explained(sdk: Any, server: str, key_variable: str) -> Iterator[None]:
     except sdk.APIError as error:
         raise _refusal(getattr(error, "status_code", 200), error.body or error.message, server, key_variable) from None
     except httpx2.HTTPError:
-        raise dropped(server) from None
+        raise incomplete_stream(server) from None
     except (ValueError, LookupError, AttributeError, TypeError) as error:  # the SDKs do not validate what they get
         raise ProviderError(f"{server} sent a malformed reply: {error}") from None
 

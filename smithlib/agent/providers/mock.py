@@ -15,7 +15,7 @@ _FILE_BYTES = 64 << 20
 
 
 class MockProvider:
-    """The whole script is checked at once, so a mistake in it shows before anything runs."""
+    """Replies from a script. All of it is checked at once, so that a mistake shows before anything runs."""
 
     name = model = "mock"
 

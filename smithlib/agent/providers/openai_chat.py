@@ -29,14 +29,14 @@ class OpenAIProvider:
         key = failures.environment_key(_KEY)
         if not (key or self._base_url):
             raise failures.missing_key(_KEY)
-        with failures.configured("OPENAI_BASE_URL"):
+        with failures.translate_setup_errors("OPENAI_BASE_URL"):
             self._client = openai.OpenAI(
                 api_key=key or failures.NO_KEY, base_url=self._base_url, max_retries=failures.RETRIES
             )
-        self._server = failures.server_of(self._client.base_url)
+        self._server = self._client.base_url.netloc.decode()
 
     def window(self) -> int:
-        """vLLM, llama.cpp and OpenRouter each list it under a name of their own; OpenAI does not."""
+        """Look the window up in the list of models, where vLLM, llama.cpp and OpenRouter give it. OpenAI does not."""
         if not self._base_url:
             return _WINDOW
         try:
@@ -49,12 +49,12 @@ class OpenAIProvider:
 
     def reply(self, request: Request, on_piece: OnPiece) -> Reply:
         with (
-            failures.explained(openai, self._server, _KEY),
+            failures.translate_errors(openai, self._server, _KEY),
             self._client.chat.completions.create(**self._body(request), stream=True) as chunks,
         ):
             if reply := _collect((chunk.to_dict(warnings=False) for chunk in chunks), on_piece):
                 return reply
-        raise failures.dropped(self._server)
+        raise failures.incomplete_stream(self._server)
 
     def _body(self, request: Request) -> dict[str, Any]:
         messages = [{"role": "system", "content": request.system}] if request.system else []
@@ -103,7 +103,7 @@ class _Call:
 
 
 def _collect(chunks: Iterable[dict[str, Any]], on_piece: OnPiece) -> Reply | None:
-    """None if the stream stops short."""
+    """Assemble the reply, or None if the stream stops short."""
     pieces: dict[str, list[str]] = {"thinking": [], "text": []}
     calls: dict[Any, list[_Call]] = {}
     usage: dict[str, Any] = {}
@@ -131,7 +131,7 @@ def _collect(chunks: Iterable[dict[str, Any]], on_piece: OnPiece) -> Reply | Non
 
 
 def _extend(calls: list[_Call], part: dict[str, Any]) -> None:
-    """Some servers give all calls one index, so a new id also starts a new call. Some send parsed arguments."""
+    """Add a streamed part to its call. Some servers give all calls one index, so a new id starts a new call."""
     if not calls or part.get("id") not in (None, "", calls[-1].id):
         calls.append(_Call(part.get("id")))
     function = part.get("function") or {}
@@ -141,7 +141,7 @@ def _extend(calls: list[_Call], part: dict[str, Any]) -> None:
 
 
 def _usage(usage: dict[str, Any]) -> dict[str, int]:
-    """Here the prompt's count includes what was cached; smith's counts are disjoint."""
+    """Convert to smith's counts, which are disjoint. Here the prompt's count includes what was cached."""
     details = usage.get("prompt_tokens_details") or {}
     read, written = int(details.get("cached_tokens") or 0), int(details.get("cache_write_tokens") or 0)
     fresh = max(int(usage.get("prompt_tokens") or 0) - read - written, 0)

@@ -68,7 +68,7 @@ class Request:
 
 @dataclass
 class Reply:
-    """`stop` is "length" or "refusal" if the model did not finish."""
+    """The model's reply. `stop` is "length" or "refusal" if the model did not finish."""
 
     blocks: list[Block]
     usage: dict[str, int]
@@ -76,7 +76,7 @@ class Reply:
 
 
 class Provider(Protocol):
-    """Threads may share one."""
+    """One model behind one API. Threads may share a provider."""
 
     name: str
     model: str
@@ -85,11 +85,11 @@ class Provider(Protocol):
         """How many tokens the model takes. It may ask the server, and guesses if that fails."""
 
     def reply(self, request: Request, on_piece: OnPiece) -> Reply:
-        """Raises ProviderError."""
+        """Send the request and stream the reply. Any failure raises ProviderError."""
 
 
 def parse_call(id: str | None, name: str, arguments: str) -> ToolCall:
-    """Arguments that are no storable JSON stay a string, which the tool will refuse in its result."""
+    """Parse a call. Arguments that are not storable JSON stay a string, which the tool will refuse."""
     try:
         value = json.loads(arguments or "{}")
         gather(value, [])  # refuses what is nested too deeply

@@ -62,7 +62,7 @@ class Chat:
                 editor.app.exit(exception=EOFError)
 
         def on_signal(number: int, _: object) -> None:
-            """Raises nothing, which could land anywhere in the editor's event loop."""
+            """Ask the editor to leave. An exception raised here could land anywhere in its event loop."""
             endings.append(128 + number)
             if (loop := editor.app.loop) and not loop.is_closed():
                 loop.call_soon_threadsafe(leave)
@@ -90,7 +90,7 @@ class Chat:
                 return status
 
     def _editor(self) -> PromptSession[str]:
-        """Its history is the session's own prompts: a history file would hold secrets unmasked."""
+        """Make the line editor. It recalls the session's prompts, since a history file would hold secrets."""
         prompts = _latest(self._driver.session.reader, "user", 100)
         return PromptSession(
             "> ",
@@ -130,7 +130,7 @@ class Chat:
         self._streams.say(f"session {session.id} " + (f"is named {current}" if current else "has no name"))
 
     def _model(self, words: str) -> None:
-        """The server stays the same for another model of the same provider."""
+        """Show or change the model. Another model of the same provider keeps the server."""
         if words:
             model, _, url = words.partition(" ")
             same_provider = model.lower().startswith(f"{self._driver.provider.name}/")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
 from typing import Protocol
 
 from ...core.model import Entry, ToolCall, ToolResult
@@ -35,7 +34,7 @@ class Streams(Protocol):
 
 
 class Display:
-    """On a terminal the reply appears as it comes. A pipe gets the last reply alone, once it is stored."""
+    """Shows a turn. A terminal gets the reply as it comes, and a pipe only the last reply, once it is stored."""
 
     def __init__(self, streams: Streams, as_json: bool) -> None:
         self._streams = streams
@@ -43,16 +42,12 @@ class Display:
         self._live = streams.is_terminal and not as_json
         self._open_line = ""  # the style of the line that the cursor is in the middle of
         self._output_lines = 0
-
-    def hooks(self, guarded: Callable[[ToolCall], bool], permit: Callable[[ToolCall], bool]) -> Hooks:
-        return Hooks(
+        self.hooks = Hooks(
             text=lambda piece: self._show(piece, "0"),
             thinking=lambda piece: self._show(piece, "2;3"),
             entry=self._entry,
             notice=self.say,
             starting=self._starting,
-            guarded=guarded,
-            permit=permit,
         )
 
     def say(self, message: str) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from ...core import guards
@@ -24,7 +24,7 @@ UNFINISHED = 3
 
 @dataclass
 class Driver:
-    """The interactive commands replace its session, vault and provider. Each method returns an exit status."""
+    """Runs turns, and returns an exit status for each. The chat's commands replace its session and provider."""
 
     store: Store
     folder: str
@@ -60,9 +60,10 @@ class Driver:
 
     def _agent(self, interruption: Interruption) -> Agent:
         rule = partial(guards.rule_for, self.session.reader.attributes.get("guards") or {})
-        hooks = self.display.hooks(
-            lambda call: rule(call.name) in (guards.ASK, guards.DENY),
-            lambda call: self.permissions.permit(call, rule(call.name), interruption.cancel),
+        hooks = replace(
+            self.display.hooks,
+            guarded=lambda call: rule(call.name) in (guards.ASK, guards.DENY),
+            permit=lambda call: self.permissions.permit(call, rule(call.name), interruption.cancel),
         )
         conversation = SessionConversation(self.session, self.vault)
         workspace = Workspace(self.folder, self.store.path)

@@ -24,7 +24,7 @@ class Permissions:
         self._always: set[str] = set()
 
     def permit(self, call: ToolCall, rule: str | None, cancel: Event) -> bool:
-        """The `rule` of a session's guards can only narrow: the file may come from somebody else."""
+        """Decide on a call. The `rule` of a session's guards can only narrow, since the file may be another's."""
         if rule == guards.DENY:
             self._say(f"{call.name} was denied by the session's guards")
             return False
@@ -44,7 +44,7 @@ class Permissions:
 
 
 def _open_terminal() -> int | None:
-    """Stdin may be a pipe. If stderr is redirected too, or this is a background job, nobody is there to ask."""
+    """Open the terminal to ask on. There is none if stderr is redirected, or this is a background job."""
     try:
         return os.open("/dev/tty", os.O_RDWR) if os.tcgetpgrp(2) == os.getpgrp() else None
     except OSError:

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 
 class Interruption:
-    """Inside the `with`, a first signal sets `cancel`. A second has its usual effect."""
+    """Catches signals inside a `with`. The first sets `cancel`, and a second has its usual effect."""
 
     def __init__(self) -> None:
         self.cancel = Event()

@@ -15,7 +15,7 @@ _PATIENCE_SECONDS = 1
 
 
 def read_prompt(words: Sequence[str], piped: bool, say: Callable[[str], None]) -> list[Block]:
-    """Empty if there is nothing to send."""
+    """Join the words and the piped text or image. The list is empty if there is nothing to send."""
     data = _read_all(say) if piped else b""
     image = as_image(data)
     texts = [" ".join(words), "" if image else data.decode("utf-8-sig", "surrogateescape")]

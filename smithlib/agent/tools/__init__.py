@@ -8,9 +8,9 @@ from ...core.errors import InputError
 from ...core.model import ToolCall, ToolResult
 from ..turn import Turn
 from .bash import BASH
-from .changing import EDIT, WRITE
 from .reading import READ
-from .tool import Job, Result, Workspace
+from .tool import Invocation, Result, Workspace
+from .writing import EDIT, WRITE
 
 TOOLS = (BASH, READ, WRITE, EDIT)
 _BY_NAME = {tool.name: tool for tool in TOOLS}
@@ -20,18 +20,18 @@ _STOPPED = Result("Not run: the user stopped the turn.", True)
 
 
 def run_calls(calls: Sequence[ToolCall], turn: Turn, workspace: Workspace, window: int) -> bool:
-    """Every call gets a result, also in a cancelled turn. False if one was denied."""
+    """Run the calls and record a result for each, even in a cancelled turn. Return False if one was denied."""
     allowed = True
     for call in calls:
-        result = _attempt(Job(call, turn, workspace, min(_RESULT_CHARACTERS, window // 2)))
+        result = _attempt(Invocation(call, turn, workspace, min(_RESULT_CHARACTERS, window // 2)))
         images = [result.image] if result.image else []
         turn.record("tool", [ToolResult(call.id, result.text, result.error), *images])
         allowed &= result is not _DENIED
     return allowed
 
 
-def _attempt(job: Job) -> Result:
-    call, turn = job.call, job.turn
+def _attempt(invocation: Invocation) -> Result:
+    call, turn = invocation.call, invocation.turn
     if turn.cancel.is_set():
         return _STOPPED
     turn.hooks.starting(call)
@@ -50,7 +50,7 @@ def _attempt(job: Job) -> Result:
         if not permitted:
             return _DENIED
     try:
-        return tool.run(job)
+        return tool.run(invocation)
     except BrokenPipeError:
         raise  # from a hook: nobody reads this run's output any more
     except OSError as error:

@@ -13,11 +13,11 @@ from contextlib import ExitStack, suppress
 from ...core.errors import InputError
 from ..excerpt import Excerpt
 from ..turn import POLL_SECONDS
-from .group import running
-from .tool import Job, Result, Tool, schema
+from .process_group import start_in_group
+from .tool import Invocation, Result, Tool, schema
 
 _SECONDS = 120
-_MOST_SECONDS = 3600
+_MAX_SECONDS = 3600
 _LINGER_SECONDS = 0.3
 _OUTPUT_BYTES = 1 << 30
 _ENTRY_BYTES = 512 * 1024
@@ -25,25 +25,25 @@ _ENTRY_SECONDS = 0.2
 _PIPE_BYTES = 1 << 20  # the most that a pipe can be made to hold
 _PROVIDERS = ("ANTHROPIC_", "OPENAI_")
 _CREDENTIALS = ("_KEY", "_TOKEN", "_SECRET", "_HEADERS")
-_INERT = re.compile(rb"[\w.,:@%+=/\x80-\xff-]+")
+_SHELL_SAFE = re.compile(rb"[\w.,:@%+=/\x80-\xff-]+")
 
 
 class _Output:
     """Masks what a command prints, and commits it a few times a second."""
 
-    def __init__(self, pipe: int, job: Job) -> None:
-        self.excerpt = Excerpt(job.limit)
+    def __init__(self, pipe: int, invocation: Invocation) -> None:
+        self.excerpt = Excerpt(invocation.limit)
         self.size = 0
         self._pipe = pipe
         self._poll = select.poll()
         self._poll.register(pipe, select.POLLIN)
-        self._job = job
-        self._stream = job.turn.conversation.masker.stream()
+        self._invocation = invocation
+        self._stream = invocation.turn.conversation.masker.stream()
         self._masked = bytearray()
         self._committed_at = 0.0
 
     def take(self, seconds: float) -> bool:
-        """All that the pipe holds, waiting this long for some. False at its end."""
+        """Read what the pipe holds, waiting up to `seconds` for it. Return False at the end of the output."""
         ready = self._poll.poll(seconds * 1000)
         data = os.read(self._pipe, _PIPE_BYTES) if ready else b""
         self.size += len(data)
@@ -61,23 +61,23 @@ class _Output:
         text, used = codecs.utf_8_decode(self._masked, "surrogateescape", final)
         if text:
             del self._masked[:used]
-            entry = self._job.turn.record("output", text, durable=False, call=self._job.call.id)
+            entry = self._invocation.turn.record("output", text, durable=False, call=self._invocation.call.id)
             self.excerpt.add(text, entry.ref)
             self._committed_at = time.monotonic()
 
 
-def _run(job: Job) -> Result:
-    arguments = job.arguments()
+def _run(invocation: Invocation) -> Result:
+    arguments = invocation.arguments()
     seconds = arguments.get("timeout", _SECONDS)
-    if not 0 < seconds <= _MOST_SECONDS:
-        raise InputError(f"'timeout' is in seconds, above 0 and at most {_MOST_SECONDS}")
-    _check_secrets(job)
+    if not 0 < seconds <= _MAX_SECONDS:
+        raise InputError(f"'timeout' is in seconds, above 0 and at most {_MAX_SECONDS}")
+    _check_secrets(invocation)
     argv = ["bash", "-c", "--", arguments["command"]]
     with ExitStack() as pipes:
-        with running(argv, job.workspace.folder, _environment(job)) as process:
+        with start_in_group(argv, invocation.workspace.folder, _environment(invocation)) as process:
             assert process.stdout
-            output = _Output(pipes.enter_context(process.stdout).fileno(), job)
-            problem = _watch(process, output, job, seconds)
+            output = _Output(pipes.enter_context(process.stdout).fileno(), invocation)
+            problem = _watch(process, output, invocation, seconds)
         output.finish()
     text, status = str(output.excerpt), process.returncode
     if not problem and status:
@@ -87,32 +87,32 @@ def _run(job: Job) -> Result:
     return Result(text)
 
 
-def _check_secrets(job: Job) -> None:
-    """The model cannot quote what it cannot see, and bash would change such a value or run a part of it."""
-    command = job.call.arguments["command"].encode("utf-8", "replace")
-    for placeholder, secret in job.turn.conversation.vault.secrets_in(command).items():
-        if not _INERT.fullmatch(secret):
+def _check_secrets(invocation: Invocation) -> None:
+    """Refuse a secret that bash would change or run, since the model cannot quote what it cannot see."""
+    command = invocation.call.arguments["command"].encode("utf-8", "replace")
+    for placeholder, secret in invocation.turn.conversation.vault.secrets_in(command).items():
+        if not _SHELL_SAFE.fullmatch(secret):
             raise InputError(
                 f"not run: {placeholder.decode()} holds characters that bash acts on; "
                 "use write or edit, or have the command read the value from where it is kept"
             )
 
 
-def _environment(job: Job) -> dict[str, str]:
-    """Without the providers' keys."""
+def _environment(invocation: Invocation) -> dict[str, str]:
+    """Give the command smith's environment, without the providers' keys."""
     environment = {
         name: value
         for name, value in os.environ.items()
         if not (name.startswith(_PROVIDERS) and name.endswith(_CREDENTIALS))
     }
-    return environment | {"SMITH_SESSION": job.turn.conversation.id, "SMITH_DIR": job.workspace.store}
+    return environment | {"SMITH_SESSION": invocation.turn.conversation.id, "SMITH_DIR": invocation.workspace.store}
 
 
-def _watch(process: subprocess.Popen[bytes], output: _Output, job: Job, seconds: float) -> str:
+def _watch(process: subprocess.Popen[bytes], output: _Output, invocation: Invocation, seconds: float) -> str:
     """Take output until the command is over, or say why it must be ended."""
     deadline = time.monotonic() + seconds
     while process.poll() is None:
-        if job.turn.cancel.is_set():
+        if invocation.turn.cancel.is_set():
             return "stopped by the user"
         if time.monotonic() > deadline:
             return f"timed out after {seconds:g} s"

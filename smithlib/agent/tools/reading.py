@@ -9,24 +9,24 @@ from typing import BinaryIO
 
 from ...core.errors import InputError
 from ..images import IMAGE_BYTES, as_image, checked_size
-from .tool import Job, Result, Tool, schema
+from .tool import Invocation, Result, Tool, schema
 
 _BLOCK = 64 * 1024
 
 
 def open_regular(path: str) -> BinaryIO:
-    """A pipe or a device could block the turn, or never end."""
+    """Open a regular file. A pipe or a device is refused, since it could block the turn or never end."""
     if not stat.S_ISREG(os.stat(path).st_mode):
         raise InputError(f"{path} is not a regular file")
     return open(path, "rb")
 
 
-def _run(job: Job) -> Result:
-    arguments = job.arguments()
-    first, count = arguments.get("offset", 1) or 1, arguments.get("limit", job.limit)
+def _run(invocation: Invocation) -> Result:
+    arguments = invocation.arguments()
+    first, count = arguments.get("offset", 1) or 1, arguments.get("limit", invocation.limit)
     if first < 0 or count < 1:
         raise InputError("'offset' and 'limit' count lines, from 1")
-    with open_regular(job.path()) as file:
+    with open_regular(invocation.path()) as file:
         start = file.read(_BLOCK)
         if image := as_image(start):
             image.data += file.read(IMAGE_BYTES)
@@ -34,20 +34,20 @@ def _run(job: Job) -> Result:
         if b"\0" in start:
             raise InputError(f"{file.name} is a binary file, or text in UTF-16")
         file.seek(0)
-        return Result(_select(_lines(file, job), first, count, job.limit))
+        return Result(_select(_lines(file, invocation), first, count, invocation.limit))
 
 
-def _lines(file: BinaryIO, job: Job) -> Iterator[bytes]:
-    """Masked from the file's start, since a part of a secret would not be known for one. Long lines are cut."""
-    stream, vault, rest = job.turn.conversation.masker.stream(), job.turn.conversation.vault, b""
-    while not job.turn.cancel.is_set():
+def _lines(file: BinaryIO, invocation: Invocation) -> Iterator[bytes]:
+    """Yield masked lines, cut if long. Masking starts at the top, since half a secret would not be recognised."""
+    stream, vault, rest = invocation.turn.conversation.masker.stream(), invocation.turn.conversation.vault, b""
+    while not invocation.turn.cancel.is_set():
         data = file.read(_BLOCK)
         *lines, rest = (rest + (stream.feed(data) if data else stream.finish())).split(b"\n")
         for line in lines:
             yield line + b"\n"
             for placeholder, secret in vault.secrets_in(line).items():  # the lines inside a key still count
                 yield from [b""] * line.count(placeholder) * secret.count(b"\n")
-        rest = rest[: job.limit + 1]
+        rest = rest[: invocation.limit + 1]
         if not data:
             yield from [rest] if rest else ()
             return

@@ -17,14 +17,14 @@ _TYPES = {"string": (str,), "integer": (int,), "number": (int, float), "boolean"
 
 @dataclass(frozen=True)
 class Workspace:
-    """Tools run in `folder`. `store` is passed on as $SMITH_DIR, so that the refs in their results resolve."""
+    """The folder that tools run in, and the store that they get as $SMITH_DIR, so that refs in results resolve."""
 
     folder: str
     store: str
 
 
 @dataclass(frozen=True)
-class Job:
+class Invocation:
     """One call in progress. `limit` is about how many characters its result may have."""
 
     call: ToolCall
@@ -33,7 +33,7 @@ class Job:
     limit: int
 
     def arguments(self, present: str = "") -> dict[str, Any]:
-        """With real values for placeholders. `present` is the content of the file that will be changed."""
+        """Give the arguments with real values for placeholders. `present` is the content of the file to change."""
         given = {name: value for name, value in self.call.arguments.items() if value is not None}
         restored: dict[str, Any] = self.turn.conversation.vault.restore(given, present=present)
         return restored
@@ -52,9 +52,9 @@ class Result:
 
 @dataclass(frozen=True)
 class Tool(ToolSpec):
-    """`run` may raise InputError or OSError, which become a result for the model to act on."""
+    """A tool that the model can call. `run` may raise InputError or OSError, which become its result."""
 
-    run: Callable[[Job], Result]
+    run: Callable[[Invocation], Result]
     asks: bool = True
 
     def check(self, arguments: Any) -> None:

@@ -5,14 +5,11 @@ from __future__ import annotations
 import os
 
 from ..core.errors import InputError
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from ..masking import Masker
-    from ..store.api import Store
-    from ..store.session import Session
-    from .console import Console
-    from .flags import Arguments
+from ..masking import Masker
+from ..store.api import Store
+from ..store.session import Session
+from .console import Console
+from .flags import Arguments
 
 
 def current_folder() -> str:
@@ -23,7 +20,7 @@ def current_folder() -> str:
 
 
 def open_session(store: Store, arguments: Arguments, console: Console, masker: Masker | None = None) -> Session:
-    """Acts on --resume, --name and --id-file."""
+    """Create or resume the session, as --resume, --name and --id-file say."""
     if arguments.resume is None:
         session = store.create(arguments.name, masker=masker)
     else:

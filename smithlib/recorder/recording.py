@@ -14,8 +14,8 @@ _SYNC_SECONDS = 1.0
 _ENTRY_BYTES = 960 * 1024  # with one more read, still one chunk
 
 
-class Tape:
-    """A failure to write is told once and never stops the command; the gap is recorded when writing works again."""
+class Recording:
+    """Writes a command's output to a session. A failure is reported once, and the gap is recorded afterwards."""
 
     def __init__(self, session: Session, on_entry: Callable[[Ref], None], on_failure: Callable[[str], None]) -> None:
         self._session = session

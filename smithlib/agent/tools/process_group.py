@@ -16,8 +16,8 @@ _WATCHDOG = f"read group || exit; read _; kill -s TERM -- -$group && sleep {_GRA
 
 
 @contextmanager
-def running(argv: Sequence[str], folder: str, environment: dict[str, str]) -> Iterator[Popen[bytes]]:
-    """It gets no input, no terminal and no open file. Its output pipe outlasts it, and is the caller's to close."""
+def start_in_group(argv: Sequence[str], folder: str, environment: dict[str, str]) -> Iterator[Popen[bytes]]:
+    """Run a command with no input, terminal or open file. The caller closes its output pipe, which outlasts it."""
     with _watchdog() as lifeline:
         process = Popen(
             argv, cwd=folder, env=environment, stdin=DEVNULL, stdout=PIPE, stderr=STDOUT, start_new_session=True
@@ -32,7 +32,7 @@ def running(argv: Sequence[str], folder: str, environment: dict[str, str]) -> It
 
 @contextmanager
 def _watchdog() -> Iterator[int]:
-    """Outside both smith's group and the command's, so that no signal to either reaches it."""
+    """Start a process that ends the group if smith dies. It has a session of its own, to outlive both."""
     argv, environment = ["/bin/sh", "-c", _WATCHDOG], {"PATH": os.environ.get("PATH", os.defpath)}
     with Popen(argv, env=environment, stdin=PIPE, stdout=DEVNULL, stderr=DEVNULL, start_new_session=True) as watchdog:
         assert watchdog.stdin

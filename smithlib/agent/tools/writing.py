@@ -9,22 +9,22 @@ from contextlib import suppress
 
 from ...core.errors import InputError
 from .reading import open_regular
-from .tool import Job, Result, Tool, schema
+from .tool import Invocation, Result, Tool, schema
 
 _FILE_BYTES = 64 << 20
 
 
-def _write(job: Job) -> Result:
-    if (path := job.path()).endswith("/"):
+def _write(invocation: Invocation) -> Result:
+    if (path := invocation.path()).endswith("/"):
         raise InputError("the path ends in a slash; name a file")
-    content = job.arguments(_content(path) if os.path.exists(path) else "")["content"]
-    return Result(f"Wrote {_replace(path, content):,} bytes to {job.call.arguments['path']}.")
+    content = invocation.arguments(_content(path) if os.path.exists(path) else "")["content"]
+    return Result(f"Wrote {_replace(path, content):,} bytes to {invocation.call.arguments['path']}.")
 
 
-def _edit(job: Job) -> Result:
-    path = job.path()
+def _edit(invocation: Invocation) -> Result:
+    path = invocation.path()
     content = _content(path)
-    arguments = job.arguments(content)
+    arguments = invocation.arguments(content)
     old, new = arguments["old_text"], arguments["new_text"]
     if not old:
         raise InputError("'old_text' is empty; use write to make a new file")
@@ -35,7 +35,7 @@ def _edit(job: Job) -> Result:
     if found > 1 and not arguments.get("replace_all"):
         raise InputError(f"'old_text' is in the file {found} times; add the lines around it, or set replace_all")
     _replace(path, content.replace(old, new))
-    return Result(f"Changed {found} {'place' if found == 1 else 'places'} in {job.call.arguments['path']}.")
+    return Result(f"Changed {found} {'place' if found == 1 else 'places'} in {invocation.call.arguments['path']}.")
 
 
 def _content(path: str) -> str:
@@ -46,7 +46,7 @@ def _content(path: str) -> str:
 
 
 def _replace(path: str, content: str) -> int:
-    """Keeps the file's mode and owner, and writes through a symbolic link."""
+    """Replace the file atomically, keeping its mode and owner, and following a symbolic link."""
     data, path = content.encode("utf-8", "surrogateescape"), os.path.realpath(path)
     old = os.stat(path) if os.path.exists(path) else None
     if old and not os.access(path, os.W_OK):

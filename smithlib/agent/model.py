@@ -1,4 +1,4 @@
-"""Asking the model: the request, the streamed reply, and what its provider's refusals teach."""
+"""Sends the context to the model, streams its reply, and recovers from a request that the provider rejects."""
 
 from __future__ import annotations
 
@@ -12,12 +12,14 @@ from .context import text_tokens
 from .conversation import ignore
 from .messages import to_messages, well_formed
 from .providers.protocol import ContextOverflow, Message, Provider, ProviderError, Rejected, Reply, Request, ToolSpec
-from .turn import Cancelled, Relay, Turn
+from .turn import Cancelled, Dispatch, Turn
 
 SMALLEST_WINDOW = 1024
 
 
 class Model:
+    """A provider's model, with what has been learned about the size of its window."""
+
     def __init__(self, provider: Provider, window: int | None) -> None:
         self.provider = provider
         self._window = window
@@ -54,7 +56,7 @@ class Model:
         context, masker = turn.context, turn.conversation.masker
         system = well_formed(context.system.text) if context.system else ""
         request = Request(system, to_messages(context.items, self.provider.name, self.provider.model), tools)
-        text, thinking = _Live(masker, turn.hooks.text), _Live(masker, turn.hooks.thinking)
+        text, thinking = _MaskedStream(masker, turn.hooks.text), _MaskedStream(masker, turn.hooks.thinking)
 
         def on_text(piece: str) -> None:
             thinking.flush()
@@ -71,17 +73,17 @@ class Model:
         text.flush()
         return reply
 
-    def aside(self, turn: Turn, system: str, question: str) -> Reply:
-        """A request of its own, neither shown nor recorded."""
+    def ask_unrecorded(self, turn: Turn, system: str, question: str) -> Reply:
+        """Send one question apart from the conversation. The reply is neither shown nor recorded."""
         request = Request(system, [Message("user", [Text(well_formed(question))])], (), cache=False)
         return self._send(turn, request, text_tokens(system + question), {})
 
     def _send(self, turn: Turn, request: Request, tokens: int, listeners: dict[str, Callable[[str], None]]) -> Reply:
-        def stream(relay: Relay) -> Reply:
+        def stream(dispatch: Dispatch) -> Reply:
             def on_piece(kind: str, piece: object) -> None:
                 if not isinstance(piece, str):  # the SDKs do not validate what they get
                     raise ProviderError(f"the server sent a malformed reply: its {kind} is not a string")
-                relay(listeners.get(kind, ignore), piece)
+                dispatch(listeners.get(kind, ignore), piece)
 
             return self.provider.reply(request, on_piece)
 
@@ -94,8 +96,8 @@ class Model:
             raise
 
 
-class _Live:
-    """Streamed text, passed on masked as soon as it cannot be the start of a secret."""
+class _MaskedStream:
+    """Passes streamed text to a listener, masked, as soon as it cannot be the start of a secret."""
 
     def __init__(self, masker: Masker, listener: Callable[[str], None]) -> None:
         self._stream = masker.stream()
