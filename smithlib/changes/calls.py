@@ -1,0 +1,107 @@
+"""What a tool call does, in terms that are the same for every agent."""
+
+from __future__ import annotations
+
+from ..core.model import Value
+from .model import EVERYWHERE, ONCE, FileChange, Replacement
+from .patches import parse_patch
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from typing import Any
+
+    from ..core.model import ToolCall
+
+# Each agent's names for its tools, in lower case.
+_TOOLS = {
+    "command": "bash shell shell_command local_shell exec exec_command execute powershell run_shell_command "
+    "run_terminal_cmd run_terminal_command_v2",
+    "read": "read read_file read_file_v2 readfile read_many_files view view_image notebookread",
+    "change": "write write_file create edit multiedit notebookedit replace strreplace str_replace search_replace "
+    "edit_file edit_file_v2 str_replace_editor str_replace_based_edit_tool insert delete delete_file "
+    "apply_patch applypatch patch",
+    "subagent": "task task_v2 agent subagent spawn_agent invoke_agent delegate_to_agent",
+}
+_KINDS = {name: kind for kind, names in _TOOLS.items() for name in names.split()}
+
+# Each agent's names for the arguments, the most telling first.
+_PATH = ("file_path", "path", "absolute_path", "filePath", "notebook_path", "target_file", "relativeWorkspacePath")
+_SUBJECT = ("command", "cmd", "pattern", *_PATH[:3], "query", "url", "description")
+_OLD = ("old_string", "old_text", "old_str", "oldString", "oldText")
+_NEW = ("new_string", "new_text", "new_str", "newString", "newText")
+_CONTENT = ("content", "contents", "file_text")
+_EVERYWHERE = ("replace_all", "replaceAll", "change_all", "allow_multiple")
+
+TEXT_ARGUMENTS = frozenset((*_OLD, *_NEW, *_CONTENT))  # those that a diff shows
+
+
+class Action(Value):
+    """The meaning of a call.
+
+    `kind` is "command", "read", "change", "subagent" or "other". `subject` is the argument that best tells one
+    call of the tool from another, or empty. `changes` are those that the call asks for, which may yet fail.
+    """
+
+    __slots__ = __match_args__ = ("kind", "subject", "changes")
+
+    def __init__(self, kind: str, subject: str, changes: tuple[FileChange, ...] = ()) -> None:
+        self.kind = kind
+        self.subject = subject
+        self.changes = changes
+
+
+def action_of(call: ToolCall) -> Action:
+    arguments = call.arguments if isinstance(call.arguments, dict) else {}
+    kind = _KINDS.get(call.name.lower(), "other")
+    changes = _edits(call.name.lower(), arguments) if kind == "change" else ()
+    if not changes and kind in ("change", "command"):
+        changes = _patches(call.arguments, is_command=kind == "command")
+    return Action("change" if changes else kind, _text(arguments, _SUBJECT) or "", changes)
+
+
+def ordered_arguments(arguments: dict[Any, Any]) -> list[tuple[Any, Any]]:
+    """Names and values for showing. They are stored sorted, which would put an edit's new text above its old."""
+    return sorted(arguments.items(), key=lambda item: str(item[0]).startswith("new"))
+
+
+def _text(arguments: dict[str, Any], names: tuple[str, ...]) -> str | None:
+    return next((text for name in names if isinstance(text := arguments.get(name), str)), None)
+
+
+def _edits(tool: str, arguments: dict[str, Any]) -> tuple[FileChange, ...]:
+    """The change of a tool that takes a path and texts."""
+    if not (path := _text(arguments, _PATH)) or arguments.get("command") == "view":
+        return ()
+    if tool.startswith("delete"):
+        return (FileChange(path, "delete"),)
+    edits = arguments.get("edits")
+    listed = [edit for edit in edits if isinstance(edit, dict)] if isinstance(edits, list) else []
+    replacements = tuple(filter(None, map(_replacement, [arguments, *listed])))
+    if not replacements and (content := _text(arguments, _CONTENT)) is not None:
+        return (FileChange(path, "write", after=content),)
+    return (FileChange(path, "edit", replacements=replacements),)
+
+
+def _replacement(edit: dict[str, Any]) -> Replacement | None:
+    old, new = _text(edit, _OLD), _text(edit, _NEW)
+    if old is None or new is None:
+        return None
+    is_repeated = any(edit.get(name) is True for name in _EVERYWHERE) or edit.get("expected_replacements", 1) != 1
+    return Replacement(old, new, EVERYWHERE if is_repeated else ONCE)
+
+
+def _patches(arguments: Any, is_command: bool) -> tuple[FileChange, ...]:
+    """The changes of a patch, which goes to a tool of its own or to the shell's apply_patch."""
+    strings = list(_strings(arguments))
+    if is_command and not any("apply_patch" in text for text in strings):
+        return ()
+    return tuple(change for text in strings for change in parse_patch(text))
+
+
+def _strings(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _strings(item)
