@@ -17,7 +17,7 @@ from typing import Any
 
 from smithlib.core.model import Draft, Text
 from smithlib.masking import Masker
-from smithlib.masking.finder import shared_finder
+from smithlib.masking.finder import Settings, shared_finder
 from smithlib.masking.source import find_in_json
 from smithlib.masking.trees import gather
 
@@ -48,7 +48,7 @@ def records(data: bytes) -> Iterator[Any]:
 
 def hits(files: list[bytes]) -> list[tuple[str, bytes, bytes]]:
     """Kind, masked bytes and what stands before them. The environment plays no part."""
-    finder = shared_finder(True, (), (), ())
+    finder = shared_finder(Settings(rules=True))
     return [
         (kind, data[start:end], data[max(0, start - 50) : start])
         for data in files

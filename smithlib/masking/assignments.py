@@ -1,14 +1,10 @@
 """Secrets that are known by what stands before them: a name, a flag, a header or a URL's user."""
 
-from __future__ import annotations
+from re import Match
 
-from smithlib.masking.judging import NAME_END, is_secret, is_stand_in, looks_random, name_kind
-from smithlib.masking.patterns import regex
-from smithlib.masking.spans import Span
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from re import Match
+from .heuristics import NAME_END, is_secret, is_stand_in, looks_random, name_kind
+from .patterns import regex
+from .spans import ALNUM, Span
 
 # Stands between a key and its value, and between other strings, when a whole draft is scanned at once.
 SEPARATOR = "\0"
@@ -23,7 +19,7 @@ CUES = [
     rb""" (?:-u|--user) [\\"']*[\w.@-]+:""",
 ]
 
-_NAME_BYTES = bytes(byte for byte in range(128) if chr(byte).isalnum()) + b"_-."
+_NAME_BYTES = ALNUM + b"_-."
 _SCHEME = rb"(?i:bearer|basic|token|apikey|bot|negotiate|digest|aws4-hmac-sha256) {1,4}"
 _CREDENTIALS = rb"[\w.~+/=:-]{0,8192}+"
 _VALUE = (
@@ -49,7 +45,7 @@ _NOT_ASCII = bytes(range(128, 256))
 
 
 def keyed(name: bytes, value: bytes) -> list[Span]:
-    """The secret in a string that is the value of a JSON key."""
+    """Find the secret in a string that is the value of a JSON key."""
     name = name[-64:]
     kind = name_kind(name)
     if kind and not regex(NAME_END + rb"\Z").search(name):
@@ -57,21 +53,21 @@ def keyed(name: bytes, value: bytes) -> list[Span]:
     if kind == "authorization":
         return _credentials(value, 0)
     if kind and b"\n" not in value.rstrip() and is_secret(kind, value, literal=True, shell=_is_variable(name)):
-        return [(0, len(value), _label(kind))]
+        return [Span(0, len(value), _label(kind))]
     return []
 
 
 def confirm(data: bytes, at: int) -> tuple[list[Span], int]:
-    """The secret that the cue at `at` announces, and the place before which no other need be tried."""
+    """Return the secret that the cue at `at` announces, and the place before which no other need be tried."""
     if data.startswith(b":", at):
         if (user := regex(_URL_TOKEN % 20 + b"@").match(data, at)) and is_secret("hint", user["value"], literal=True):
-            return [(*user.span("value"), "secret")], at
+            return [Span(*user.span("value"), "secret")], at
         return _password(regex(_URL % b")@").match(data, at)), at
     if data.startswith(b" ", at):
         line = data[max(0, at - _LONG) : at].rpartition(b"\n")[2]
         return _password(regex(_CURL).match(data, at) if b"curl" in line else None), at
     if data.startswith(b"Bearer ", at):
-        return [span for span in _credentials(data, at) if looks_random(data[span[0] : span[1]])], at
+        return [span for span in _credentials(data, at) if looks_random(data[span.start : span.end])], at
     match = regex(_OPTION if data.startswith(b"--", at) else _ASSIGNMENT).match(data, at)
     if not match:
         return [], at
@@ -80,7 +76,7 @@ def confirm(data: bytes, at: int) -> tuple[list[Span], int]:
 
 
 def unfinished(data: bytes) -> int:
-    """Where a value begins that runs to the end, so that it cannot be judged yet."""
+    """Return where a value begins that runs to the end, so that it cannot be judged yet."""
     starts = [len(data)]
     header = rb"""(?i:authorization)[\\"' :=]{1,16}+%s(?P<value>%s)""" % (_SCHEME, _CREDENTIALS)
     for pattern in (_ASSIGNMENT, _OPTION, _URL % b"+)", _URL_TOKEN % 1, _CURL, _BEARER, header):
@@ -130,7 +126,7 @@ def _assigned(data: bytes, match: Match[bytes]) -> list[Span]:
     value = value if len(value) < _LONGEST else value.rstrip(_NOT_ASCII)  # never half a character
     if not is_secret(kind, value, literal=literal, shell=shell):
         return []
-    return [(start, start + len(value), _label(kind))]
+    return [Span(start, start + len(value), _label(kind))]
 
 
 def _credentials(data: bytes, at: int) -> list[Span]:
@@ -139,13 +135,13 @@ def _credentials(data: bytes, at: int) -> list[Span]:
     value = match[2].rstrip(b".:")
     basic = (match[1] or b"").lower().startswith(b"basic") and regex(rb".[a-z0-9]*+[A-Z]").match(value)
     real = is_secret("token", value, literal=bool(match[1])) or (basic and len(value) >= 8 and b"_" not in value)
-    return [(match.start(2), match.start(2) + len(value), "authorization")] if real else []
+    return [Span(match.start(2), match.start(2) + len(value), "authorization")] if real else []
 
 
 def _password(match: Match[bytes] | None) -> list[Span]:
     if not match or is_stand_in(match["value"]) or regex(rb"[0-9]{1,5}[?#,]").match(match["value"]):
         return []  # the digits are a port, and the @ belongs to what follows
-    return [(*match.span("value"), "password")]
+    return [Span(*match.span("value"), "password")]
 
 
 def _is_variable(name: bytes) -> bool:

@@ -1,20 +1,15 @@
 """Secrets that are known exactly: listed strings, their fingerprints, and values from the environment."""
 
-from __future__ import annotations
+from collections.abc import Iterator, Mapping
+from hashlib import sha256
+from typing import Any, NamedTuple
 
-from smithlib.core.errors import InputError
-from smithlib.core.limits import TITLE_CHARACTERS
-from smithlib.masking import assignments
-from smithlib.masking.judging import is_secret, is_setting, looks_random, name_kind
-from smithlib.masking.patterns import quote
-from smithlib.masking.spans import SCRUBBED, Span, decode, encode
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator, Mapping
-    from typing import Any
-
-Mark = tuple[int, bytes, bytes, bytes]  # length, anchor, salt, digest
+from ..core.errors import InputError
+from ..core.limits import TITLE_CHARACTERS
+from . import assignments
+from .heuristics import is_secret, is_setting, looks_random, name_kind
+from .patterns import quote
+from .spans import SCRUBBED, Span, decode, encode
 
 _SHORT_ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t", "\b": "\\b", "\f": "\\f"}
 _IN_QUOTES = {ord(char): "\\" + char for char in '"$\\`'}
@@ -23,8 +18,17 @@ _TELLING_START = 4
 _NEVER_ESCAPED = bytes(byte if 32 <= byte < 127 and byte not in b'"\\/' else 0 for byte in range(256))
 
 
+class Fingerprint(NamedTuple):
+    """Recognises one spelling of a string. `anchor` is its first few bytes."""
+
+    size: int
+    anchor: bytes
+    salt: bytes
+    digest: bytes
+
+
 def spellings(literal: str | bytes) -> list[bytes]:
-    """The string as it is, with other line ends or spacing, as shells quote it, and as JSON writers escape it."""
+    """List the string as it is, with other line ends or spacing, as shells quote it and as JSON escapes it."""
     text = literal if isinstance(literal, str) else decode(literal)
     if not text:
         raise InputError("an empty string cannot be masked")
@@ -54,7 +58,7 @@ def _escaped(text: str) -> list[str]:
 
 
 def cut_off_at(title: str, literal: str) -> int:
-    """Where a title that was cut to length ends in the start of the string, or -1. Titles have their spaces joined."""
+    """Return where a title that was cut to length ends in the start of the string, or -1."""
     if len(title) < TITLE_CHARACTERS and "[masked:" not in title:  # an earlier scrub may have shortened it
         return -1
     literal = " ".join(literal.split())
@@ -63,7 +67,7 @@ def cut_off_at(title: str, literal: str) -> int:
 
 
 def fingerprint(literal: str | bytes, salt: bytes | str) -> dict[str, Any]:
-    """A JSON value by which `Masker(fingerprints=...)` knows the string again without holding it."""
+    """Make a JSON value by which `Masker(fingerprints=...)` knows the string again without holding it."""
     salt = encode(salt) if isinstance(salt, str) else salt
     marks = [
         [len(form), form[: min(3, len(form) // 4)].hex(), _digest(salt, form).hex()] for form in spellings(literal)
@@ -71,10 +75,10 @@ def fingerprint(literal: str | bytes, salt: bytes | str) -> dict[str, Any]:
     return {"salt": salt.hex(), "marks": marks}
 
 
-def read_fingerprint(value: Any) -> list[Mark]:
+def read_fingerprint(value: Any) -> list[Fingerprint]:
     try:
         salt = bytes.fromhex(value["salt"])
-        marks = [(size, bytes.fromhex(head), salt, bytes.fromhex(hashed)) for size, head, hashed in value["marks"]]
+        marks = [Fingerprint(size, bytes.fromhex(head), salt, bytes.fromhex(sha)) for size, head, sha in value["marks"]]
     except (KeyError, TypeError, ValueError):
         marks = []
     if not marks or not all(isinstance(size, int) and size > 0 for size, *_ in marks):
@@ -83,13 +87,11 @@ def read_fingerprint(value: Any) -> list[Mark]:
 
 
 def _digest(salt: bytes, data: bytes) -> bytes:
-    from hashlib import sha256
-
     return sha256(salt + data).digest()[:16]
 
 
 def environment_secrets(environ: Mapping[str, str]) -> Iterator[str]:
-    """Values worth masking wherever they appear, which rules out short ones and plain words."""
+    """Yield the values to mask wherever they appear, which rules out short ones and plain words."""
     for name, text in environ.items():
         kind = name_kind(encode(name))
         if kind is None and "@" not in text:
@@ -106,17 +108,17 @@ def is_distinctive(value: bytes) -> bool:
     return (looks_random(value) or len(value) >= (12 if value.isalpha() else 8)) and not is_setting(value)
 
 
-class Exact:
+class Literals:
     """Finds known strings, given with their kinds, and fingerprinted ones."""
 
-    def __init__(self, known: tuple[tuple[str | bytes, str], ...], marks: tuple[Mark, ...]) -> None:
-        self._forms = {form: kind for literal, kind in known for form in spellings(literal)}
-        self.marks = marks
-        self.longest = max([0, *map(len, self._forms), *(mark[0] for mark in marks)])
-        self.multiline = bool(marks) or any(b"\n" in form or b"\r" in form for form in self._forms)
+    def __init__(self, kinds: Mapping[str | bytes, str], fingerprints: tuple[Fingerprint, ...]) -> None:
+        self._forms = {form: kind for literal, kind in kinds.items() for form in spellings(literal)}
+        self.fingerprints = fingerprints
+        self.longest = max([0, *map(len, self._forms), *(mark.size for mark in fingerprints)])
+        self.multiline = bool(fingerprints) or any(b"\n" in form or b"\r" in form for form in self._forms)
 
     def cues(self) -> list[bytes]:
-        """A part of each string that reads the same inside JSON. Fingerprints have none."""
+        """Return, for each string, a part that reads the same inside JSON. Fingerprints have none."""
         parts = {max(form.translate(_NEVER_ESCAPED).split(b"\0"), key=len)[:24] for form in self._forms}
         return [quote(part) or b"(?:)" for part in sorted(parts)]
 
@@ -125,21 +127,21 @@ class Exact:
         for form, kind in self._forms.items():
             at = data.find(form)
             while at >= 0:
-                spans.append((at, at + len(form), kind))
+                spans.append(Span(at, at + len(form), kind))
                 at = data.find(form, at + len(form))
-        for size, anchor, salt, digest in self.marks:
+        for size, anchor, salt, digest in self.fingerprints:
             for at in _places(data, anchor, 0, len(data) - size):
                 if _digest(salt, data[at : at + size]) == digest:
-                    spans.append((at, at + size, SCRUBBED))
+                    spans.append(Span(at, at + size, SCRUBBED))
         return spans
 
     def unfinished(self, data: bytes) -> int:
-        """Where one of the strings may have begun."""
+        """Return where one of the strings may have begun."""
         starts = [len(data)]
         for form in self._forms:
             places = _places(data, form[:1], len(data) - len(form) + 1, len(data) - 1)
             starts.append(next((at for at in places if form.startswith(data[at:])), len(data)))
-        for size, anchor, _, _ in self.marks:
+        for size, anchor, _, _ in self.fingerprints:
             places = _places(data, anchor[:1], len(data) - size + 1, len(data) - 1)
             begun = (at for at in places if anchor.startswith(data[at : at + len(anchor)]))
             starts.append(next(begun, len(data)))

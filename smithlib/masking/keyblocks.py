@@ -1,9 +1,9 @@
 """Private key blocks, also cut short, flattened into one line, quoted, or with line numbers before them."""
 
-from __future__ import annotations
+from typing import NamedTuple
 
-from smithlib.masking.patterns import regex
-from smithlib.masking.spans import PRIVATE_KEY, Span
+from .patterns import regex
+from .spans import PRIVATE_KEY, Span
 
 LONGEST = 32 * 1024
 _GAP = 160  # room between two lines of base64 for a prefix, or for the headers of an encrypted key
@@ -18,28 +18,33 @@ _SHORT_BODY = rb"(?:\s|\\[nr])*+[A-Za-z0-9+/]{16}(?:[A-Za-z0-9+/=\s]|\\[nr]){0,%
 CUE = _BEGIN + _LABEL
 
 
-def _extent(data: bytes, at: int) -> tuple[int, bool, bool]:
-    """Where the block at `at` ends, whether it has key material, and whether it has its END line."""
+class _Extent(NamedTuple):
+    end: int
+    has_material: bool
+    is_closed: bool
+
+
+def _extent(data: bytes, at: int) -> _Extent:
     header = regex(CUE).match(data, at)
     if not header:
-        return at, False, True
+        return _Extent(at, False, True)
     end, material = header.end(), False
     if short := regex(_SHORT_BODY).match(data, end, at + LONGEST):
-        return short.end(), True, True
+        return _Extent(short.end(), True, True)
     while step := regex(_STEP).match(data, end, at + LONGEST):
         if step[1]:
-            return step.end(), material, True
+            return _Extent(step.end(), material, True)
         if not material and not regex(_MIXED_CASE).match(step[2]):
-            return end, False, True  # a hash or a path that happens to follow a mention of the header
+            return _Extent(end, False, True)  # a hash or a path that happens to follow a mention of the header
         end, material = step.end(), True
-    return end, material, False
+    return _Extent(end, material, False)
 
 
 def confirm(data: bytes, at: int) -> Span | None:
     if not data.startswith(_BEGIN, at):
         return None
-    end, material, _ = _extent(data, at)
-    return (at, end, PRIVATE_KEY) if material else None
+    block = _extent(data, at)
+    return Span(at, block.end, PRIVATE_KEY) if block.has_material else None
 
 
 def find(data: bytes) -> list[Span]:
@@ -49,17 +54,17 @@ def find(data: bytes) -> list[Span]:
 
 
 def still_open(data: bytes) -> int:
-    """Where a block begins that further lines could lengthen."""
+    """Return where a block begins that further lines could lengthen."""
     at = data.rfind(_BEGIN, max(0, len(data) - LONGEST))
     if at >= 0:
-        end, _, closed = _extent(data, at)
-        if not closed and len(data) - end <= _GAP + 2 * _RUN:
+        block = _extent(data, at)
+        if not block.is_closed and len(data) - block.end <= _GAP + 2 * _RUN:
             return at
     return len(data)
 
 
 def unfinished(data: bytes) -> int:
-    """Where a BEGIN line may have begun."""
+    """Return where a BEGIN line may have begun."""
     partial = rb"(?:-----BEGIN [A-Z0-9 ]{0,42}-{0,4}|-----(?:B|BE|BEG|BEGI|BEGIN)|-{1,5})\Z"
     match = regex(partial).search(data, max(0, len(data) - 64))
     return match.start() if match else len(data)

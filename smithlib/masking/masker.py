@@ -2,33 +2,30 @@
 
 from __future__ import annotations
 
+import copy
 import os
+from collections.abc import Iterable, Mapping
+from typing import Any
 
-from smithlib.core.model import Block, Draft, Image, Masked, Text, Thinking, ToolCall, ToolResult
-from smithlib.masking import keyblocks
-from smithlib.masking.assignments import SEPARATOR
-from smithlib.masking.exact import environment_secrets, read_fingerprint
-from smithlib.masking.finder import Finder, shared_finder
-from smithlib.masking.patterns import regex
-from smithlib.masking.source import find_in_json
-from smithlib.masking.spans import SCRUBBED, Span, decode, encode, merge, placeholder, replace
-from smithlib.masking.stream import Stream
-from smithlib.masking.trees import gather, rebuild
-from smithlib.masking.views import COLOUR, ESC
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Mapping
-    from typing import Any
-
-    from smithlib.masking.vault import Vault
+from ..core.model import Block, Draft, Image, Masked, Text, Thinking, ToolCall, ToolResult
+from . import keyblocks
+from .assignments import SEPARATOR
+from .escapes import COLOUR, ESC
+from .exact import environment_secrets, read_fingerprint
+from .finder import Finder, Settings, shared_finder
+from .patterns import regex
+from .source import find_in_json
+from .spans import SCRUBBED, Span, decode, encode, merge, placeholder, replace
+from .stream import Stream
+from .trees import gather, rebuild
+from .vault import Vault
 
 # A placeholder can change how its neighbours read, so masked text is looked at again.
 _PASSES = 4
 
 
 class Masker:
-    """Holds no changing state of its own, so threads may share it. `environ` is read once, here."""
+    """Replaces secrets with placeholders. Threads may share one. It reads `environ` once, when it is made."""
 
     def __init__(
         self,
@@ -40,30 +37,26 @@ class Masker:
         rules: bool = True,
     ) -> None:
         values = tuple(environment_secrets(os.environ if environ is None else environ))
-        listed = tuple(literals)
-        marks = tuple(mark for value in fingerprints for mark in read_fingerprint(value))
         self._vault = vault
-        self._configure(rules, values, listed, marks)
+        self._configure(Settings(rules, values, tuple(literals)), fingerprints)
 
-    def _configure(self, rules: bool, values: Any, listed: Any, marks: Any) -> None:
-        self._settings = rules, values, listed, marks
-        self._first_finder = shared_finder(rules, values, listed, marks)
-        self._listed = shared_finder(False, (), listed, marks) if listed or marks else None
+    def _configure(self, settings: Settings, fingerprints: Iterable[Any]) -> None:
+        added = tuple(mark for value in fingerprints for mark in read_fingerprint(value))
+        self._settings = settings._replace(fingerprints=settings.fingerprints + added)
+        self._first_finder = shared_finder(self._settings)
+        self._listed = shared_finder(self._settings._replace(rules=False, values=()))
 
     @property
     def _finder(self) -> Finder:
-        """What the vault has come to know is from then on masked wherever it appears."""
+        """The finder to use now, which also knows the values that the vault has learned."""
         if self._vault is None or not self._vault.known:
             return self._first_finder
-        rules, values, listed, marks = self._settings
-        return shared_finder(rules, values + self._vault.known, listed, marks)
+        return shared_finder(self._settings._replace(values=self._settings.values + self._vault.known))
 
     def with_fingerprints(self, fingerprints: Iterable[Any]) -> Masker:
-        """A masker that also masks the strings that were scrubbed from a session."""
-        rules, values, listed, marks = self._settings
-        masker = Masker({}, vault=self._vault, rules=False)
-        added = tuple(mark for value in fingerprints for mark in read_fingerprint(value))
-        masker._configure(rules, values, listed, marks + added)
+        """Return a masker that also masks the strings that were scrubbed from a session."""
+        masker = copy.copy(self)
+        masker._configure(self._settings, fingerprints)
         return masker
 
     @classmethod
@@ -84,7 +77,7 @@ class Masker:
         return self._rewrite(data, self._finder.find(data))
 
     def value(self, value: Any) -> Any:
-        """A JSON value, keys included. It is never changed in place."""
+        """Mask a JSON value and its keys. The value given is not changed."""
         strings: list[str] = []
         gather(value, strings)
         return self._value(value) if self._suspect(strings) else value
@@ -103,7 +96,7 @@ class Masker:
                 strings.append(block.media_type)
         if draft.meta:
             gather(draft.meta, strings)
-        if self._listed is None and not self._suspect(strings):
+        if not self._listed.active and not self._suspect(strings):
             return Masked(draft.kind, draft.blocks, draft.meta)
         return Masked(draft.kind, [self._block(block) for block in draft.blocks], self.value(draft.meta))
 
@@ -111,7 +104,7 @@ class Masker:
         return Stream(lambda: self._finder, self._rewrite)
 
     def source(self, data: bytes) -> bytes:
-        """Whole lines of JSON, or a whole document, with nothing changed but the secrets."""
+        """Mask whole lines of JSON, or a whole document, and change nothing but the secrets."""
         data = bytes(data)
         for _ in range(_PASSES):
             if not (spans := find_in_json(self._finder, data)):
@@ -139,7 +132,7 @@ class Masker:
         return Image(self.text(block.media_type), block.data)
 
     def holds_listed(self, data: bytes) -> bool:
-        return self._listed is not None and bool(self._listed.find(data))
+        return bool(self._listed.find(data))
 
     def _value(self, value: Any) -> Any:
         return rebuild(value, self._string, self._lines if self._finder.rules else list)

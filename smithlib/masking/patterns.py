@@ -1,34 +1,27 @@
-"""Regular expressions that are compiled, and whose engines are loaded, only when first used."""
-
-from __future__ import annotations
+"""The regular expressions of the masker, which are compiled only when they are first used."""
 
 import os
-from _thread import allocate_lock
+import re
+import threading
+from collections.abc import Iterator
 from functools import cache, lru_cache
+from typing import Any
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-    from re import Pattern
-    from typing import Any
+import re2
 
 # Loading Hyperscan and compiling take as long as RE2 does for this much input. A call to RE2 costs as many bytes.
-_SIEVE_BYTES = 32 << 20
+_PREFILTER_BYTES = 32 << 20
 _CALL_COST = 2000
 
 
 @cache
-def regex(pattern: bytes) -> Pattern[bytes]:
-    """For confirming a cue. These backtrack, so each repeat is bounded or possessive."""
-    import re
-
+def regex(pattern: bytes) -> re.Pattern[bytes]:
+    """Compile a pattern that confirms a cue. These backtrack, so each repeat must be bounded or possessive."""
     return re.compile(pattern)
 
 
 @lru_cache(maxsize=64)
 def _automaton(pattern: bytes) -> Any:
-    import re2
-
     options = re2.Options()
     options.encoding = re2.Options.Encoding.LATIN1
     options.never_capture = True
@@ -36,8 +29,8 @@ def _automaton(pattern: bytes) -> Any:
     return re2.compile(pattern, options)
 
 
-def _compile_sieve(pattern: bytes) -> tuple[Any, type[Exception]] | None:
-    """A scan, and what it raises when stopped. None for cues that Hyperscan refuses, such as an empty one."""
+def _compile_prefilter(pattern: bytes) -> Any:
+    """Return Hyperscan's database for the cues, or None if it refuses them, as it does an empty one."""
     import hyperscan
 
     database = hyperscan.Database()
@@ -45,7 +38,7 @@ def _compile_sieve(pattern: bytes) -> tuple[Any, type[Exception]] | None:
         database.compile([pattern])
     except hyperscan.error:
         return None
-    return database.scan, hyperscan.ScanTerminated
+    return database
 
 
 def _stop(_id: int, _start: int, end: int, _flags: int, ends: list[int]) -> bool:
@@ -55,11 +48,8 @@ def _stop(_id: int, _start: int, end: int, _flags: int, ends: list[int]) -> bool
 
 def _forget_automata() -> None:
     # RE2 matches outside the GIL under a mutex, which a thread that the child lacks may hold.
-    if _automaton.cache_info().currsize:
-        import re2
-
-        _automaton.cache_clear()
-        re2.purge()
+    _automaton.cache_clear()
+    re2.purge()
 
 
 os.register_at_fork(after_in_child=_forget_automata)
@@ -70,38 +60,39 @@ def quote(literal: bytes) -> bytes:
 
 
 class Cues:
-    """One pass that finds every place worth a closer look. Most input has none. No cue may span a line end.
+    """Finds, in one pass, every place that deserves a closer look. No cue may span a line end.
 
-    RE2 says where a cue starts. Past `sieve_after` bytes of input, Hyperscan first finds its line, far faster.
+    RE2 says where a cue starts. Past `prefilter_after` bytes of input, Hyperscan first finds its line, far faster.
     """
 
-    def __init__(self, patterns: list[bytes], sieve_after: int = _SIEVE_BYTES) -> None:
+    def __init__(self, patterns: list[bytes], prefilter_after: int = _PREFILTER_BYTES) -> None:
         self._pattern = b"|".join(patterns)
-        self._until_sieve = sieve_after
-        self._sieve: Any = None
-        self._sieve_lock = allocate_lock()  # Hyperscan serves one thread; any other does without it
+        self._until_prefilter = prefilter_after
+        self._prefilter: Any = None
+        self._prefilter_lock = threading.Lock()  # Hyperscan serves one thread; any other does without it
 
     def find(self, data: bytes, start: int = 0) -> int:
-        if self._sieve and self._sieve_lock.acquire(False):
+        if self._prefilter and self._prefilter_lock.acquire(False):
             try:
                 start = self._first_line(data, start)
             finally:
-                self._sieve_lock.release()
+                self._prefilter_lock.release()
         if start < 0 or not self._pattern:
             return -1
         match = _automaton(self._pattern).search(data, start)
-        if self._until_sieve >= 0:
-            self._until_sieve -= (match.end() if match else len(data)) - start + _CALL_COST
-            if self._until_sieve < 0:
-                self._sieve = _compile_sieve(self._pattern)
+        if self._until_prefilter >= 0:
+            self._until_prefilter -= (match.end() if match else len(data)) - start + _CALL_COST
+            if self._until_prefilter < 0:
+                self._prefilter = _compile_prefilter(self._pattern)
         return match.start() if match else -1
 
     def _first_line(self, data: bytes, start: int) -> int:
+        from hyperscan import ScanTerminated
+
         ends: list[int] = []
-        scan, stopped = self._sieve
         try:
-            scan(memoryview(data)[start:] if start else data, _stop, 0, ends)
-        except stopped:
+            self._prefilter.scan(memoryview(data)[start:] if start else data, _stop, 0, ends)
+        except ScanTerminated:
             return max(start, data.rfind(b"\n", start, start + ends[0] - 1) + 1)
         return -1
 

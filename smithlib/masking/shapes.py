@@ -1,9 +1,7 @@
 """Credentials that can be told by their look alone: a vendor's prefix, then a body."""
 
-from __future__ import annotations
-
-from smithlib.masking.patterns import quote, regex
-from smithlib.masking.spans import Span
+from .patterns import quote, regex
+from .spans import ALNUM, Span
 
 _ALNUM = rb"[A-Za-z0-9]{%d,1024}"
 _URLSAFE = rb"[\w-]{%d,1024}"
@@ -49,7 +47,7 @@ _PREFIXES = tuple(sorted(_SHAPES, key=len, reverse=True))
 # These turn up by chance inside words and base64, so they count only at the start of a word.
 _AMBIGUOUS = {b"AKIA", b"ASIA", b"AIza", b"sbp_"} | {prefix for prefix in _SHAPES if len(prefix) < 4}
 _BLOB_CONTEXT = 48
-_BODY_BYTES = bytes(byte for byte in range(128) if chr(byte).isalnum()) + b"_-.+/=\\"
+_BODY_BYTES = ALNUM + b"_-.+/=\\"
 
 CUE = b"|".join(map(quote, _PREFIXES))
 
@@ -64,11 +62,11 @@ def confirm(data: bytes, at: int) -> Span | None:
     match = regex(body).match(data, at + len(prefix))
     if not match or regex(rb"(?:[a-z]{1,12}[_-]){3}[a-z_-]*+|.{0,8}[xX*_.-]{12,}+").fullmatch(match[0]):
         return None  # words or crosses: somebody's example
-    return at, match.end(), kind
+    return Span(at, match.end(), kind)
 
 
 def unfinished(data: bytes) -> int:
-    """Where a shape may have begun that more bytes could complete or lengthen."""
+    """Return where a shape may have begun that more bytes could complete or lengthen."""
     word = len(data.rstrip(_BODY_BYTES))
     whole = regex(CUE).search(data, word)
     while whole and whole[0] in _AMBIGUOUS and not _starts_word(data, whole.start()):

@@ -1,15 +1,12 @@
 """Finds the secrets in JSON text by looking at each string as a decoder would see it."""
 
-from __future__ import annotations
+import orjson
 
-from smithlib.masking import keyblocks
-from smithlib.masking.patterns import regex
-from smithlib.masking.spans import ENVIRONMENT, SCRUBBED, Span, clip, merge, settle
-from smithlib.masking.views import unescaped
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from smithlib.masking.finder import Finder
+from . import keyblocks
+from .escapes import unescaped
+from .finder import Finder
+from .patterns import regex
+from .spans import ENVIRONMENT, SCRUBBED, Span, clip, merge, outside_placeholders
 
 _STRING = rb'"([^"\\\n]*+(?:\\.[^"\\\n]*+)*+)\\?"?(\s*+:\s*+)?'  # a torn line leaves the last one open
 _SYNTAX = rb"(?:[\s{}\[\],:]++|-?[0-9][0-9.eE+-]*+|true|false|null)*+"
@@ -25,10 +22,9 @@ def find_in_json(finder: Finder, data: bytes, depth: int = 0) -> list[Span]:
         start = max(done, data.rfind(b"\n", done, at) + 1)
         # A key block may go on over further lines: an array in an indented document, or plain text.
         block = keyblocks.confirm(data, at)
-        done = _line_end(data, block[1] if block else at)
-        found = _find_in_line(finder, data[start:done], depth)
-        spans += [(start + low, start + high, kind) for low, high, kind in found]
-    return settle(data, spans)
+        done = _line_end(data, block.end if block else at)
+        spans += [span.shifted(start) for span in _find_in_line(finder, data[start:done], depth)]
+    return outside_placeholders(data, spans)
 
 
 def _line_end(data: bytes, at: int) -> int:
@@ -49,7 +45,7 @@ def _find_in_line(finder: Finder, line: bytes, depth: int) -> list[Span]:
         hit = 0 <= suspect < end
         if hit or (is_value and key_suspect):
             found = _find_in_string(finder, match[1], unescaped(key).data if is_value else b"", depth)
-            spans += [(start + low, start + high, kind) for low, high, kind in found]
+            spans += [span.shifted(start) for span in found]
         if hit:
             suspect = finder.suspect(line, end)
         if match[2]:
@@ -65,9 +61,7 @@ def _find_in_line(finder: Finder, line: bytes, depth: int) -> list[Span]:
 
 
 def _is_json(line: bytes) -> bool:
-    """Or a part of a document: anything with no text outside its strings."""
-    import orjson
-
+    """Whether the line is JSON or a part of a document, which has no text outside its strings."""
     try:
         orjson.loads(line)
     except orjson.JSONDecodeError:
@@ -80,7 +74,7 @@ def _find_in_string(finder: Finder, raw: bytes, key: bytes, depth: int) -> list[
     spans = finder.find(view.data, key)
     if spans and key.lower().endswith(_BLOB_KEYS) and regex(_BLOB).fullmatch(view.data):
         # In the middle of an image or signature a shape is chance.
-        spans = [span for span in spans if span[0] == 0 or span[2] in (SCRUBBED, ENVIRONMENT)]
+        spans = [span for span in spans if span.start == 0 or span.kind in (SCRUBBED, ENVIRONMENT)]
     if depth < _DEEPEST and regex(rb'\s*+(?:\{\s*+"|\[\s*+["{\[]|")').match(view.data):
         spans += find_in_json(finder, view.data, depth + 1)
     return view.back(spans)

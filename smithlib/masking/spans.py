@@ -1,15 +1,11 @@
 """Spans of secret bytes, and the placeholders that take their place."""
 
-from __future__ import annotations
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
-from smithlib.masking.patterns import regex
+from .patterns import regex
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable
-
-Span = tuple[int, int, str]  # start, end, kind
-
+ALNUM = bytes(byte for byte in range(128) if chr(byte).isalnum())
 OPENING = b"[masked:"
 PLACEHOLDER = rb"\[masked:[a-z][a-z0-9-]{0,31}(?::[0-9a-f]{8})?\]"
 _LONGEST_PLACEHOLDER = 50
@@ -18,6 +14,17 @@ ENVIRONMENT = "env-secret"
 PRIVATE_KEY = "private-key"
 # Where spans overlap, the kind that says most names them all. A vendor's shape ranks 1.
 _RANK = {SCRUBBED: 0, ENVIRONMENT: 2, "password": 3, "secret": 3, "authorization": 3}
+
+
+class Span(NamedTuple):
+    """Where a secret lies in some bytes, and the kind that its placeholder will name."""
+
+    start: int
+    end: int
+    kind: str
+
+    def shifted(self, by: int) -> "Span":
+        return Span(self.start + by, self.end + by, self.kind)
 
 
 def encode(text: str) -> bytes:
@@ -46,33 +53,33 @@ def is_in_placeholder(data: bytes, at: int) -> bool:
 
 
 def merge(spans: Iterable[Span]) -> list[Span]:
-    """In order, with those that overlap made one."""
+    """Sort the spans, and join those that overlap."""
     merged: list[Span] = []
     for start, end, kind in sorted(spans):
-        if merged and start < merged[-1][1]:
+        if merged and start < merged[-1].end:
             start, last_end, last_kind = merged.pop()
             end, kind = max(end, last_end), min(last_kind, kind, key=lambda name: _RANK.get(name, 1))
-        merged.append((start, end, kind))
+        merged.append(Span(start, end, kind))
     return merged
 
 
 def clip(spans: list[Span], regions: Iterable[tuple[int, int]]) -> list[Span]:
-    """The parts of merged spans that lie in ordered regions."""
+    """Return the parts of merged spans that lie inside the regions, which must be in order."""
     parts = []
     first = 0
     for low, high in regions:
-        while first < len(spans) and spans[first][1] <= low:
+        while first < len(spans) and spans[first].end <= low:
             first += 1
         index = first
-        while low < high and index < len(spans) and spans[index][0] < high:
+        while low < high and index < len(spans) and spans[index].start < high:
             start, end, kind = spans[index]
-            parts.append((max(start, low), min(end, high), kind))
+            parts.append(Span(max(start, low), min(end, high), kind))
             index += 1
     return parts
 
 
-def settle(data: bytes, spans: list[Span]) -> list[Span]:
-    """Merged, and clear of the placeholders already there, which are never masked again."""
+def outside_placeholders(data: bytes, spans: list[Span]) -> list[Span]:
+    """Merge the spans and cut out the placeholders that are already there, so that none is masked again."""
     spans = merge(spans)
     if not spans or OPENING not in data:
         return spans

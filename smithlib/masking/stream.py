@@ -1,28 +1,22 @@
 """Masks output that arrives in pieces, holding back only what may be part of a secret."""
 
-from __future__ import annotations
+from collections.abc import Callable
 
-from smithlib.masking import keyblocks
-from smithlib.masking.finder import Finder, line_start
-from smithlib.masking.spans import clip
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-
-    from smithlib.masking.spans import Span
+from . import keyblocks
+from .finder import Finder, line_start
+from .spans import Span, clip
 
 _CONTEXT = 512  # of a line already released, enough to see a name before a value
 
 
 class Stream:
-    """One producer's output. Not for sharing between threads. What is released may teach `finder` new secrets."""
+    """Masks the output of one producer, in one thread. It asks for `finder` anew, which may have learned secrets."""
 
     def __init__(self, finder: Callable[[], Finder], rewrite: Callable[[bytes, list[Span]], bytes]) -> None:
         self._newest_finder = finder
         self._finder = finder()
         self._rewrite = rewrite
-        self._reach = max(keyblocks.LONGEST, self._finder.exact.longest)  # no secret is longer
+        self._reach = max(keyblocks.LONGEST, self._finder.literals.longest)  # no secret is longer
         self._context = b""
         self._held = bytearray()
 
@@ -67,7 +61,7 @@ class Stream:
                 cut = start if len(window) - start <= 2 * self._reach else end
         if cut <= begin:
             return b""
-        inside = [(start - begin, end - begin, kind) for start, end, kind in clip(spans, [(begin, cut)])]
+        inside = [span.shifted(-begin) for span in clip(spans, [(begin, cut)])]
         self._context = window[max(line_start(window, cut), cut - _CONTEXT) : cut]
         del self._held[: cut - begin]
         masked = self._rewrite(window[begin:cut], inside)

@@ -1,14 +1,10 @@
 """Walks the strings of a JSON value, within the limit on nesting."""
 
-from __future__ import annotations
+from collections.abc import Callable
+from typing import Any
 
-from smithlib.core import limits
-from smithlib.core.errors import InputError
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-    from typing import Any
+from ..core import limits
+from ..core.errors import InputError
 
 _TOO_DEEP = f"a value is nested more than {limits.NESTING} levels deep"
 _CONTAINERS = (dict, list, tuple)

@@ -1,19 +1,14 @@
 """The running agent's memory of what each tagged placeholder stands for."""
 
-from __future__ import annotations
-
 import os
+from re import Match
+from typing import Any
 
-from smithlib.core.errors import InputError
-from smithlib.masking.exact import is_distinctive
-from smithlib.masking.patterns import regex
-from smithlib.masking.spans import OPENING, PLACEHOLDER, decode, encode, placeholder
-from smithlib.masking.trees import gather, rebuild
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from re import Match
-    from typing import Any
+from ..core.errors import InputError
+from .exact import is_distinctive
+from .patterns import regex
+from .spans import OPENING, PLACEHOLDER, decode, encode, placeholder
+from .trees import gather, rebuild
 
 # One that the model cut short or garbled must not be written either.
 _ANY_PLACEHOLDER = PLACEHOLDER + rb"|\[masked:[\w:-]{1,48}"
@@ -22,7 +17,7 @@ _MOST_KNOWN = 256  # each one costs a pass over every suspect text
 
 
 class Vault:
-    """Belongs to one session in one process, and is never stored."""
+    """Issues tagged placeholders for one session, and turns them back into their secrets."""
 
     def __init__(self) -> None:
         self._pid = os.getpid()
@@ -34,7 +29,7 @@ class Vault:
         raise TypeError("a Vault holds secrets and cannot be pickled")
 
     def issue(self, secret: bytes, kind: str) -> bytes:
-        """The tagged placeholder of this secret: the same one each time."""
+        """Return the tagged placeholder of this secret, which is the same each time."""
         self._leave_parent()
         # setdefault is atomic, so threads that race agree without a lock.
         while secret not in self._placeholders:
@@ -50,13 +45,13 @@ class Vault:
             self.known = (*self.known[1 - _MOST_KNOWN :], text)
 
     def secrets_in(self, data: bytes) -> dict[bytes, bytes]:
-        """The placeholders in masked bytes that were issued here, each with its secret."""
+        """Map the placeholders in masked bytes that were issued here to their secrets."""
         self._leave_parent()
         found = regex(PLACEHOLDER).findall(data) if OPENING in data else ()
         return {tagged: secret for tagged in found if (secret := self._secrets.get(tagged))}
 
     def restore(self, value: Any, *, present: str = "") -> Any:
-        """Tool arguments with real values put back. A placeholder that was not issued here is refused.
+        """Put the real values back into a tool's arguments. A placeholder that was not issued here is refused.
 
         `present` is the unmasked content of the file that the tool will change. A placeholder that is
         literally there already is that file's own text, and passes as it is.

@@ -1,4 +1,4 @@
-"""The sieve that large inputs switch on finds what the plain scan finds."""
+"""The prefilter that large inputs switch on finds what the plain scan finds."""
 
 import json
 from concurrent.futures import ThreadPoolExecutor
@@ -12,20 +12,20 @@ TEXTS = [*map(mixture, range(200)), *(secret for _, secret in SHAPES), "", "noth
 INPUTS = [form.encode("utf-8", "surrogatepass") for text in TEXTS for form in (text, json.dumps(text))]
 
 
-def sieved(patterns):
-    cues = Cues(patterns, sieve_after=0)
+def prefiltered(patterns):
+    cues = Cues(patterns, prefilter_after=0)
     cues.find(b"")
     return cues
 
 
 def test_the_same_places_are_found_from_any_number_of_threads():
-    plain, fast = Cues(PATTERNS, sieve_after=1 << 60), sieved(PATTERNS)
+    plain, fast = Cues(PATTERNS, prefilter_after=1 << 60), prefiltered(PATTERNS)
     expected = [list(plain.places(data)) for data in INPUTS]
-    assert fast._sieve and sum(map(len, expected)) > len(INPUTS)
+    assert fast._prefilter and sum(map(len, expected)) > len(INPUTS)
     assert [list(fast.places(data)) for data in INPUTS] == expected
     with ThreadPoolExecutor(8) as pool:
         assert list(pool.map(lambda data: list(fast.places(data)), INPUTS)) == expected
 
 
-def test_a_cue_that_is_everywhere_does_without_the_sieve():
-    assert sieved([b"abc", b"(?:)"]).find(b"xyz", 1) == 1
+def test_a_cue_that_is_everywhere_does_without_the_prefilter():
+    assert prefiltered([b"abc", b"(?:)"]).find(b"xyz", 1) == 1

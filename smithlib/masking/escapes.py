@@ -1,16 +1,14 @@
 """Reads bytes without their terminal or JSON escapes, and maps what is found there back."""
 
-from __future__ import annotations
-
 from bisect import bisect_right
+from collections.abc import Callable
+from re import Match
+from typing import NamedTuple
 
-from smithlib.masking.patterns import regex
-from smithlib.masking.spans import Span, encode
+import orjson
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-    from re import Match
+from .patterns import regex
+from .spans import Span, encode
 
 ESC = b"\x1b"
 # Colours and erase-to-end-of-line, which highlighters put inside words. Cursor movement parts words.
@@ -20,8 +18,15 @@ _JSON_ESCAPE = rb'\\(?:["\\/bfnrt]|u(?i:d[89ab][0-9a-f]{2}(?-i:\\u)d[c-f][0-9a-f
 _CONTROLS = {b"b": b"\b", b"f": b"\f", b"n": b"\n", b"r": b"\r", b"t": b"\t"}
 
 
-class View:
-    """`data` is the original with each match of a pattern rewritten, which the caller may have done."""
+class _Escape(NamedTuple):
+    start: int
+    end: int
+    raw_start: int
+    raw_end: int
+
+
+class Unescaped:
+    """Holds in `data` the original with each escape rewritten. A caller that has that result may pass it."""
 
     def __init__(
         self,
@@ -36,35 +41,32 @@ class View:
         self.data = regex(pattern).sub(rewrite or b"", original) if data is None else data
 
     def back(self, spans: list[Span]) -> list[Span]:
-        """The same spans in the original. None begins or ends inside an escape."""
+        """Map spans of `data` to the original, widened so that none begins or ends inside an escape."""
         if not spans:
             return spans
-        # Each escape as its start and end here, then in the original.
-        escapes = [(0, 0, 0, 0)]
+        escapes = [_Escape(0, 0, 0, 0)]
         for match in regex(self._pattern).finditer(self._original):
-            start = match.start() - escapes[-1][3] + escapes[-1][1]
-            escapes.append((start, start + len(self._rewrite(match) if self._rewrite else b""), *match.span()))
-        starts = [escape[0] for escape in escapes]
+            start = match.start() - escapes[-1].raw_end + escapes[-1].end
+            escapes.append(_Escape(start, start + len(self._rewrite(match) if self._rewrite else b""), *match.span()))
+        starts = [escape.start for escape in escapes]
 
         def origin(at: int) -> tuple[int, int]:
             _, end, raw_start, raw_end = escapes[bisect_right(starts, at) - 1]
             return (raw_start, raw_end) if at < end else (raw_end + at - end, raw_end + at - end + 1)
 
-        return [(origin(start)[0], origin(end - 1)[1], kind) for start, end, kind in spans]
+        return [Span(origin(start)[0], origin(end - 1)[1], kind) for start, end, kind in spans]
 
 
-def without_colour(data: bytes) -> View:
-    return View(data, COLOUR)
+def without_colour(data: bytes) -> Unescaped:
+    return Unescaped(data, COLOUR)
 
 
-def unescaped(data: bytes) -> View:
-    return View(data, _JSON_ESCAPE, _unescape, _decoded_quickly(data) if b"\\" in data else data)
+def unescaped(data: bytes) -> Unescaped:
+    return Unescaped(data, _JSON_ESCAPE, _unescape, _decoded_quickly(data) if b"\\" in data else data)
 
 
 def _decoded_quickly(data: bytes) -> bytes | None:
-    """By the C decoder, if these are the insides of a well-formed JSON string."""
-    import orjson
-
+    """Use the C decoder, which works only on the inside of a well-formed JSON string."""
     try:
         return encode(orjson.loads(b'"%b"' % data))
     except ValueError:

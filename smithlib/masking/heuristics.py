@@ -1,11 +1,9 @@
 """Judges whether a name is one for a secret, and whether the value given to it is real."""
 
-from __future__ import annotations
-
 from functools import lru_cache
 
-from smithlib.masking.patterns import regex
-from smithlib.masking.spans import OPENING
+from .patterns import regex
+from .spans import OPENING
 
 _PASSWORDS = (b"password", b"passwd", b"passphrase", b"pwd", b"pass", b"_pw")
 _OTHERS = tuple(b"secret token key credentials credential authorization auth _pat _salt".split())
