@@ -1,19 +1,14 @@
-"""The transcript records that the Claude Agent SDK mirrors, as entries, and back."""
+"""The transcript records that the Claude Agent SDK mirrors, each as one entry, and back without loss.
 
-from __future__ import annotations
+What a record means is for formats/claude.py to say. This module only notes where in the record each block came from.
+"""
 
 from typing import Any
 
 from ..core.errors import InputError
-from ..core.model import Draft, Entry, Text, Thinking, ToolCall, ToolResult
+from ..core.model import USAGE_COUNTS, Draft, Entry, Text, Thinking, ToolCall, ToolResult
+from ..formats import claude
 from .inlay import Parts, Path, Split, has_strings, join, lost_signatures, parts
-
-_USAGE = {
-    "input": "input_tokens",
-    "output": "output_tokens",
-    "cache_read": "cache_read_input_tokens",
-    "cache_write": "cache_creation_input_tokens",
-}
 
 
 def message_of(record: dict[str, Any]) -> dict[str, Any]:
@@ -25,20 +20,17 @@ def to_draft(record: Any) -> Draft:
     if not isinstance(record, dict):
         raise InputError(f"a transcript entry must be a dict, not {type(record).__name__}")
     split, message = Split(record), message_of(record)
-    if not message:
+    if message:
+        _add_parts(split, split.add_content(message.get("content"), ("message", "content")))
+    else:
         field = next((name for name in ("content", "summary", "customTitle") if has_strings(record, name)), None)
         split.add(Text(record[field] if field else str(record.get("type"))), **({"text": (field,)} if field else {}))
         if isinstance(attached := record.get("attachment"), dict):
             split.add_texts(attached, ("attachment",), "content", "prompt")
-        return Draft("event", split.blocks, split.meta())
-    _add_parts(split, split.add_content(message.get("content"), ("message", "content")))
-    if record["type"] == "assistant":
-        return Draft("assistant", split.blocks, split.meta(**_reply_meta(message)))
-    if any(isinstance(block, ToolResult) for block in split.blocks):
-        return Draft("tool", split.blocks, split.meta())
-    if record.get("isMeta"):
-        return Draft("system", split.blocks, split.meta(injected=True))
-    return Draft("compaction" if record.get("isCompactSummary") else "user", split.blocks, split.meta())
+    kind, meta = claude.classify(record) if message else ("event", {})
+    if kind == "assistant":
+        meta["usage"] = dict.fromkeys(USAGE_COUNTS, 0) | meta.get("usage", {})
+    return Draft(kind, split.blocks, split.meta(**meta))
 
 
 def to_record(entry: Entry) -> dict[str, Any] | None:
@@ -48,14 +40,6 @@ def to_record(entry: Entry) -> dict[str, Any] | None:
         kept = [part for index, part in enumerate(message["content"]) if index not in lost]
         message["content"] = kept or [{"type": "text", "text": "[masked]"}]
     return record
-
-
-def _reply_meta(message: dict[str, Any]) -> dict[str, Any]:
-    meta: dict[str, Any] = {"model": message["model"]} if has_strings(message, "model") else {}
-    if isinstance(usage := message.get("usage"), dict):
-        counts = {name: usage.get(theirs) for name, theirs in _USAGE.items()}
-        meta["usage"] = {name: n if type(n) is int and 0 < n < 1 << 40 else 0 for name, n in counts.items()}
-    return meta
 
 
 def _add_parts(split: Split, found: Parts) -> None:

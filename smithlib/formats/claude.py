@@ -1,22 +1,15 @@
 """Claude Code's transcripts: a tree of records, of which most are bookkeeping."""
 
-from __future__ import annotations
-
-import os
 import re
 import zlib
+from collections.abc import Iterable
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ..core.model import Block, Text, Thinking, ToolCall
-from . import steps
-from .records import read_object
-from .steps import ROOT, Add, Alias, Format, Identity, Step, label
-
-if TYPE_CHECKING:
-    from collections.abc import Iterable
-
-    from .records import Record
+from . import content
+from .records import Record, parse_object
+from .steps import MALFORMED, ROOT, Add, Alias, Files, Format, Identity, Step, label, stem, time_of
 
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _BOOKKEEPING = frozenset(
@@ -45,18 +38,18 @@ class Claude(Format):
         )
 
     @staticmethod
-    def identify(records: Iterable[Record], path: str) -> Identity | None:
+    def identify(records: Iterable[Record], files: Files) -> Identity | None:
         first = next((record for record in records if "uuid" in record or "message" in record), None)
         if first is None:
             return None
-        stem = steps.stem(path)
-        session, created, cwd = label(first.get("sessionId")) or stem, steps.time_of(first) or 0, first.get("cwd")
-        if first.get("isSidechain") and (first.get("agentId") or stem.startswith("agent-")):
-            agent = label(first.get("agentId")) or stem.removeprefix("agent-")
-            about = read_object(os.path.join(os.path.dirname(path), stem + ".meta.json"))
+        name = stem(files.path)
+        session, created, cwd = label(first.get("sessionId")) or name, time_of(first) or 0, first.get("cwd")
+        if first.get("isSidechain") and (first.get("agentId") or name.startswith("agent-")):
+            agent = label(first.get("agentId")) or name.removeprefix("agent-")
+            about = parse_object(files.read(name + ".meta.json"))
             return Identity(f"{session}/{agent}", session, created, label(cwd), session, title=about.get("description"))
-        if _UUID.fullmatch(stem):
-            session = stem.lower()
+        if _UUID.fullmatch(name):
+            session = name.lower()
         elif first.get("type") != "assistant":  # a renamed file; the first prompt may bear an earlier session's id
             replies = (record for record in records if record.get("type") == "assistant")
             session = label(next(replies, first).get("sessionId")) or session
@@ -100,17 +93,17 @@ class Claude(Format):
         if sort == "system":
             subtype, text = record.get("subtype"), record.get("content")
             if subtype == "local_command":
-                return steps.prompt(key, *_split_prompt([Text(text or "")]))
+                return content.prompt(key, *_split_prompt([Text(text or "")]))
             is_hook_progress = not subtype and record.get("toolUseID") and record.get("level") == "info"
             if subtype in _QUIET_NOTICES or is_hook_progress:
                 return []
-            return [steps.event(key, subtype or sort, text or (record.get("error") or {}).get("formatted", ""))]
+            return [content.event(key, subtype or sort, text or (record.get("error") or {}).get("formatted", ""))]
         if sort == "attachment":
             queued = record["attachment"].get("type") == "queued_command"  # typed while the agent was at work
-            return steps.prompt(key, *_split_prompt(_blocks(record["attachment"]["prompt"]))) if queued else []
+            return content.prompt(key, *_split_prompt(_blocks(record["attachment"]["prompt"]))) if queued else []
         if sort == "pr-link":
-            return [steps.event(f"pr {record['prUrl']}", sort, record["prUrl"])]
-        return [steps.unknown(key, sort, record)]
+            return [content.event(f"pr {record['prUrl']}", sort, record["prUrl"])]
+        return [content.unknown(key, sort, record)]
 
     def _reply(self, record: Record, key: str) -> Add:
         """Each record of a reply repeats the usage so far, so an entry carries only the increase."""
@@ -118,7 +111,7 @@ class Claude(Format):
         blocks = _blocks(message["content"])
         replies, id = self.state.setdefault("replies", {}), label(message.get("id") or key)
         before = replies.get(id, (0, 0, 0, 0))
-        now = list(map(max, before, steps.counts(message.get("usage") or {}, *_USAGE)))
+        now = list(map(max, before, content.counts(message.get("usage") or {}, *_USAGE)))
         _keep(replies, id, now)
         for block in blocks:
             if isinstance(block, ToolCall) and block.name == "Task" and isinstance(block.arguments, dict):
@@ -126,27 +119,38 @@ class Claude(Format):
                 _keep(self.state.setdefault("tasks", {}), task, label(key))
         inherited = record.get("sessionId", self.identity.source_id) != self.identity.source_id
         added = [after - earlier for after, earlier in zip(now, before, strict=True)]
-        return Add(key, "assistant", blocks, steps.reply_meta(message.get("model"), added, inherited))
+        return Add(key, "assistant", blocks, content.reply_meta(message.get("model"), added, inherited))
 
     def _user(self, record: Record, key: str) -> list[Add]:
-        content = record["message"]["content"]
+        parts = record["message"]["content"]
         results: list[Block] = []
-        if isinstance(content, list):
-            for part in content:
+        if isinstance(parts, list):
+            for part in parts:
                 if part.get("type") == "tool_result":
                     answer = _blocks(part.get("content") or "")
-                    results += steps.tool_result(part["tool_use_id"], answer, part.get("is_error"))
-            content = [part for part in content if part.get("type") != "tool_result"]
-        if results and not content:
+                    results += content.tool_result(part["tool_use_id"], answer, part.get("is_error"))
+            parts = [part for part in parts if part.get("type") != "tool_result"]
+        if results and not parts:
             return [Add(key, "tool", results)]
-        made, blocks = [Add(key + "/results", "tool", results)] if results else [], _blocks(content)
+        made, blocks = [Add(key + "/results", "tool", results)] if results else [], _blocks(parts)
         if record.get("isCompactSummary"):
             return [*made, Add(key, "compaction", blocks)]
         if record.get("isMeta") or (record.get("isSidechain") and not self.identity.parent):
-            return [*made, steps.injected(key, blocks)]
+            return [*made, content.injected(key, blocks)]
         if record.get("isSidechain"):
             return [*made, self.task(key, blocks)]
-        return made + steps.prompt(key, *_split_prompt(blocks))
+        return made + content.prompt(key, *_split_prompt(blocks))
+
+
+def classify(record: Record) -> tuple[str, dict[str, Any]]:
+    """The kind and meta of a record that has to stay one entry, as it does in the Claude Agent SDK's store."""
+    format = Claude(Identity("", record.get("sessionId", ""), 0), {}, Files())
+    try:
+        made = [step for step in format.steps(record) if isinstance(step, Add)]
+    except MALFORMED:
+        made = []
+    main = next((step for step in made if step.kind == "tool"), made[-1]) if made else Add("", "event", [])
+    return main.kind, main.meta
 
 
 def _keep(recent: dict[Any, Any], key: object, value: object) -> None:
@@ -169,8 +173,8 @@ def _block(part: Record) -> Block:
     if sort in ("thinking", "redacted_thinking"):
         return Thinking(part.get("thinking", ""))  # the signature serves only Claude Code, and is in the source
     if sort == "image" and "data" in part["source"]:
-        return steps.image(part["source"].get("media_type"), part["source"]["data"])
-    return steps.unknown_block(part)
+        return content.image(part["source"].get("media_type"), part["source"]["data"])
+    return content.unknown_block(part)
 
 
 def _inside(tag: str, text: str) -> str:
@@ -206,4 +210,4 @@ def _without_spans(text: str) -> tuple[list[str], str]:
     return spans, "".join([*rest, text[done:]]).strip() if spans else text
 
 
-_blocks = partial(steps.blocks_of, block=_block)
+_blocks = partial(content.blocks_of, block=_block)

@@ -1,20 +1,15 @@
 """Codex's rollouts: one line of conversation, with most of it mirrored in interface events."""
 
-from __future__ import annotations
-
 import json
 import re
+from collections.abc import Iterable
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ..core.model import Block, Text, Thinking, ToolCall
-from . import steps
-from .steps import Add, Format, Identity, Rewind, Step, Usage, label
-
-if TYPE_CHECKING:
-    from collections.abc import Iterable
-
-    from .records import Record
+from . import content
+from .records import Record
+from .steps import Add, Files, Format, Identity, Rewind, Step, Usage, label, stem, time_of
 
 _MIRRORS = re.compile(
     r"user_message|agent_(?:message|reasoning).*|item_.*|(?:task|turn)_(?:started|complete|aborted)|context_compacted"
@@ -44,17 +39,17 @@ class Codex(Format):
         return "type" not in record and {"id", "timestamp", "instructions"} <= record.keys()
 
     @staticmethod
-    def identify(records: Iterable[Record], path: str) -> Identity | None:
+    def identify(records: Iterable[Record], files: Files) -> Identity | None:
         first = next(iter(records))
         meta = first.get("payload", first) if first.get("type", "session_meta") == "session_meta" else {}
-        id = label(meta.get("id")) or steps.stem(path)[-36:]
+        id = label(meta.get("id")) or stem(files.path)[-36:]
         source = meta.get("source")
         subagent = source.get("subagent") if isinstance(source, dict) else None
         spawn = subagent.get("thread_spawn", meta) if isinstance(subagent, dict) else meta
         return Identity(
             id,
             id,
-            steps.time_of(first) or 0,
+            time_of(first) or 0,
             cwd=label(meta.get("cwd")),
             parent=label(spawn.get("parent_thread_id")),
             origin=label(meta.get("forked_from_id")),
@@ -76,7 +71,7 @@ class Codex(Format):
             return ()
         key = self.timed_key(record, str(sort))
         if sort != "compacted":
-            return [steps.unknown(key, sort, payload)]
+            return [content.unknown(key, sort, payload)]
         if summary := payload.get("message"):
             return [Add(key, "compaction", [Text(summary)])]
         notice = Text("Codex compacted the conversation here. Its summary is encrypted, so the last turn is kept.")
@@ -86,31 +81,31 @@ class Codex(Format):
         """`copied` is the time of the latest record, for as long as the records are the parent's."""
         own = self.identity.source_id
         if record["type"] == "session_meta" and payload.get("id", own) != own:
-            self.state["copied"] = steps.time_of(record) or 0
+            self.state["copied"] = time_of(record) or 0
         elif "copied" in self.state:
-            time, turn = steps.time_of(record) or 0, str(payload.get("turn_id"))
+            time, turn = time_of(record) or 0, str(payload.get("turn_id"))
             is_own_turn = turn[14:15] == own[14:15] == "7" and turn > own  # version 7 UUIDs sort by time
             if time - self.state.pop("copied") < _COPYING_PAUSE_MS and not is_own_turn:
                 self.state["copied"] = time
 
     def _meta(self, amounts: Iterable[int] = ()) -> dict[str, Any]:
-        return steps.reply_meta(self.state.get("model"), amounts, "copied" in self.state)
+        return content.reply_meta(self.state.get("model"), amounts, "copied" in self.state)
 
     def _event(self, record: Record, payload: Record) -> list[Step]:
         sort = payload["type"]
         if sort == "token_count":
             if not (info := payload.get("info")):
                 return []
-            sent, output, cached = steps.counts(info["last_token_usage"], *_USAGE)
+            sent, output, cached = content.counts(info["last_token_usage"], *_USAGE)
             meta = self._meta((sent - cached, output, cached))
-            # The running total tells a repeated event from a new request.
-            return [Usage(f"usage {steps.counts(info['total_token_usage'], *_USAGE)}", meta)] if "usage" in meta else []
+            total = content.counts(info["total_token_usage"], *_USAGE)  # tells a repeated event from a new request
+            return [Usage(f"usage {total}", meta)] if "usage" in meta else []
         if sort == "thread_name_updated":
             if "copied" not in self.state:
                 self.title = label(payload.get("thread_name"))
             return []
         if sort == "thread_rolled_back":
-            prompts, turns = self.state.get("prompts", []), steps.counts(payload, "num_turns")[0]
+            prompts, turns = self.state.get("prompts", []), content.counts(payload, "num_turns")[0]
             kept = max(len(prompts) - turns, 0)
             self.state["prompts"] = prompts[:kept]
             return [Rewind(key) for key in prompts[kept : kept + 1]]
@@ -118,12 +113,12 @@ class Codex(Format):
             return []
         key = self.timed_key(record, sort)
         message = payload.get("message")
-        return [steps.event(key, sort, message) if isinstance(message, str) else steps.unknown(key, sort, payload)]
+        return [content.event(key, sort, message) if isinstance(message, str) else content.unknown(key, sort, payload)]
 
     def _item(self, record: Record, item: Record) -> list[Add]:
         sort, call = item["type"], item.get("call_id")
         if sort in _OUTPUTS and call:
-            return [Add(self.timed_key(record, f"result {call}"), "tool", steps.tool_result(call, *_output(item)))]
+            return [Add(self.timed_key(record, f"result {call}"), "tool", content.tool_result(call, *_output(item)))]
         if sort in _CALLS and call:
             block = ToolCall(call, item.get("name") or sort.removesuffix("_call"), _arguments(item))
             return [Add(self.timed_key(record, f"call {call}"), "assistant", [block], self._meta())]
@@ -135,11 +130,11 @@ class Codex(Format):
             text = "\n\n".join([part["text"] for part in parts])
             return [Add(key, "assistant", [Thinking(text)], self._meta())] if text else []
         if sort != "message":
-            return [steps.unknown(key, sort, item.get("action") or item)]
+            return [content.unknown(key, sort, item.get("action") or item)]
         blocks = _blocks(item["content"])
         if item["role"] == "assistant":
             return [Add(key, "assistant", blocks, self._meta())]
-        return self._user(key, blocks) if item["role"] == "user" else [steps.injected(key, blocks)]
+        return self._user(key, blocks) if item["role"] == "user" else [content.injected(key, blocks)]
 
     def _user(self, key: str, blocks: list[Block]) -> list[Add]:
         added: list[Block] = []
@@ -156,7 +151,7 @@ class Codex(Format):
         if typed and self.identity.unattended and "copied" not in self.state:
             made = [self.task(key, [*typed, *added])]
         else:
-            made = steps.prompt(key, added, typed)
+            made = content.prompt(key, added, typed)
         if typed:
             self.state["prompts"] = [*self.state.get("prompts", ()), made[0].key][-_PROMPTS_KEPT:]
         return made
@@ -166,7 +161,7 @@ def _block(part: Record) -> Block:
     if "text" in part:
         return Text(part["text"])
     head, marker, data = str(part.get("image_url")).partition(";base64,")
-    return steps.image(head.removeprefix("data:"), data) if marker else steps.unknown_block(part)
+    return content.image(head.removeprefix("data:"), data) if marker else content.unknown_block(part)
 
 
 def _decoded(text: str) -> Any:
@@ -189,10 +184,10 @@ def _output(item: Record) -> tuple[list[Block], bool]:
     if isinstance(output, list) and "output" in item:
         return _blocks(output), False
     if not isinstance(output, str):
-        return [Text(steps.as_json(output))], False
+        return [Text(content.as_json(output))], False
     if output.startswith('{"output":') and (wrapper := _decoded(output)) and "metadata" in wrapper:
         return [Text(str(wrapper["output"]))], bool((wrapper["metadata"] or {}).get("exit_code"))
     return [Text(output)], bool(_FAILURE.search(output.partition("\nOutput:\n")[0]))
 
 
-_blocks = partial(steps.blocks_of, block=_block)
+_blocks = partial(content.blocks_of, block=_block)

@@ -1,17 +1,10 @@
 """What `smith-cat --json` prints. It says all there is to an entry, so no source is kept beside it."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+from collections.abc import Iterable
 
 from ..core.entryjson import block_from_json
-from . import steps
-from .steps import ROOT, Add, Format, Identity, Step
-
-if TYPE_CHECKING:
-    from collections.abc import Iterable
-
-    from .records import Record
+from .records import Record
+from .steps import ROOT, Add, Files, Format, Identity, Step, label, time_of
 
 
 class Exported(Format):
@@ -22,10 +15,10 @@ class Exported(Format):
         return isinstance(record.get("session"), str) and {"entry", "kind", "blocks"} <= record.keys()
 
     @staticmethod
-    def identify(records: Iterable[Record], path: str) -> Identity:
+    def identify(records: Iterable[Record], files: Files) -> Identity:
         first = next(iter(records))
-        name = steps.label(first["session"]) or "-"
-        return Identity(name, name, steps.time_of(first) or 0)
+        name = label(first["session"]) or "-"
+        return Identity(name, name, time_of(first) or 0)
 
     def steps(self, record: Record) -> Iterable[Step]:
         meta, parent = {**(record.get("meta") or {})}, record.get("parent")

@@ -1,22 +1,16 @@
 """Gemini CLI's chats: one JSON document, or lines that add, replace and rewind messages."""
 
-from __future__ import annotations
-
 import glob
 import os
 import re
+from collections.abc import Iterable
 from hashlib import sha256
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ..core.model import Block, Text, Thinking, ToolCall
-from . import steps
-from .records import read_beside, read_object
-from .steps import ROOT, Add, Format, Identity, Rewind, Step, Usage, label
-
-if TYPE_CHECKING:
-    from collections.abc import Iterable
-
-    from .records import Record
+from . import content
+from .records import Record, parse_object
+from .steps import ROOT, Add, Alias, Files, Format, Identity, Nested, Rewind, Step, Usage, label, time_of
 
 _GENERATED = (
     "<session_context>",
@@ -38,15 +32,13 @@ class Gemini(Format):
         return isinstance(record.get("sessionId"), str) and ("projectHash" in record or "startTime" in record)
 
     @staticmethod
-    def identify(records: Iterable[Record], path: str) -> Identity | None:
+    def identify(records: Iterable[Record], files: Files) -> Identity | None:
         """Two files can share an id, so a session is named by its start as well."""
         header = next(iter(records))
-        id, start = header["sessionId"][:200], steps.time_of(header) or 0
-        chats, parent = os.path.dirname(os.path.abspath(path)), None
-        if (is_subagent := header.get("kind") == "subagent") and os.path.basename(chats) != "chats":
-            chats, parent = os.path.split(chats)
-            parent = _parent_name(chats, parent, start)
-        cwd = _project_root(os.path.dirname(chats), header.get("projectHash"))
+        id, start = header["sessionId"][:200], time_of(header) or 0
+        folder, is_subagent = os.path.basename(os.path.dirname(files.path)), header.get("kind") == "subagent"
+        parent = _parent_name(files, folder, start) if is_subagent and folder != "chats" else None
+        cwd = _project_root(files, "../.." if parent else "..", header.get("projectHash"))
         return Identity(f"{id} {start}", id, start, cwd, parent, unattended=is_subagent)
 
     def steps(self, record: Record) -> Iterable[Step]:
@@ -55,55 +47,55 @@ class Gemini(Format):
         if "id" in record:
             return self._message(record)
         if "$set" not in record and "sessionId" not in record:
-            return [steps.unknown(self.timed_key(record, "unknown"), next(iter(record), None), record)]
+            return [content.unknown(self.timed_key(record, "unknown"), next(iter(record), None), record)]
         header = record.get("$set", record)
         self.title = label(header.get("summary")) or self.title
         if not isinstance(header.get("messages"), list):
             return ()
-        return [Rewind(ROOT), *map(steps.Nested, header["messages"])]
+        return [Rewind(ROOT), *map(Nested, header["messages"])]
 
     def _message(self, message: Record) -> list[Step]:
         key, sort, blocks = str(message["id"]), message["type"], _blocks(message.get("content"))
-        made: list[Step] = [steps.Alias(f"{key}/start")]
+        made: list[Step] = [Alias(f"{key}/start")]
         if sort == "gemini":
             return [*made, *self._reply(message, key, blocks)]
         text = "".join([block.text for block in blocks if isinstance(block, Text)])
         if sort != "user":
-            return [*made, steps.event(key, sort, text)]
+            return [*made, content.event(key, sort, text)]
         if not blocks:
             return made
         if text.startswith(_OLD_SUBAGENT):
             self.state["unattended"] = True
         if text.lstrip().startswith(_GENERATED):
-            return [*made, steps.injected(key, blocks)]
+            return [*made, content.injected(key, blocks)]
         if self.identity.unattended or self.state.get("unattended"):
             return [*made, self.task(key, blocks)]
         typed, marker, files = text.partition(_REFERENCED)
         if not marker:
             return [*made, Add(key, "user", blocks)]
         images = [block for block in blocks if not isinstance(block, Text)]
-        return [*made, *steps.prompt(key, [Text(marker + files)], [Text(typed.strip()), *images])]
+        return [*made, *content.prompt(key, [Text(marker + files)], [Text(typed.strip()), *images])]
 
     def _reply(self, message: Record, key: str, blocks: list[Block]) -> list[Step]:
         """Calls and counts join a message after it was first written, so each is a step of its own."""
         model = message.get("model")
         thoughts = [*map(_thought, message.get("thoughts") or ())]
         made: list[Step] = (
-            [Add(key, "assistant", [*thoughts, *blocks], steps.reply_meta(model))] if thoughts or blocks else []
+            [Add(key, "assistant", [*thoughts, *blocks], content.reply_meta(model))] if thoughts or blocks else []
         )
         for index, call in enumerate(message.get("toolCalls") or ()):
             id = call.get("id") or f"{key}-{index}"
             block = ToolCall(id, call["name"], call.get("args", {}))
-            made.append(Add(f"{key}/call {index}", "assistant", [block], steps.reply_meta(model)))
+            made.append(Add(f"{key}/call {index}", "assistant", [block], content.reply_meta(model)))
             if call.get("result") is not None:
                 failed = call.get("status") in ("error", "cancelled")
                 made.append(
-                    Add(f"{key}/result {index}", "tool", steps.tool_result(id, _result(call["result"]), failed))
+                    Add(f"{key}/result {index}", "tool", content.tool_result(id, _result(call["result"]), failed))
                 )
-        sent, output, cached, thought, tool = steps.counts(
+        sent, output, cached, thought, tool = content.counts(
             message.get("tokens") or {}, "input", "output", "cached", "thoughts", "tool"
         )
-        meta = steps.reply_meta(model, (sent + tool - cached, output + thought, cached))
+        meta = content.reply_meta(model, (sent + tool - cached, output + thought, cached))
         return [*made, Usage(f"{key}/usage", meta)] if "usage" in meta else made
 
 
@@ -111,47 +103,48 @@ def _thought(thought: Record) -> Thinking:
     return Thinking(f"{thought.get('subject') or ''}\n{thought.get('description') or ''}".strip())
 
 
-def _parts(content: Any) -> list[Record]:
-    parts = content if isinstance(content, list) else [content] if content else []
+def _parts(value: Any) -> list[Record]:
+    parts = value if isinstance(value, list) else [value] if value else []
     return [{"text": part} if isinstance(part, str) else part for part in parts]
 
 
-def _blocks(content: Any) -> list[Block]:
+def _blocks(value: Any) -> list[Block]:
     """Calls and responses among the parts only mirror `toolCalls`."""
-    return [_block(part) for part in _parts(content) if not part.keys() & {"functionCall", "functionResponse"}]
+    return [_block(part) for part in _parts(value) if not part.keys() & {"functionCall", "functionResponse"}]
 
 
 def _block(part: Record) -> Block:
     if "text" in part:
         return Thinking(part["text"]) if part.get("thought") else Text(part["text"])
     if str((inline := part.get("inlineData", {})).get("mimeType")).startswith("image/"):
-        return steps.image(inline["mimeType"], inline["data"])
-    return steps.unknown_block(part)
+        return content.image(inline["mimeType"], inline["data"])
+    return content.unknown_block(part)
 
 
-def _result(content: Any) -> list[Block]:
+def _result(value: Any) -> list[Block]:
     blocks: list[Block] = []
-    for answer in (part["functionResponse"] for part in _parts(content) if "functionResponse" in part):
+    for answer in (part["functionResponse"] for part in _parts(value) if "functionResponse" in part):
         response = answer.get("response") or {}
         text = response.get("output", response.get("error", response))
-        blocks += [Text(text if isinstance(text, str) else steps.as_json(text))]
+        blocks += [Text(text if isinstance(text, str) else content.as_json(text))]
         blocks += _blocks(answer.get("parts"))
-    return blocks + _blocks(content)
+    return blocks + _blocks(value)
 
 
-def _parent_name(chats: str, id: str, start: int) -> str:
+def _parent_name(files: Files, id: str, start: int) -> str:
     """Of the files with the parent's id, the last that began before the subagent."""
-    paths = glob.glob(os.path.join(glob.escape(chats), f"session-*-{glob.escape(id[:8])}.json*"))
-    found = [match[1].decode() for path in paths if (match := _START.search(read_beside(path)))]
-    starts = [steps.time_of({"startTime": text}) or 0 for text in found]
+    names = files.glob(f"../session-*-{glob.escape(id[:8])}.json*")
+    found = [match[1].decode() for name in names if (match := _START.search(files.read(name)))]
+    starts = [time_of({"startTime": text}) or 0 for text in found]
     return f"{id} {max([time for time in starts if time <= start], default=None)}"
 
 
-def _project_root(project: str, digest: object) -> str | None:
-    if root := os.fsdecode(read_beside(os.path.join(project, ".project_root"))).strip():
+def _project_root(files: Files, project: str, digest: object) -> str | None:
+    if root := os.fsdecode(files.read(f"{project}/.project_root")).strip("\ufeff \r\n"):
         return label(root)
-    listed = read_object(os.path.join(project, "..", "..", "projects.json")).get("projects")
+    listed = parse_object(files.read(f"{project}/../../projects.json")).get("projects")
+    folder = os.path.basename(os.path.normpath(os.path.join(files.path, "..", project)))
     for root, name in listed.items() if isinstance(listed, dict) else ():
-        if name == os.path.basename(project) or sha256(root.encode("utf-8", "replace")).hexdigest() == digest:
+        if name == folder or sha256(root.encode("utf-8", "replace")).hexdigest() == digest:
             return label(root)
     return None

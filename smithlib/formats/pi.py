@@ -1,18 +1,12 @@
 """pi's sessions: a list in version 1, a tree from version 2. pi rewrites the one as the other, with new ids."""
 
-from __future__ import annotations
-
+from collections.abc import Iterable
 from functools import partial
-from typing import TYPE_CHECKING
 
 from ..core.model import Block, Text, Thinking, ToolCall
-from . import steps
-from .steps import ROOT, Add, Alias, Format, Identity, Step, label
-
-if TYPE_CHECKING:
-    from collections.abc import Iterable
-
-    from .records import Record
+from . import content
+from .records import Record
+from .steps import ROOT, Add, Alias, Files, Format, Identity, Step, label, stem, time_of
 
 _USAGE = ("input", "output", "cacheRead", "cacheWrite")
 
@@ -27,11 +21,11 @@ class Pi(Format):
         return record.get("type") == "session" and isinstance(record.get("id"), str)
 
     @staticmethod
-    def identify(records: Iterable[Record], path: str) -> Identity | None:
+    def identify(records: Iterable[Record], files: Files) -> Identity | None:
         first = next(iter(records))
-        id = (first["type"] == "session" and label(first["id"])) or _id_in(path)
+        id = (first["type"] == "session" and label(first["id"])) or _id_in(files.path)
         origin = label(first.get("parentSession") or first.get("branchedFrom"))
-        return Identity(id, id, steps.time_of(first) or 0, label(first.get("cwd")), origin=origin and _id_in(origin))
+        return Identity(id, id, time_of(first) or 0, label(first.get("cwd")), origin=origin and _id_in(origin))
 
     def steps(self, record: Record) -> Iterable[Step]:
         index = self.state["index"] = self.state.get("index", -1) + 1
@@ -54,16 +48,16 @@ class Pi(Format):
             command = Add(key + "/command", "user", [Text("!" + message["command"])])
             return [command, Add(key, "output", [Text(message.get("output") or "")])]
         if role not in ("user", "assistant", "toolResult", "custom", "hookMessage"):
-            return [steps.unknown(key, role, message)]
+            return [content.unknown(key, role, message)]
         blocks = _blocks(message["content"])
         if role == "toolResult":
-            return [Add(key, "tool", steps.tool_result(message["toolCallId"], blocks, message.get("isError")))]
+            return [Add(key, "tool", content.tool_result(message["toolCallId"], blocks, message.get("isError")))]
         if role != "assistant":
-            return [Add(key, "user", blocks) if role == "user" else steps.injected(key, blocks)]
+            return [Add(key, "user", blocks) if role == "user" else content.injected(key, blocks)]
         # What a split session copied from its parent keeps its times, which precede the header's.
-        inherited = bool(self.identity.origin) and (steps.time_of(record) or 0) < self.identity.created
-        meta = steps.reply_meta(message.get("model"), steps.counts(message.get("usage") or {}, *_USAGE), inherited)
-        failure = [steps.event(key + "/error", "error", text)] if (text := message.get("errorMessage")) else []
+        inherited = bool(self.identity.origin) and (time_of(record) or 0) < self.identity.created
+        meta = content.reply_meta(message.get("model"), content.counts(message.get("usage") or {}, *_USAGE), inherited)
+        failure = [content.event(key + "/error", "error", text)] if (text := message.get("errorMessage")) else []
         return [Add(key, "assistant", blocks, meta), *failure] if blocks or "usage" in meta else failure
 
     def _other(self, record: Record, key: str) -> list[Add]:
@@ -73,19 +67,19 @@ class Pi(Format):
             kept = f"id {id}" if id else f"index {record.get('firstKeptEntryIndex')}"
             return [Add(key, "compaction", [Text(record["summary"])], first_kept=kept)]
         if sort in ("branch_summary", "custom_message"):
-            return [steps.injected(key, _blocks(record.get("summary") or record.get("content") or ""))]
+            return [content.injected(key, _blocks(record.get("summary") or record.get("content") or ""))]
         if sort == "model_change":
-            return [steps.event(key, sort, f"model: {record.get('provider')}/{record.get('modelId')}")]
+            return [content.event(key, sort, f"model: {record.get('provider')}/{record.get('modelId')}")]
         if sort == "session_info":
             self.title = label(record.get("name"))
         if sort in ("session_info", "thinking_level_change"):
             return []
-        return [steps.unknown(key, sort, {name: record[name] for name in record if name not in ("id", "parentId")})]
+        return [content.unknown(key, sort, {name: record[name] for name in record if name not in ("id", "parentId")})]
 
 
 def _id_in(path: str) -> str:
     """Files are named TIME_ID."""
-    return steps.stem(path.replace("\\", "/")).split("_", 1)[-1]
+    return stem(path.replace("\\", "/")).split("_", 1)[-1]
 
 
 def _block(part: Record) -> Block:
@@ -96,7 +90,7 @@ def _block(part: Record) -> Block:
         return ToolCall(part["id"], part["name"], part.get("arguments", {}))
     if sort == "thinking":
         return Thinking(part["thinking"])
-    return steps.image(part.get("mimeType"), part["data"]) if sort == "image" else steps.unknown_block(part)
+    return content.image(part.get("mimeType"), part["data"]) if sort == "image" else content.unknown_block(part)
 
 
-_blocks = partial(steps.blocks_of, block=_block)
+_blocks = partial(content.blocks_of, block=_block)

@@ -1,27 +1,20 @@
-"""JSON Lines as tools really write them, read in bounded chunks of whole lines."""
+"""JSON Lines as tools really write them: with torn lines, several objects on a line, or one indented document."""
 
-from __future__ import annotations
+from collections.abc import Iterator
+from json import JSONDecoder
+from typing import Any
 
 import orjson
 import stringzilla
 
-from ..core.errors import InputError
+Record = dict[str, Any]
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Generator, Iterator
-    from typing import IO, Any
-
-    Record = dict[str, Any]
-
-CHUNK_BYTES = 2 << 20
-LONGEST_RECORD = 1 << 30
 _GLUE_TRIES = 64
 _BOM = b"\xef\xbb\xbf"
 _FILLER = " \t\r\n\0\ufeff"  # a power cut leaves NULs, and `cat` a BOM in the middle
 
 
-def _is_document(start: bytes) -> bool:
+def is_document(start: bytes) -> bool:
     """Whether this opens one object that is indented over many lines."""
     return start[:256].removeprefix(_BOM).lstrip().partition(b"\n")[0].rstrip() == b"{"
 
@@ -30,31 +23,14 @@ def line_ends(data: bytes) -> int:
     return int(stringzilla.count(data, b"\n"))
 
 
-def chunks(file: IO[bytes], line: int, size: int, growing: bool) -> Generator[tuple[int, bytes], None, bool]:
-    """Each chunk with the number of its first line. If `growing`, an unfinished last line is left out: returns True."""
-    while data := file.read(size):
-        document = line == 1 and _is_document(data)
-        rest = file.read(LONGEST_RECORD) if document else b"" if data[-1] == 10 else file.readline(LONGEST_RECORD)
-        if len(rest) == LONGEST_RECORD:
-            raise InputError(f"a record is longer than the limit of {LONGEST_RECORD >> 20} MiB")
-        data += rest
-        is_last, size_read = document or data[-1] != 10, len(data)
-        if is_last and growing and not document:
-            start = data.rfind(b"\n") + 1
-            is_foreign = line == 1 and not start and b"{" not in data[:256]  # no transcript begins so
-            if not is_foreign and any(isinstance(value, bytes) for value in _values(data[start:])):
-                data = data[:start]
-        if data:
-            yield line, data
-        if is_last:
-            return len(data) < size_read  # what a writer adds from now on would begin in the middle of a line
-        line += line_ends(data)
-    return False
+def is_whole(line: bytes) -> bool:
+    """Whether a line holds nothing but complete objects."""
+    return not any(isinstance(value, bytes) for value in _values(line))
 
 
 def parse(data: bytes, line: int) -> Iterator[tuple[int, Record | bytes]]:
     """Each object with its line number. A line that holds anything else comes as its bytes."""
-    start, document = 0, line == 1 and _is_document(data)
+    start, document = 0, line == 1 and is_document(data)
     while start < len(data):
         end = len(data) if document else data.find(b"\n", start) + 1 or len(data)
         for value in _values(data[start:end]):
@@ -72,8 +48,6 @@ def _values(line: bytes) -> list[Record | bytes]:
 
 def _irregular_values(line: bytes) -> list[Record | bytes]:
     """What orjson refuses: several objects, none, lone surrogates, and bytes that are not UTF-8."""
-    from json import JSONDecoder
-
     decode = JSONDecoder(strict=False).raw_decode
     text, at = line.decode("utf-8", "surrogateescape").strip(_FILLER), 0
     values: list[Record | bytes] = []
@@ -105,14 +79,6 @@ def _glued_record(line: bytes) -> list[Record]:
     return []
 
 
-def read_beside(path: str) -> bytes:
-    """A small file that a tool may or may not keep beside a transcript."""
-    try:
-        with open(path, "rb") as file:
-            return file.read(CHUNK_BYTES).removeprefix(_BOM)
-    except OSError:
-        return b""
-
-
-def read_object(path: str) -> Record:
-    return next((value for value in _values(read_beside(path) or b"{}") if isinstance(value, dict)), {})
+def parse_object(data: bytes) -> Record:
+    """The object in a small JSON file, or an empty one if it holds none."""
+    return next((value for value in _values(data) if isinstance(value, dict)), {})

@@ -1,42 +1,71 @@
-"""Which tool wrote a file, which session it is, and the id that it gets."""
+"""The tools whose transcripts smith reads, and where each keeps them.
+
+A new tool is a module with a `Format` in it, and a line in TOOLS. An import that finds nothing new loads only this
+module of the package, so it does without `dataclasses` and `typing`.
+"""
 
 from __future__ import annotations
 
-from hashlib import blake2b
-from itertools import chain, islice
-from typing import TYPE_CHECKING
+import os
+from importlib import import_module
 
-from ..core.errors import InputError
-from ..store.writing import id_from
-from .claude import Claude
-from .codex import Codex
-from .exported import Exported
-from .gemini import Gemini
-from .pi import Pi
-
+TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from .records import Record
     from .steps import Format
 
-FORMATS: tuple[type[Format], ...] = (Exported, Gemini, Codex, Pi, Claude)
-_PATIENCE = 100  # lines of no known shape before a file is given up
+_SUFFIXES = (".jsonl", ".jsonl.zst", ".ndjson")
+_NOT_TRANSCRIPTS = ("journal.jsonl", "history.jsonl", "session_index.jsonl")
 
 
-def session_id(tool: str, name: str) -> str:
-    return id_from(blake2b(f"{tool}\0{name}".encode("utf-8", "surrogatepass"), digest_size=12).digest())
+class Home:
+    """A tool's own folder, which is `$variable` or else `default`.
+
+    `folders` are glob patterns for the places in it that hold transcripts; without any, it holds them itself.
+    `setting` names a JSON file in it, and the field of that file which may give one more place.
+    """
+
+    def __init__(self, variable: str, default: str = "", *folders: str, setting: tuple[str, str] | None = None) -> None:
+        self.variable = variable
+        self.default = default
+        self.folders = folders or ("",)
+        self.setting = setting
 
 
-def recognise(values: Iterator[Record | bytes]) -> tuple[type[Format], Iterator[Record]] | None:
-    """The format, and the records from the first that shows it. None if there is nothing to go by."""
-    value = None
-    for value in islice(values, _PATIENCE):
-        for format in FORMATS if isinstance(value, dict) else ():
-            if isinstance(value, dict) and format.recognises(value):
-                return format, (record for record in chain([value], values) if isinstance(record, dict))
-    if value is None:
-        return None
-    if isinstance(value, bytes) and value.startswith(b"{"):
-        raise InputError("not valid JSON; skipped")
-    raise InputError("not a transcript of Claude Code, Codex, pi, Gemini CLI or smith; skipped")
+class Tool:
+    """`name` is also that of the tool's module. `index` is a file in its first home that holds titles.
+
+    Raise `version` when the mapping changes: sessions that an earlier one made are then mapped again.
+    """
+
+    def __init__(self, name: str, title: str, *homes: Home, version: int = 1, index: str | None = None) -> None:
+        self.name = name
+        self.title = title
+        self.homes = homes
+        self.version = version
+        self.index = index
+
+    def format(self) -> type[Format]:
+        format: type[Format] = getattr(import_module(f".{self.name}", __package__), self.name.capitalize())
+        return format
+
+
+# A record belongs to the first tool that recognises it, so those with looser tests come later.
+TOOLS = (
+    Tool("gemini", "Gemini CLI", Home("GEMINI_CLI_HOME", "~", ".gemini/tmp/*/chats")),
+    Tool("codex", "Codex", Home("CODEX_HOME", "~/.codex", "sessions", "archived_sessions")),
+    Tool("pi", "pi", Home("PI_CODING_AGENT_DIR", "~/.pi/agent", "sessions"), Home("PI_CODING_AGENT_SESSION_DIR")),
+    Tool("claude", "Claude Code", Home("CLAUDE_CONFIG_DIR", "~/.claude", "projects")),
+)
+
+
+def tool_named(name: str) -> Tool | None:
+    return next((tool for tool in TOOLS if tool.name == name), None)
+
+
+def is_transcript(path: str) -> bool:
+    """Whether a file that was found in a folder is worth opening, to judge by its path."""
+    folder, name = os.path.split(path)
+    name = name.lower()
+    if name.endswith(".json"):
+        return name.startswith("session-") or os.path.basename(folder) == "chats"
+    return name.endswith(_SUFFIXES) and name not in _NOT_TRANSCRIPTS and not name.startswith("._")

@@ -1,26 +1,19 @@
-"""What a format's module makes of a record: steps that say how the session grows. No I/O."""
+"""The contract between a format and the importer: records go in, and steps that grow a session come out."""
 
-from __future__ import annotations
-
-import binascii
-import json
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 from ..core import limits
-from ..core.model import USAGE_COUNTS, Block, Image, Text, ToolResult
-from ..masking import Masker
-from ..masking.spans import decode, encode
-
-if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable
-
-    from .records import Record
+from ..core.model import Block, Text
+from .records import Record
 
 ROOT = ""  # as a parent: none. A parent of None is whatever came last.
 ORDINAL = "\0"  # in a key, what follows may shift when the file is rewritten
+# What mapping a record of the wrong shape raises. InputError is a ValueError.
+MALFORMED = (TypeError, ValueError, LookupError, AttributeError, RecursionError)
 _LABEL_LENGTH = 1000
 
 
@@ -85,6 +78,19 @@ class Identity:
     unattended: bool = False  # its prompts come from a program, so they are not the user's
 
 
+class Files:
+    """The files around a transcript, named from its folder. Here there are none; the importer's subclass reads them."""
+
+    path = ""  # the transcript's own
+
+    def read(self, name: str) -> bytes:
+        """The whole file, or nothing if it is absent."""
+        return b""
+
+    def glob(self, pattern: str) -> list[str]:
+        return []
+
+
 class Format:
     """Maps one tool's records. `state` is plain JSON that lasts from one import to the next.
 
@@ -95,8 +101,9 @@ class Format:
     shares_titles: ClassVar[bool] = False  # one file may hold the title of another
     loose_parents: ClassVar[bool] = False  # within a turn, file order holds and parents do not
 
-    def __init__(self, identity: Identity, state: dict[str, Any]) -> None:
+    def __init__(self, identity: Identity, state: dict[str, Any], files: Files) -> None:
         self.identity = identity
+        self.files = files
         self.state = state
         self.title: str | None = None  # one that the tool has just given
         self.first_task: str | None = None  # stands in for a first prompt, as the title of last resort
@@ -107,8 +114,8 @@ class Format:
         raise NotImplementedError
 
     @staticmethod
-    def identify(records: Iterable[Record], path: str) -> Identity | None:
-        """From as few records as will do, the first being recognised. None if there is no conversation."""
+    def identify(records: Iterable[Record], files: Files) -> Identity | None:
+        """Which session this is, from as few records as will do. None if the file holds no conversation."""
         raise NotImplementedError
 
     def steps(self, record: Record) -> Iterable[Step]:
@@ -123,7 +130,7 @@ class Format:
         """What a parent asks of its subagent."""
         if not self.first_task and blocks and isinstance(blocks[0], Text):
             self.first_task = label(blocks[0].text)
-        return injected(key, blocks)
+        return Add(key, "system", blocks, {"injected": True})
 
     def timed_key(self, record: Record, sort: str) -> str:
         """A key for a record with no lasting id: its time, its sort, and how many like it came just before."""
@@ -151,65 +158,3 @@ def time_of(record: Record) -> int | None:
         return None
     ms = round((when if when.tzinfo else when.replace(tzinfo=UTC)).timestamp() * 1000)
     return ms if limits.EARLIEST_MS <= ms <= limits.LATEST_MS else None
-
-
-def counts(values: Record, *names: str) -> list[int]:
-    amounts = map(values.get, names)
-    return [int(amount) if isinstance(amount, int | float) and 0 < amount < 2**63 else 0 for amount in amounts]
-
-
-def reply_meta(model: object, amounts: Iterable[int] = (), inherited: bool = False) -> dict[str, Any]:
-    """`amounts` are in the order of USAGE_COUNTS."""
-    meta: dict[str, Any] = {"model": name} if (name := label(model)) else {}
-    if usage := {name: amount for name, amount in zip(USAGE_COUNTS, amounts, strict=False) if amount > 0}:
-        meta["usage"] = usage
-    if inherited:
-        meta["inherited"] = True
-    return meta
-
-
-def blocks_of(content: Any, block: Callable[[Record], Block]) -> list[Block]:
-    """Content that is a string or a list of parts."""
-    return [Text(content)] if isinstance(content, str) else [block(part) for part in content]
-
-
-def image(media_type: object, base64: str) -> Block:
-    try:
-        return Image(label(media_type) or "image/png", binascii.a2b_base64(base64, strict_mode=True))
-    except ValueError:
-        return Text("[an image that is not valid base64]")
-
-
-def injected(key: str, blocks: list[Block]) -> Add:
-    return Add(key, "system", blocks, {"injected": True})
-
-
-def event(key: str, sort: object, text: str = "") -> Add:
-    name = label(sort) or "unknown"
-    return Add(key, "event", [Text(text or name)], {"type": name})
-
-
-def as_json(value: object) -> str:
-    """Masked as JSON, since in plain text its escapes would hide a secret, and so would a cut."""
-    return decode(Masker().source(encode(json.dumps(value, ensure_ascii=False))))
-
-
-def unknown_block(value: object) -> Text:
-    """Something that this release has no name for, as JSON. The stored source has what is cut off."""
-    return Text(as_json(value)[:2000])
-
-
-def unknown(key: str, sort: object, record: Record) -> Add:
-    return event(key, sort, unknown_block(record).text)
-
-
-def prompt(key: str, boilerplate: list[Block], typed: list[Block]) -> list[Add]:
-    """A message in the user's role, split into what the tool put there and what the person did."""
-    if not typed:
-        return [injected(key, boilerplate)]
-    return [*([injected(key + "/injected", boilerplate)] if boilerplate else []), Add(key, "user", typed)]
-
-
-def tool_result(id: str, content: list[Block], error: object) -> list[Block]:
-    text = "\n".join([block.text for block in content if isinstance(block, Text)])
-    return [ToolResult(id, text, bool(error)), *[block for block in content if isinstance(block, Image)]]
