@@ -5,6 +5,7 @@ import json
 from smithlib.importers.archive import import_paths
 
 SESSION = "11111111-2222-4333-8444-555555555555"
+OTHER = SESSION.replace("1", "9")
 SECRET = "ghp_" + "aB3dE5gH7jK9mN1pQ3sT5vW7yZ9bC1dF3gH5"
 
 
@@ -42,6 +43,10 @@ def said(store, session=None, view="branch"):
     """Kind and text of each entry in a view; a call shows as its tool's name."""
     with store.open(session or only(store).session) as reader:
         return [(entry.kind, entry.text or " ".join(entry.tool_names)) for entry in getattr(reader, view)()]
+
+
+def words(store, session=None, view="branch"):
+    return [text for _, text in said(store, session, view)]
 
 
 def source(store, session=None):
