@@ -9,7 +9,7 @@ from xxhash import xxh3_64_hexdigest
 
 from ..core.errors import InputError
 from ..core.model import Image
-from ..formats.steps import Add, Alias, Nested, time_of
+from ..formats.steps import MALFORMED, Add, Alias, Nested, time_of
 from ..store.session import title_from
 from .grafting import Grafter
 
@@ -17,15 +17,13 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
 
     from ..formats.records import Record
-    from ..formats.steps import Format, Identity, Step
+    from ..formats.steps import Files, Format, Identity, Step
     from ..store.session import Session
 
     Values = Iterable[tuple[int, Record | bytes]]
     Timed = tuple[int, int, Step]  # with its line and its time
     Bad = tuple[int, str, object]  # a line, what is wrong with it, and what it held
 
-# What mapping a record of the wrong shape raises. InputError is a ValueError.
-MALFORMED = (TypeError, ValueError, LookupError, AttributeError, RecursionError)
 _WORTH_CUTTING = 4096
 _PROBLEMS_SHOWN = 100
 _OFFERS_KEPT = 64
@@ -35,7 +33,13 @@ class Growth:
     """With `afresh` the source is taken from its start, over the entries that are there."""
 
     def __init__(
-        self, session: Session, format: type[Format], identity: Identity, cursor: dict[str, Any], afresh: bool
+        self,
+        session: Session,
+        format: type[Format],
+        identity: Identity,
+        files: Files,
+        cursor: dict[str, Any],
+        afresh: bool,
     ) -> None:
         self.session = session
         self.cursor = cursor
@@ -47,7 +51,7 @@ class Growth:
         place = {"known": session.count} if afresh else cursor["place"]
         self._grafter = Grafter(session, place, format.loose_parents, is_empty=not cursor)
         self._time: int = kept.get("time", identity.created)
-        self.format = format(identity, _restored(kept.get("state", {})))
+        self.format = format(identity, _restored(kept.get("state", {})), files)
 
     def problems(self, path: str) -> list[str]:
         """A message for each bad line that no earlier import has reported."""

@@ -10,13 +10,13 @@ import zstandard
 from xxhash import xxh3_64
 
 from ..core.errors import BusyError, ExistsError, InputError, SmithError
+from ..formats import recognition as formats
 from ..formats import records
-from ..formats import registry as formats
 from ..formats.exported import Exported
-from ..formats.steps import label
+from ..formats.steps import MALFORMED, label
 from ..store.writing import SCRUBBED, heir_of
 from . import outcome
-from .growing import MALFORMED, Growth
+from .growing import Growth
 from .outcome import Outcome
 from .reading import Transcript, opened
 
@@ -70,7 +70,7 @@ class Importer:
             self._import_export(transcript, outcomes)
             return
         try:
-            identity = format.identify(head, transcript.path)
+            identity = format.identify(head, transcript.files)
         except MALFORMED as error:
             raise InputError(f"a {format.tool} transcript with a malformed header ({error}); skipped") from None
         result = outcomes[0]
@@ -87,11 +87,11 @@ class Importer:
         for index, (_, group) in enumerate(groupby(_by_session(transcript), lambda run: run[0])):
             runs = (values for _, values in group)
             first = next(runs)
-            identity = Exported.identify((value for _, value in first if _is_entry(value)), transcript.path)
+            identity = Exported.identify((value for _, value in first if _is_entry(value)), transcript.files)
             outcomes += [Outcome(outcomes[0].path)] if index else []
             if self._is_wanted(Exported, identity, outcomes[-1]):
                 with self._writing(Exported, identity, outcomes[-1]) as session:
-                    growth = Growth(session, Exported, identity, session.reader.cursor, afresh=True)
+                    growth = Growth(session, Exported, identity, transcript.files, session.reader.cursor, afresh=True)
                     for values in chain([first], runs):
                         growth.take(values, None)
                 outcomes[-1].problems += growth.problems(transcript.path)
@@ -192,13 +192,13 @@ def _catch_up(session: Session, transcript: Transcript, format: type[Format], id
         afresh = file.read(1) not in b"\r\n"
         if not afresh:
             file = _skip(transcript, offset)[0]  # back to before that byte
-    growth = Growth(session, format, identity, cursor, afresh)
+    growth = Growth(session, format, identity, transcript.files, cursor, afresh)
     if afresh and offset < cursor.get("offset", 0):
         chunks = transcript.chunks(transcript.rewound())
         if not any(growth.has_news(records.parse(data, line)) for line, data in chunks):
             session.set_cursor(_stamped(cursor, transcript))  # an older or shortened copy: the fuller source stays
             return growth
-        growth = Growth(session, format, identity, cursor, afresh)
+        growth = Growth(session, format, identity, transcript.files, cursor, afresh)
     if afresh:
         file, digest, offset = transcript.rewound(), xxh3_64(), 0
     cursor["stamps"], stamps = [], cursor.get("stamps", [])  # none holds until this file is in whole

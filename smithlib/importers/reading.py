@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import io
 import os
 import time
@@ -10,12 +11,16 @@ from typing import IO, TYPE_CHECKING, Any
 
 import zstandard
 
+from ..core.errors import InputError
 from ..formats import records
+from ..formats.steps import Files
 from . import sources
 
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Generator, Iterator
 
+CHUNK_BYTES = 2 << 20
+LONGEST_RECORD = 1 << 30
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 _COMPRESSED_STEP = 1024  # which holds 32 MiB at most
 _SETTLED_SECONDS = 60
@@ -26,6 +31,7 @@ class Transcript:
 
     def __init__(self, file: IO[bytes], path: str) -> None:
         self.path = "standard input" if path == sources.STDIN else path
+        self.files = FilesOnDisk(path)
         self._file, self._pipe, self.stamp = file, None, ""
         self.is_growing = False  # its writer may yet finish its last line
         self.has_more = False  # than was taken, so that the same file is worth another look
@@ -33,7 +39,7 @@ class Transcript:
             self.stamp = sources.stamp(status := os.fstat(file.fileno()))
             self.is_growing = abs(time.time() - status.st_mtime) < _SETTLED_SECONDS
         else:
-            self._file, self._pipe = io.BytesIO(file.read(records.CHUNK_BYTES) + file.readline()), file
+            self._file, self._pipe = io.BytesIO(file.read(CHUNK_BYTES) + file.readline()), file
 
     @property
     def is_changing(self) -> bool:
@@ -70,7 +76,7 @@ class Transcript:
         return magic == _ZSTD_MAGIC
 
     def chunks(self, file: IO[bytes], line: int = 1, size: int = 0) -> Iterator[tuple[int, bytes]]:
-        if (yield from records.chunks(file, line, size or records.CHUNK_BYTES, self.is_growing)):
+        if (yield from _chunks(file, line, size or CHUNK_BYTES, self.is_growing)):
             self.has_more = True
 
     def head(self) -> Iterator[records.Record | bytes]:
@@ -85,6 +91,44 @@ class Transcript:
         for line, data in self.chunks(self.rewound()):
             yield line, data
         yield from self.chunks(pipe, line + records.line_ends(data)) if pipe else ()
+
+
+class FilesOnDisk(Files):
+    def __init__(self, path: str) -> None:
+        self.path = os.path.abspath(path)
+        self._folder = os.path.dirname(self.path)
+
+    def read(self, name: str) -> bytes:
+        try:
+            with open(os.path.normpath(os.path.join(self._folder, name)), "rb") as file:
+                return file.read()
+        except OSError:
+            return b""
+
+    def glob(self, pattern: str) -> list[str]:
+        return sorted(glob.glob(pattern, root_dir=self._folder))
+
+
+def _chunks(file: IO[bytes], line: int, size: int, growing: bool) -> Generator[tuple[int, bytes], None, bool]:
+    """Each chunk with the number of its first line. If `growing`, an unfinished last line is left out: returns True."""
+    while data := file.read(size):
+        document = line == 1 and records.is_document(data)
+        rest = file.read(LONGEST_RECORD) if document else b"" if data[-1] == 10 else file.readline(LONGEST_RECORD)
+        if len(rest) == LONGEST_RECORD:
+            raise InputError(f"a record is longer than the limit of {LONGEST_RECORD >> 20} MiB")
+        data += rest
+        is_last, size_read = document or data[-1] != 10, len(data)
+        if is_last and growing and not document:
+            start = data.rfind(b"\n") + 1
+            is_foreign = line == 1 and not start and b"{" not in data[:256]  # no transcript begins so
+            if not is_foreign and not records.is_whole(data[start:]):
+                data = data[:start]
+        if data:
+            yield line, data
+        if is_last:
+            return len(data) < size_read  # what a writer adds from now on would begin in the middle of a line
+        line += records.line_ends(data)
+    return False
 
 
 @contextmanager

@@ -11,7 +11,6 @@ import pytest
 import zstandard
 
 from smithlib import SmithError, Store
-from smithlib.formats import records
 from smithlib.importers import reading
 from smithlib.storage import lock
 from tests.formats.transcripts import (
@@ -172,7 +171,7 @@ def test_a_busy_session_is_left_for_the_next_run(store, path, sh):
 @pytest.mark.parametrize("failure", ["fail_at", "cut_at"])
 @pytest.mark.parametrize("change", ["new", "grown", "rewritten"])
 def test_an_import_stopped_at_any_call_ends_in_the_same_store(tool, path, monkeypatch, failure, change):
-    monkeypatch.setattr(records, "CHUNK_BYTES", 900)
+    monkeypatch.setattr(reading, "CHUNK_BYTES", 900)
     start = SimulatedDisk()
     if change != "new":
         take(Store("/store", disk=start), write(path, conversation(tool, 1)))
