@@ -9,10 +9,9 @@ from typing import Any
 import dask.bag
 
 from .core.entryjson import entry_to_json
-from .core.errors import InputError, SmithError
+from .core.errors import InputError, SmithError, raise_error
 from .core.refs import quote
-from .storage.disk import Disk
-from .storage.reader import raise_error
+from .storage import Disk
 from .store.api import Store
 
 _SESSIONS_PER_PARTITION = 200

@@ -49,8 +49,9 @@ def execute(arguments: Arguments, console: Console) -> None:
             else:
                 id = store.fork(ref, before=arguments.before, name=arguments.name, scrub=secrets)
         except SmithError as error:
-            advise = isinstance(error, DamageError) and not whole and "--salvage" not in str(error)
-            console.report(DamageError(f"{error}; --salvage copies what is intact") if advise else error)
+            if isinstance(error, DamageError) and not whole:
+                error = error.advising("--salvage copies what is intact")
+            console.report(error)
         else:
             console.line(id)
             console.flush()

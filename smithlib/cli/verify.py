@@ -36,7 +36,7 @@ def _line(finding: Finding) -> str:
     if finding.entries:
         first, last = finding.entries
         fields.append(f"entry {first}" if first == last else f"entries {first}-{last}")
-    elif finding.level == "damage" and "lost" not in finding.problem:
+    elif finding.level == "damage" and not finding.is_cut:
         fields.append("no entry known to be lost")
     fields.append(one_line(finding.problem) + (f"; run: {finding.command}" if finding.command else ""))
     return "  ".join(fields)

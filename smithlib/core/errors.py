@@ -42,17 +42,23 @@ class BusyError(SmithError):
 class DamageError(SmithError):
     """Stored bytes fail their checks. `start` and `end` are file offsets, where known."""
 
-    def __init__(self, message: str, start: int = 0, end: int = 0) -> None:
+    def __init__(self, message: str, start: int = 0, end: int = 0, has_advice: bool = False) -> None:
         super().__init__(message)
         self.start = start
         self.end = end
+        self.has_advice = has_advice
+
+    def advising(self, advice: str) -> DamageError:
+        """The same error, saying how to go on unless it already does."""
+        return self if self.has_advice else DamageError(f"{self}; {advice}", self.start, self.end, True)
 
     def for_writer(self, label: str) -> DamageError:
-        """The same, saying how to go on."""
-        if "--salvage" in str(self):
-            return self
-        advice = f"refusing to write; copy what is intact with: smith-fork --salvage {label}"
-        return DamageError(f"{self}; {advice}", self.start, self.end)
+        return self.advising(f"refusing to write; copy what is intact with: smith-fork --salvage {label}")
+
+
+def raise_error(error: Exception) -> None:
+    """The default for every `on_error` and `on_damage`."""
+    raise error
 
 
 def as_smith_error(error: Exception, label: str) -> SmithError:

@@ -1,1 +1,36 @@
-"""The session file: smith-format(5) in code."""
+"""The session file: smith-format(5) in code. The rest of smith uses only the names exported here.
+
+Each is loaded when it is first asked for, so a command that only reads pays nothing for the writer.
+__init__.pyi lists the same names for type checkers.
+"""
+
+_EXPORTS = {
+    # Reading
+    "history": "History",
+    "reader": "Reader",
+    "entry": "StoredEntry",
+    "summary": "LABELS Summary check_label",
+    "follow": "Follower",
+    "searchtext": "without_escapes",
+    "verify": "check_file is_sound_between split_points unfinished_write",
+    # Writing
+    "writer": "Writer",
+    "rules": "check_entry check_number check_remembered",
+    "payload": "decode_value encode_value",
+    "pages": "ID_BYTES",
+    # Files
+    "disk": "LOCAL Disk",
+    "remote": "RemoteDisk",
+    "lock": "locked",
+    "notify": "Notifier",
+    "repair": "remove_leftovers remove_session",
+    "staging": "StagedFile",
+}
+_MODULES = {name: module for module, names in _EXPORTS.items() for name in names.split()}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _MODULES:
+        raise AttributeError(f"smithlib.storage exports no {name}")
+    globals()[name] = value = getattr(__import__(_MODULES[name], globals(), None, [name], 1), name)
+    return value

@@ -4,12 +4,9 @@ from __future__ import annotations
 
 from ..core.errors import WriteError
 from . import pages, records
+from .log import Log
 from .pages import ROOM
 from .staging import write_all
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from .log import Log
 
 _BUFFER = 1 << 20
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import struct
+from _operator import attrgetter  # `operator` takes a millisecond to load
 
 from ..core import limits
 from . import records
@@ -32,6 +33,7 @@ class Commit:
     )
 
     def __init__(self, body: bytes = bytes(_BODY.size), end: int = 0) -> None:
+        fields: tuple[int, int, int, int, int, int, int, int, int, int, int, int, bool] = _BODY.unpack(body)
         (
             self.durable,
             self.checkpoint,
@@ -46,28 +48,17 @@ class Commit:
             self.loose_entries,
             self.loose_records,
             self.closed,
-        ) = _BODY.unpack(body)
+        ) = fields
         self.end = end
 
     def encode(self) -> bytes:
-        return _BODY.pack(
-            self.durable,
-            self.checkpoint,
-            self.summary,
-            self.attributes,
-            self.cursor,
-            self.keys,
-            self.updated,
-            self.entries,
-            self.leaf,
-            self.pid,
-            self.loose_entries,
-            self.loose_records,
-            self.closed,
-        )
+        return _BODY.pack(*_stored_fields(self))
 
     def copy(self) -> Commit:
         return Commit(self.encode(), self.end)
+
+
+_stored_fields = attrgetter(*Commit.__slots__[:-1])
 
 
 def decode_commit(body: bytes, end: int) -> Commit | None:

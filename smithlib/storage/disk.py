@@ -20,6 +20,8 @@ _LINUX = sys.platform == "linux"
 
 
 class Disk:
+    """The local file system."""
+
     is_local = True
     workers: int | None = None  # processes that may share the reading; None is one for each core
 
@@ -43,6 +45,9 @@ class Disk:
 
     def size(self, fd: int) -> int:
         return os.lseek(fd, 0, os.SEEK_END)
+
+    def inode(self, fd: int) -> int:
+        return os.fstat(fd).st_ino
 
     def prefetch_ends(self, paths: Iterable[str], length: int) -> None:
         """Start reading the last bytes of each file, without waiting for them."""

@@ -2,33 +2,27 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+
 from ..core import limits
 from ..core.errors import InputError
-from ..core.model import KINDS, Image, Text, Thinking, ToolCall
+from ..core.model import KINDS, Draft, Image, Text, Thinking, ToolCall
 from . import layout, payload
+from .entry import StoredEntry
 from .searchtext import is_irregular
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Iterator
 
-    from ..core.model import Draft
-
-
+@dataclass(slots=True)
 class Encoded:
     """All of an entry but its place in a session. `pieces` is its text, cut to the chunk size."""
 
-    __slots__ = ("blocks", "flags", "kind", "pieces", "size", "structure")
-
-    def __init__(
-        self, kind: int, flags: int, blocks: int, structure: bytes, size: int, pieces: Iterable[bytes]
-    ) -> None:
-        self.kind = kind
-        self.flags = flags
-        self.blocks = blocks
-        self.structure = structure
-        self.size = size
-        self.pieces = pieces
+    kind: int
+    flags: int
+    blocks: int
+    structure: bytes
+    size: int
+    pieces: Iterable[bytes]
 
     def head(self, number: int, parent: int | None, time_ms: int, flags: int, system: int, compaction: int) -> bytes:
         text_start = layout.HEAD.size + len(self.structure)
@@ -78,7 +72,7 @@ def encode_entry(draft: Draft, place_image: Callable[[bytes], int]) -> Encoded:
             type, label, name_length = layout.TOOL_CALL, block.id, text.add(block.name)
             if name_length > limits.LABEL_BYTES:
                 raise InputError(f"a tool's name is longer than the limit of {limits.LABEL_BYTES} bytes")
-            extra = payload.encode(block.arguments, text.add)
+            extra = payload.encode_value(block.arguments, text.add)
             length = text.size - start
         elif isinstance(block, Thinking):
             type, label, length = layout.THINKING, block.signature, text.add(block.text)
@@ -93,7 +87,7 @@ def encode_entry(draft: Draft, place_image: Callable[[bytes], int]) -> Encoded:
         descriptors.append(layout.BLOCK.pack(type, error, name_length, start, length, len(labelled), len(extra)))
         extras += labelled, extra
     if draft.meta:
-        extras.append(payload.encode(draft.meta))
+        extras.append(payload.encode_value(draft.meta))
     if sum(map(len, extras)) > limits.STRUCTURE_BYTES:
         raise InputError(f"an entry's structure is larger than the limit of {limits.STRUCTURE_BYTES >> 20} MiB")
     for index, data in images:
@@ -108,6 +102,18 @@ def encode_entry(draft: Draft, place_image: Callable[[bytes], int]) -> Encoded:
     else:
         pieces = (b"".join(text.parts),)
     return Encoded(kind, flags, len(descriptors), b"".join([*descriptors, *extras, b"\n"]), text.size, pieces)
+
+
+def encode_again(entry: StoredEntry, place_image: Callable[[bytes], int]) -> Encoded:
+    """An entry for another place, without decoding it. Only the pointers to its images change."""
+    structure = bytearray(entry.body[layout.HEAD.size : entry.text_start])
+    for at, image in entry.images() if entry.has_images else ():
+        at -= layout.HEAD.size
+        structure[at : at + 8] = place_image(image).to_bytes(8, "little")
+    flags, pieces = entry.flags, entry.pieces()
+    if entry.size > layout.CHUNK_SIZE and not flags & layout.CHUNKED:  # it was held whole in memory
+        flags, pieces = flags | layout.CHUNKED, _chunks(list(pieces))
+    return Encoded(KINDS.index(entry.kind), flags, entry.block_count, bytes(structure), entry.size, pieces)
 
 
 def _chunks(parts: list[bytes]) -> Iterator[bytes]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import codecs
 import struct
+import sys
 
 from ..core.errors import DamageError
 from ..core.limits import EARLIEST_MS, LATEST_MS
@@ -14,17 +15,21 @@ from .layout import BLOCK, CHUNK_HEAD, CHUNK_SIZE, CHUNKED, HAS_IMAGES, HEAD, TE
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
+    from types import ModuleType
     from typing import Any
 
     from ..core.model import Block
     from .log import Log
 
+    # The fields of layout.BLOCK. Like those of layout.HEAD they stay a tuple, for speed, and are unpacked by name.
     Descriptor = tuple[int, bool, int, int, int, int, int]
     # Each block's descriptor with where its label starts in the body; and where meta starts.
     Parts = tuple[list[tuple[Descriptor, int]], int]
 
 _HEAD_SIZE, _BLOCK_SIZE = HEAD.size, BLOCK.size
 _unpack_head, _unpack_block = HEAD.unpack_from, BLOCK.unpack_from
+_PROSE = TEXT, TOOL_RESULT
+_PAYLOAD_MODULE = f"{__package__}.payload"
 _CHUNK_RECORD = records.HEADER_SIZE + CHUNK_HEAD.size + CHUNK_SIZE
 
 
@@ -60,23 +65,12 @@ def decode_parts(body: bytes, blocks: int, size: int, text_start: int) -> Parts 
 
 
 class StoredEntry(Entry):
-    """Stays usable after its reader is closed."""
+    """An entry in the bytes of its record. It stays usable after its reader is closed."""
 
     __slots__ = (
-        "_blocks",
-        "_errors",
-        "_images",
-        "_log",
-        "_meta",
-        "_parts",
-        "block_count",
-        "body",
-        "compaction",
-        "flags",
-        "offset",
-        "system",
-        "text_start",
-    )
+        "_blocks", "_errors", "_images", "_log", "_meta", "_parts",
+        "block_count", "body", "compaction", "flags", "offset", "system", "text_start",
+    )  # fmt: skip
 
     def __init__(self, log: Log, offset: int, body: bytes, with_images: bool = True) -> None:
         head = decode_head(body)
@@ -119,8 +113,52 @@ class StoredEntry(Entry):
                 raise self._malformed()
         return self._parts
 
+    @property
+    def ends_mid_line(self) -> bool:
+        """Whether it is output whose last line has no end."""
+        return bool(self.flags & layout.OPEN)
+
+    @property
+    def continues_line(self) -> bool:
+        """Whether it is output that goes on with the last line of the entry before."""
+        return bool(self.flags & layout.CONTINUES)
+
+    @property
+    def has_images(self) -> bool:
+        return bool(self.flags & HAS_IMAGES)
+
+    @property
+    def is_bulky(self) -> bool:
+        """Whether it reaches beyond its own record, by images or by long text."""
+        return bool(self.flags & layout.BULKY)
+
+    @property
+    def stored_size(self) -> int:
+        return len(self.body)
+
+    def block_ranges(self) -> list[tuple[int, int]]:
+        """The start and length of each block's text, for `pieces`."""
+        return [(start, length) for (_, _, _, start, length, _, _), _ in self.parts()[0]]
+
+    def bare_blocks(self) -> Iterator[Block]:
+        """What each block is, without its text, arguments or data."""
+        for (type, error, name_length, start, _, _, _), _ in self.parts()[0]:
+            if type == TOOL_CALL:
+                yield ToolCall("", self._string(start, name_length), {})
+            elif type == TOOL_RESULT:
+                yield ToolResult("", "", error)
+            else:
+                yield Text("") if type == TEXT else Image("?", b"") if type == layout.IMAGE else Thinking("")
+
+    def _image_pointers(self) -> list[int]:
+        return [at + label for (type, _, _, _, _, label, _), at in self.parts()[0] if type == layout.IMAGE]
+
     def image_offsets(self) -> list[int]:
-        return [self._image_offset(at + part[5]) for part, at in self.parts()[0] if part[0] == layout.IMAGE]
+        return [self._image_offset(at) for at in self._image_pointers()]
+
+    def images(self) -> list[tuple[int, bytes]]:
+        """Where each image's pointer lies in the body, and the image."""
+        return [(at, self._images[self._image_offset(at)]) for at in self._image_pointers()]
 
     def _image_offset(self, at: int) -> int:
         return int.from_bytes(self.body[at : at + 8], "little")
@@ -155,18 +193,15 @@ class StoredEntry(Entry):
     @property
     def text(self) -> str:
         texts = []
-        for part, _ in self.parts()[0]:
-            if part[0] == TEXT or part[0] == TOOL_RESULT:
-                texts.append(self._string(part[3], part[4]))
+        for (type, _, _, start, length, _, _), _ in self.parts()[0]:
+            if type in _PROSE:
+                texts.append(self._string(start, length))
         return "\n".join(texts)
 
     @property
     def tool_names(self) -> list[str]:
-        names = []
-        for part, _ in self.parts()[0]:
-            if part[0] == TOOL_CALL:
-                names.append(self._string(part[3], part[2]))
-        return names
+        parts = self.parts()[0]
+        return [self._string(start, length) for (type, _, length, start, _, _, _), _ in parts if type == TOOL_CALL]
 
     @property
     def blocks(self) -> tuple[Block, ...]:
@@ -186,9 +221,10 @@ class StoredEntry(Entry):
 
     def stream(self) -> Iterator[tuple[Block, Iterable[str]]]:
         for part, at in self.parts()[0]:
+            type, _, _, start, length, _, _ = part
             pieces: Iterable[str] = ()
-            if part[0] != layout.IMAGE and part[0] != TOOL_CALL:
-                pieces = self._decoded(part[3], part[4]) if self.flags & CHUNKED else (self._string(part[3], part[4]),)
+            if type != layout.IMAGE and type != TOOL_CALL:
+                pieces = self._decoded(start, length) if self.flags & CHUNKED else (self._string(start, length),)
             yield self._block(part, at, False), pieces
 
     def decode_all(self) -> None:
@@ -234,14 +270,11 @@ class StoredEntry(Entry):
 
     def _payload(self, data: bytes, lifted: Any = None) -> Any:
         try:
-            return _decode_payload(data, lifted)
+            return _payload_codec().decode_value(data, lifted)
         except (ValueError, IndexError):
             raise self._malformed() from None
 
 
-def _decode_payload(data: bytes, lifted: Any) -> Any:
-    """Replaces itself on first use: most reads never need cbor2, which is slow to load."""
-    from .payload import decode
-
-    globals()["_decode_payload"] = decode
-    return decode(data, lifted)
+def _payload_codec() -> ModuleType:
+    """Most reads never need cbor2, which is slow to load; and an import statement is slow to repeat."""
+    return sys.modules.get(_PAYLOAD_MODULE) or __import__(_PAYLOAD_MODULE, fromlist=["decode_value"])

@@ -3,31 +3,31 @@
 from __future__ import annotations
 
 from array import array
+from collections.abc import Iterator
+from typing import Generic, TypeVar
 
 from ..core.errors import DamageError, NotFoundError
+from .entry import StoredEntry
 from .notify import Notifier
-from .reader import Reader
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from .entry import StoredEntry
+from .snapshot import Snapshot
 
 _LOOK_BACK = 16  # entries from before the start that are checked for having been taken back
 
 
-class Follower:
+Followed = TypeVar("Followed", bound=Snapshot)
+
+
+class Follower(Generic[Followed]):
     """Keeps `reader` current. When another file takes the session's name, `reader` becomes one of that file."""
 
-    def __init__(self, reader: Reader) -> None:
+    def __init__(self, reader: Followed) -> None:
         self.reader = self._given = reader
         self.has_writer = self.is_removed = False
         self.rewrites = 0  # how often what was read before has stopped holding
         self._size = -1
 
     def catch_up(self, touched: bool = True) -> bool:
-        """True if anything changed. Unless the file was `touched`, it is read only if its size or lock tells so."""
+        """Look at the file, and say whether it changed. Unless `touched`, only a new size or lock has it read."""
         before = self.reader, self.has_writer, self.is_removed
         log = self.reader.log
         self.is_removed = not log.disk.is_named(log.fd, log.path) and not self._reopen()
@@ -46,7 +46,7 @@ class Follower:
     def _reopen(self) -> bool:
         old = self.reader
         try:
-            fresh = Reader.open(old.log.disk, old.path, old.id, old.on_damage)
+            fresh = type(old).open(old.disk, old.path, old.id, old.on_damage)
         except (FileNotFoundError, NotADirectoryError):
             return False
         self.close()
@@ -67,7 +67,7 @@ class _Progress:
     So the newest entries are remembered by their hashes, and those that differ later are handed out anew.
     """
 
-    def __init__(self, reader: Reader, after: int) -> None:
+    def __init__(self, reader: Snapshot, after: int) -> None:
         self._reader = reader
         self._session = reader.log.session
         self._start_at(after)
@@ -83,7 +83,7 @@ class _Progress:
         except DamageError:
             return 0
 
-    def reconcile(self, reader: Reader) -> None:
+    def reconcile(self, reader: Snapshot) -> None:
         """Step back over what no longer stands in the file."""
         replaced, self._reader = reader is not self._reader, reader
         if reader.log.session != self._session:
@@ -123,12 +123,12 @@ class _Progress:
         self._hashes.append(digest)
 
 
-def follow(reader: Reader, after: int, across_writers: bool) -> Iterator[StoredEntry]:
+def follow(reader: Snapshot, after: int, across_writers: bool) -> Iterator[StoredEntry]:
     """Entries of all branches, in file order. Raises NotFoundError, after the last, if the file is removed."""
     return _follow(Follower(reader), _Progress(reader, max(after, 0)), across_writers)
 
 
-def _follow(follower: Follower, progress: _Progress, across_writers: bool) -> Iterator[StoredEntry]:
+def _follow(follower: Follower[Snapshot], progress: _Progress, across_writers: bool) -> Iterator[StoredEntry]:
     log = follower.reader.log
     notifier, touched = Notifier(local=log.disk.is_local), True
     try:

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import struct
 from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator
 from hashlib import blake2b
+from heapq import merge
+from itertools import islice
+
+from xxhash import xxh3_128_digest
 
 from . import records
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Iterator
-
-    from .log import Log
+from .log import Log
 
 KEY_SIZE = 10
 MAX_VALUE = (1 << 48) - 1
@@ -26,8 +26,6 @@ _FAN_IN = 8
 
 
 def image_key(data: bytes) -> bytes:
-    from xxhash import xxh3_128_digest
-
     return IMAGE_PREFIX + xxh3_128_digest(data)[: KEY_SIZE - 1]
 
 
@@ -92,8 +90,6 @@ class KeyIndex:
             self._write(merging[0].tier + 1, self._merged(merging), add)
 
     def _merged(self, runs: list[_Run]) -> Iterator[bytes]:
-        from heapq import merge
-
         previous = b""
         for key, _, item in merge(*[run.aged_items(self._log, age) for age, run in enumerate(runs)]):
             if key != previous:
@@ -101,8 +97,6 @@ class KeyIndex:
             previous = key
 
     def _write(self, tier: int, items: Iterable[bytes], add: Callable[[int, bytes], int]) -> None:
-        from itertools import islice
-
         remaining, offsets, fences, block = iter(items), [], [], b""
         while batch := list(islice(remaining, _BLOCK_ITEMS)):
             block = b"".join([bytes([tier]), *batch])

@@ -12,6 +12,7 @@ import struct
 # Number, parent, time, kind, flags, blocks, the branch's system prompt and compaction,
 # length of the whole text, and where the text starts in the body.
 HEAD = struct.Struct("<IIqBBHIIII")
+TIME_AT = 8
 # Type, error, length of a tool's name, start and length in the text, lengths of label and payload.
 BLOCK = struct.Struct("<B?HIIII")
 # The entry's number, and the offset of this piece in its text.
@@ -19,13 +20,14 @@ CHUNK_HEAD = struct.Struct("<II")
 CHUNK_SIZE = 1 << 20
 
 TEXT, THINKING, IMAGE, TOOL_CALL, TOOL_RESULT = range(5)
-OUTPUT_KIND = 4
+OUTPUT_KIND, COMPACTION_KIND, EVENT_KIND = 4, 5, 6
 
 IRREGULAR = 1  # the text differs from its search text, or folds case in an unusual way
 OPEN = 2  # output whose last line has no end
 CONTINUES = 4  # output that goes on with the open line of the entry before
 CHUNKED = 8
 HAS_IMAGES = 16
+BULKY = CHUNKED | HAS_IMAGES  # it reaches beyond its own record
 MISSING = 128  # only in a table rebuilt around damage
 NOT_SCANNABLE = IRREGULAR | OPEN | CONTINUES | CHUNKED | MISSING
 

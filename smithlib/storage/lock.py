@@ -4,24 +4,22 @@ from __future__ import annotations
 
 import os
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from ..core.errors import BusyError, DamageError, WriteError
 from .discovery import discover
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from .log import Log
+from .disk import Disk
+from .log import Log
 
 # Logs, not descriptors: a number may be reused once its log is closed.
 _held: set[Log] = set()
 
 
 def _disown_in_child() -> None:
-    """A forked child shares the open file, and would keep the lock after the writer died."""
+    """Close the locked files in a forked child, which would otherwise keep the lock after the writer died."""
     for log in _held:
-        if log.fd >= 0:
-            os.close(log.fd)
-            log.fd = -1
+        log.close()
     _held.clear()
 
 
@@ -55,16 +53,44 @@ def release(log: Log) -> None:
         log.close()
 
 
+def open_locked(disk: Disk, path: str, label: str) -> Log:
+    """The file that is at `path` once its lock is held: scrubbing may replace it in between."""
+    for _ in range(10):
+        try:
+            log = Log(disk, disk.open(path, True), path, label)
+            acquire(log)
+            try:
+                if disk.is_named(log.fd, path):
+                    return log
+            except OSError:
+                release(log)
+                raise
+        except OSError as error:
+            raise WriteError(f"{label}: cannot open for writing: {error.strerror}") from None
+        release(log)
+    raise BusyError(f"{label}: the file keeps being replaced")
+
+
+@contextmanager
+def locked(disk: Disk, path: str, label: str) -> Iterator[None]:
+    """Keep writers out of a session, damaged or not, while it is replaced or removed."""
+    log = open_locked(disk, path, label)
+    try:
+        yield
+    finally:
+        release(log)
+
+
 def _holder(log: Log) -> int | None:
-    """The lock tells no pid, so it comes from the file, where a new holder puts it at once."""
+    """The pid of the lock's holder. It comes from the file, where a new holder puts it at once."""
     for _ in range(50):
         try:
             state, _flaw = discover(log)
             if not state.closed:
                 os.kill(state.pid, 0)
-                return int(state.pid)
+                return state.pid
         except PermissionError:
-            return int(state.pid)
+            return state.pid
         except (ProcessLookupError, OverflowError):
             pass
         except DamageError:
@@ -72,4 +98,4 @@ def _holder(log: Log) -> int | None:
         if not log.disk.is_locked(log.fd):
             return None
         time.sleep(0.005)
-    return None if state.closed else int(state.pid)
+    return None if state.closed else state.pid

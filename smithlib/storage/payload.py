@@ -2,22 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from typing import Any
+
 import cbor2
 
 from ..core import limits
 from ..core.errors import InputError
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-    from typing import Any
 
 _LIFTED = 6  # the length of a string that lies in the entry's text
 _SURROGATES = 7  # the bytes of a string that is not valid Unicode
 _INFINITY = float("inf")
 
 
-def encode(value: Any, lift: Callable[[str], int] | None = None, *, binary: bool = False) -> bytes:
+def encode_value(value: Any, lift: Callable[[str], int] | None = None, *, binary: bool = False) -> bytes:
     """Encode a JSON value; with `binary` it may hold bytes too.
 
     `lift` takes each string value out, in encoded order, and returns its length.
@@ -100,7 +98,7 @@ _TAGS = _Tags(
 )
 
 
-def decode(data: bytes, lifted: Callable[[int, bool], str] | None = None) -> Any:
+def decode_value(data: bytes, lifted: Callable[[int, bool], str] | None = None) -> Any:
     """Raises ValueError on a malformed payload. `lifted` returns the next string, given its length."""
     tags = _TAGS
     if lifted:
@@ -116,3 +114,6 @@ def decode(data: bytes, lifted: Callable[[int, bool], str] | None = None) -> Any
         )
     except (cbor2.CBORError, TypeError, AttributeError) as error:
         raise ValueError(str(error)) from None
+
+
+encode, decode = encode_value, decode_value

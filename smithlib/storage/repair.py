@@ -3,19 +3,15 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator
 
 from xxhash import xxh3_64
 
 from . import pages
+from .commit import Commit
+from .disk import Disk
+from .log import Log
 from .staging import StagedFile, write_all
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from .commit import Commit
-    from .disk import Disk
-    from .log import Log
 
 _STEP = 1 << 20
 
@@ -63,3 +59,16 @@ def leftovers(disk: Disk, path: str) -> list[str]:
     folder, name = os.path.split(path)
     prefixes = (f"{name}.tail-", f".{name}.")
     return sorted(os.path.join(folder, found) for found in disk.list(folder or ".") if found.startswith(prefixes))
+
+
+def remove_leftovers(disk: Disk, path: str) -> None:
+    for leftover in leftovers(disk, path):
+        disk.remove(leftover)
+    disk.sync_folder(os.path.dirname(path))
+
+
+def remove_session(disk: Disk, path: str) -> None:
+    """Remove a session's file for good, after its leftovers. The caller holds its lock."""
+    for file in *leftovers(disk, path), path:
+        disk.remove(file)
+    disk.sync_folder(os.path.dirname(path))

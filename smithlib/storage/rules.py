@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from ..core import limits
 from ..core.errors import InputError
+from ..core.model import Draft
 from .keys import MAX_VALUE
-from .summary import encode_label
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-
-    from ..core.model import Draft
+from .summary import check_label
 
 
 def check_number(number: int | None, count: int, session: str) -> int | None:
@@ -21,11 +18,11 @@ def check_number(number: int | None, count: int, session: str) -> int | None:
 
 
 def check_entry(draft: Draft, parent: int | None, time_ms: int, branch_runs: Callable[[int, int], list[range]]) -> None:
-    """All that encoding does not check."""
+    """Refuse an entry whose time, model or compaction is unfit. Encoding checks the rest."""
     if not limits.EARLIEST_MS <= time_ms <= limits.LATEST_MS:
         raise InputError("an entry's time must lie in the years 1 to 9999")
     if draft.kind == "assistant" and isinstance(model := draft.meta.get("model"), str):
-        encode_label("model", model)
+        check_label("model", model)
     if draft.kind == "compaction" and (kept := draft.meta.get("first_kept")) is not None:
         runs = branch_runs(parent or 0, kept) if type(kept) is int and kept > 0 else []
         if not runs or runs[0].start != kept:

@@ -2,31 +2,23 @@
 
 from __future__ import annotations
 
-import struct
+from collections.abc import Callable
 
 from xxhash import xxh3_64_intdigest as checksum
 
 from . import layout, records
-from .segment import CHECKPOINT_SIZE, build_vocabulary
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-
-    from .commit import Commit
-    from .index import Index
-    from .segment import Segment, Table
+from .commit import Commit
+from .index import Index
+from .segment import CHECKPOINT_SIZE, Segment, build_vocabulary
 
 SEGMENT_BYTES = 1 << 20
 SEGMENT_ENTRIES = 512
 SEGMENT_RECORDS = 1024
 WORTH_SEALING = 64 * 1024
 
-_TIME = struct.Struct(f"<{records.HEADER_SIZE + 8}xq")
-
 
 def tail_bytes(state: Commit, end: int) -> int:
-    return int(end - (state.checkpoint + CHECKPOINT_SIZE if state.checkpoint else 0))
+    return end - (state.checkpoint + CHECKPOINT_SIZE if state.checkpoint else 0)
 
 
 def is_due(state: Commit, end: int) -> bool:
@@ -38,13 +30,8 @@ def is_due(state: Commit, end: int) -> bool:
 
 
 def is_due_at_close(state: Commit, end: int) -> bool:
-    """The first close always seals, so that search can skip a short session. Reopening adds no index."""
+    """Whether closing seals the tail. The first close always does, so that search can skip a short session."""
     return bool(state.loose_entries and (not state.checkpoint or tail_bytes(state, end) >= WORTH_SEALING))
-
-
-def time_range(span: bytes, table: Table) -> tuple[int, int]:
-    times = [_TIME.unpack_from(span, at)[0] for at in table.offsets]
-    return min(times, default=0), max(times, default=0)
 
 
 def seal(index: Index, add: Callable[[int, bytes], int]) -> int:
@@ -55,7 +42,7 @@ def seal(index: Index, add: Callable[[int, bytes], int]) -> int:
         raise index.log.damage(segment.start, index.state.end)
     span = index.log.read(segment.start, segment.end - segment.start)
     segment.checksum = checksum(span)
-    segment.earliest, segment.latest = time_range(span, table)
+    segment.earliest, segment.latest = table.time_range(span)
     if segment.count:
         segment.table = add(records.TABLE, table.data)
     if (vocabulary := build_vocabulary(span, table)) is not None:
@@ -69,16 +56,8 @@ def _link(index: Index, segment: Segment) -> None:
     previous = index.newest_sealed()
     if previous is None:
         return
-    segment.jump, segment.jump_sequence, segment.jump_first = (
-        segment.previous,
-        previous.sequence,
-        previous.first,
-    )
+    segment.jump, segment.jump_sequence, segment.jump_first = segment.previous, previous.sequence, previous.first
     if previous.jump:
         far = index.checkpoint(previous.jump)
         if far.jump and previous.sequence - far.sequence == far.sequence - far.jump_sequence:
-            segment.jump, segment.jump_sequence, segment.jump_first = (
-                far.jump,
-                far.jump_sequence,
-                far.jump_first,
-            )
+            segment.jump, segment.jump_sequence, segment.jump_first = far.jump, far.jump_sequence, far.jump_first

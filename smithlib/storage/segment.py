@@ -17,6 +17,7 @@ CHECKPOINT_SIZE = records.HEADER_SIZE + _CHECKPOINT.size
 # Start of the record, of its text, and its end (all from the segment's start), parent, kind, flags.
 ROW = struct.Struct("<IIIIBB2x")
 _HEADER_SIZE = records.HEADER_SIZE
+_ENTRY_TIME = struct.Struct(f"<{_HEADER_SIZE + layout.TIME_AT}xq")
 _BULK_OUTPUT = 256 * 1024
 
 
@@ -43,6 +44,7 @@ class Segment:
     )
 
     def __init__(self, body: bytes = bytes(_CHECKPOINT.size), offset: int = 0) -> None:
+        fields: tuple[int, ...] = _CHECKPOINT.unpack(body)
         (
             self.sequence,
             self.first,
@@ -59,7 +61,7 @@ class Segment:
             self.earliest,
             self.latest,
             self.flags,
-        ) = _CHECKPOINT.unpack(body)
+        ) = fields
         self.offset = offset
 
     def encode(self) -> bytes:
@@ -107,6 +109,15 @@ class Table:
         differing = int.from_bytes(parents, "little") ^ int.from_bytes(chained, "little")
         return floor + (differing.bit_length() + 31) // 32
 
+    def time_of(self, span: bytes, row: int) -> int:
+        """An entry's time, from the bytes of its segment."""
+        time_ms: int = _ENTRY_TIME.unpack_from(span, self.offsets[row])[0]
+        return time_ms
+
+    def time_range(self, span: bytes) -> tuple[int, int]:
+        times = [_ENTRY_TIME.unpack_from(span, at)[0] for at in self.offsets]
+        return min(times, default=0), max(times, default=0)
+
     def all_flags(self) -> int:
         combined = 0
         for flags in set(self.flags):
@@ -125,12 +136,14 @@ class TableBuilder:
         self.start = self.end = start
 
     def add(self, start: int, end: int, head: tuple[int, ...]) -> None:
-        if head[0] != self.next:
-            self.skip_to(head[0], start)
+        """`head` holds the fields of layout.HEAD."""
+        number, parent, _, kind, flags, _, _, _, _, text_start = head
+        if number != self.next:
+            self.skip_to(number, start)
         elif not self.rows:
             self.start = start
         at = start - self.start
-        self.rows += ROW.pack(at, at + _HEADER_SIZE + head[9], end - self.start, head[1], head[3], head[4])
+        self.rows += ROW.pack(at, at + _HEADER_SIZE + text_start, end - self.start, parent, kind, flags)
         self.next += 1
         self.end = end
 
@@ -138,7 +151,7 @@ class TableBuilder:
         """Mark the entries before `number` as lost between the last intact one and `offset`."""
         while self.next < number:
             at = self.end - self.start
-            self.rows += ROW.pack(at, at, offset - self.start, self.next - 1, 6, layout.MISSING)
+            self.rows += ROW.pack(at, at, offset - self.start, self.next - 1, layout.EVENT_KIND, layout.MISSING)
             self.next += 1
 
 

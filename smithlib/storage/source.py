@@ -4,18 +4,14 @@ from __future__ import annotations
 
 import binascii
 import struct
+from collections.abc import Callable, Iterable, Iterator
 
 import zstandard
 
 from ..core import limits
+from ..core.errors import DamageError
 from . import records
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Iterator
-
-    from ..core.errors import DamageError
-    from .log import Log
+from .log import Log
 
 _HEAD = struct.Struct("<?II")  # starts a new version of the file, length decompressed, images
 _SPLICE = struct.Struct("<IQ")  # where an image's base64 was cut out, and the image's record

@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import os
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from .disk import Disk
+from .disk import Disk
 
 
 def make_folders(disk: Disk, path: str) -> None:

@@ -12,6 +12,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from ..core.model import Draft
+
 LABELS = ("name", "title", "cwd", "model", "source", "source_id", "parent_session", "origin")
 
 _HEAD = struct.Struct("<q8H")
@@ -21,7 +23,7 @@ _MAX_COUNT = 2**64 - 1
 
 
 class Summary:
-    """A label that is not set is None."""
+    """A session's time of creation, labels, and token counts by model. A label that is not set is None."""
 
     __slots__ = ("created", "usage", *LABELS)
 
@@ -58,14 +60,29 @@ class Summary:
             raise ValueError("malformed summary")
 
     def encode(self) -> bytes:
-        labels = [encode_label(name, getattr(self, name)) for name in LABELS]
+        labels = [check_label(name, getattr(self, name)) for name in LABELS]
         parts = [_HEAD.pack(self.created, *map(len, labels)), *labels]
         for model, counts in sorted(self.usage.items()):
-            label = encode_label("model", model)
+            label = check_label("model", model)
             parts += _USAGE.pack(*[counts[name] for name in USAGE_COUNTS], len(label)), label
         return b"".join(parts)
 
-    def count(self, model: str, usage: dict[str, Any]) -> None:
+    def copy(self) -> Summary:
+        return Summary(self.encode())
+
+    def add_entry(self, draft: Draft, counted: bool = True) -> bool:
+        """Take note of an entry's model and, if `counted`, its usage. True if that changed anything."""
+        model, usage = draft.meta.get("model"), draft.meta.get("usage")
+        is_named = isinstance(model, str)
+        changed = draft.kind == "assistant" and is_named and model != self.model and not str(model).startswith("<")
+        if changed:
+            self.model = model or None
+        if counted and isinstance(usage, dict) and not draft.meta.get("inherited"):
+            self._count(str(model)[:1024] if is_named else "unknown", usage)
+            return True
+        return changed
+
+    def _count(self, model: str, usage: dict[str, Any]) -> None:
         if model not in self.usage and len(self.usage) >= _MAX_MODELS:
             model = "other"
         totals = self.usage.setdefault(model, dict.fromkeys(USAGE_COUNTS, 0))
@@ -74,8 +91,12 @@ class Summary:
                 totals[name] = min(totals[name] + amount, _MAX_COUNT)
 
 
-def encode_label(name: str, text: str | None) -> bytes:
+def check_label(name: str, text: str | None) -> bytes:
+    """The label as it is stored, unless it is too long."""
     data = (text or "").encode("utf-8", "surrogatepass")
     if len(data) > limits.LABEL_BYTES:
         raise InputError(f"the session's {name} is longer than the limit of {limits.LABEL_BYTES} bytes")
     return data
+
+
+encode_label = check_label

@@ -3,23 +3,28 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
+from typing import NamedTuple
 
 from ..core.errors import DamageError, ExistsError, WriteError
-from . import commit, lock, records, sealing
+from . import commit, keys, lock, records, sealing
 from .appender import Appender
+from .commit import Commit
+from .log import Log
 from .reader import Reader
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-
-    from .commit import Commit
-    from .log import Log
-    from .staging import StagedFile
-    from .summary import Summary
+from .staging import StagedFile
+from .summary import Summary
 
 # Opening checks what lies above the durable offset, so this bounds the cost of opening.
 _UNSYNCED_LIMIT = 256 * 1024
+
+
+class Lineage(NamedTuple):
+    """What an entry hands down to its children."""
+
+    system: int = 0
+    compaction: int = 0
+    flags: int = 0
 
 
 class Transaction:
@@ -43,7 +48,7 @@ class Transaction:
         self.keys: dict[bytes, int] = {}
         self.summary: Summary | None = None
         self.summary_changed = False
-        self.lineage: dict[int, tuple[int, int, int]] = {}
+        self.lineage: dict[int, Lineage] = {}
         self._reader = Reader(self.log, self.committed.copy())
         self._failed = False
         self._changed_depth = 0  # the open contexts down to this depth hold a finished change
@@ -69,6 +74,15 @@ class Transaction:
     def add(self, type: int, body: bytes) -> int:
         self.state.loose_records = min(self.state.loose_records + 1, sealing.SEGMENT_RECORDS)
         return self.appender.add(type, body)
+
+    def place_image(self, data: bytes) -> int:
+        """The offset of an image's record, which is added unless the file has it."""
+        key = keys.image_key(data)
+        offset = self.lookup(key)
+        if offset is None or self.view().log.record(offset, records.IMAGE) != data:
+            self.keys[key] = offset = self.add(records.IMAGE, data)
+            self.seal_if_due()
+        return offset
 
     def seal_if_due(self) -> None:
         if sealing.is_due(self.state, self.appender.end):

@@ -12,7 +12,6 @@ from .commit import decode_commit
 from .content import content_problem
 from .entry import decode_head, decode_parts
 from .pages import ROOM
-from .sealing import time_range
 from .segment import CHECKPOINT_SIZE, Table, TableBuilder, build_vocabulary, decode_checkpoint
 from .summary import Summary
 
@@ -21,29 +20,35 @@ if TYPE_CHECKING:
     from .reader import Reader
 
 _BATCH = 256 * 1024
-_NO_ENTRY = (0,) * 10
 
 
 class Flaw:
     """File offsets `start` to `end`, and the entries `first` to `last` that cannot be read for it."""
 
-    __slots__ = ("end", "first", "last", "problem", "start")
+    __slots__ = ("end", "first", "is_cut", "last", "problem", "start")
 
-    def __init__(self, start: int, end: int, problem: str, first: int = 1, last: int = 0) -> None:
+    def __init__(self, start: int, end: int, problem: str, first: int = 1, last: int = 0, is_cut: bool = False) -> None:
         self.start = start
         self.end = end
         self.problem = problem
         self.first = first
         self.last = last
+        self.is_cut = is_cut  # the file's end is gone, with entries that nobody can count
 
 
 def check_file(reader: Reader, deep: bool) -> list[Flaw]:
-    """`deep` also decodes every payload, and rebuilds vocabularies and keys to compare them."""
+    """Every flaw in a file. `deep` also decodes every payload, and rebuilds vocabularies and keys to compare them."""
     flaws = _Check(reader, deep).run()
     if reader.flaw and (reader.is_cut_short or not flaws):
         problem = f"the file is cut short, and any entries after {reader.count} are lost"
-        flaws.append(Flaw(flaws[-1].start if flaws else reader.flaw.start, reader.flaw.end, problem))
+        flaws.append(Flaw(flaws[-1].start if flaws else reader.flaw.start, reader.flaw.end, problem, is_cut=True))
     return flaws
+
+
+def unfinished_write(reader: Reader) -> tuple[int, int] | None:
+    """The first and last file offset of what a dead writer left after its last commit."""
+    committed, size = pages.file_size(reader.state.end), reader.log.disk.size(reader.log.fd)
+    return (committed, size - 1) if size > committed and reader.writer_pid is None else None
 
 
 def split_points(reader: Reader, parts: int) -> list[int]:
@@ -53,14 +58,15 @@ def split_points(reader: Reader, parts: int) -> list[int]:
 
 
 def is_sound_between(reader: Reader, deep: bool, after: int, through: int) -> bool:
-    """From one checkpoint, or 0 for the start, through another, or 0 for the end. `check_file` says what is wrong."""
+    """Whether the file is sound from one of the split points, or 0 for its start, through another, or 0 for its end."""
     check = _Check(reader, deep)
     if after:
         segment = reader.index.checkpoint(after)
         check.start, check.entries = after + CHECKPOINT_SIZE, segment.first + segment.count - 1
         check.table, check.last[records.CHECKPOINT] = TableBuilder(check.entries + 1, check.start), after
         if check.entries:
-            check.previous = layout.HEAD.unpack_from(reader.entry(check.entries).body)
+            last = reader.entry(check.entries)
+            check.previous, check.system, check.compaction = last.number, last.system, last.compaction
     if through:
         check.stop = through + CHECKPOINT_SIZE
     return not (reader.flaw or check.run())
@@ -75,8 +81,8 @@ class _Check:
         self.flaws: list[Flaw] = []
         self.unbounded: list[Flaw] = []  # flaws whose last entry shows only when the next intact one does
         self.entries = 0
-        self.previous: tuple[int, ...] = _NO_ENTRY  # its head
-        self.text_due = 0  # what is still to come in chunks of the previous entry
+        self.previous = self.system = self.compaction = 0  # the last intact entry, and its branch pointers
+        self.text_size = self.text_due = 0  # its text, and how much of that is still to come in chunks
         self.images: set[int] = set()
         self.last: dict[int, int] = {}  # by type, the offset of the newest record
         self.index_bodies: dict[int, bytes] = {}
@@ -160,7 +166,7 @@ class _Check:
         elif self.deep and type in (records.ATTRIBUTES, records.CURSOR):
             from . import payload
 
-            if payload.encode(dict(payload.decode(body).items()), binary=True) != body:
+            if payload.encode_value(dict(payload.decode_value(body).items()), binary=True) != body:
                 return "a map is not canonical"
         elif self.deep and type == records.SOURCE:
             from .source import decode_source
@@ -179,15 +185,18 @@ class _Check:
             return "malformed entry"
         if self.unbounded:
             self.reach(number)
-        previous, self.previous, self.entries = self.previous, head, number
         self.table.add(start, end, head)
         problem = None
-        if not parent or parent == previous[0]:
-            inherited = previous if parent else _NO_ENTRY
-            if (system != inherited[6] and system != number) or (compaction != inherited[7] and compaction != number):
-                problem = "its branch pointers are wrong"
-        if flags & (layout.CHUNKED | layout.HAS_IMAGES) or self.deep:
-            self.text_due = max(size - layout.CHUNK_SIZE, 0)
+        if not parent:
+            self.system = self.compaction = 0
+        if parent in (0, self.previous) and not (
+            system in (self.system, number) and compaction in (self.compaction, number)
+        ):
+            problem = "its branch pointers are wrong"
+        self.previous = self.entries = number
+        self.system, self.compaction = system, compaction
+        if flags & layout.BULKY or self.deep:
+            self.text_size, self.text_due = size, max(size - layout.CHUNK_SIZE, 0)
             problem = problem or content_problem(self.log, start, body, self.has_image, self.deep)
         if problem:
             flaw = self.note(start, end, problem)
@@ -204,7 +213,7 @@ class _Check:
         length = len(body) - layout.CHUNK_HEAD.size
         if not self.text_due:
             return None if self.unbounded else "a chunk belongs to no entry"
-        expected = self.entries, self.previous[8] - self.text_due, min(self.text_due, layout.CHUNK_SIZE)
+        expected = self.entries, self.text_size - self.text_due, min(self.text_due, layout.CHUNK_SIZE)
         if (*layout.CHUNK_HEAD.unpack_from(body), length) != expected:
             return "a chunk is out of sequence"
         self.text_due -= length
@@ -219,10 +228,7 @@ class _Check:
             self.entries = commit.entries
         pointers = commit.checkpoint, commit.summary, commit.attributes, commit.cursor, commit.keys
         types = records.CHECKPOINT, records.SUMMARY, records.ATTRIBUTES, records.CURSOR, records.KEY_RUN
-        if not self.flaws and (commit.entries, *pointers) != (
-            self.entries,
-            *map(self.newest, types, pointers),
-        ):
+        if not self.flaws and (commit.entries, *pointers) != (self.entries, *map(self.newest, types, pointers)):
             return "a commit contradicts the records before it"
         return None
 
@@ -239,7 +245,7 @@ class _Check:
         stored = [self.last[type] if type in bodies else 0 for type in (records.TABLE, records.VOCABULARY)]
         if (
             (segment.first + segment.count, segment.start, segment.end) != (built.next, built.start, built.end)
-            or (segment.checksum, segment.earliest, segment.latest) != (checksum(span), *time_range(span, table))
+            or (segment.checksum, segment.earliest, segment.latest) != (checksum(span), *table.time_range(span))
             or [segment.previous, segment.table, segment.vocabulary] != [self.last.get(records.CHECKPOINT, 0), *stored]
             or (bodies.get(records.TABLE, b""), segment.flags) != (rows, table.all_flags())
             or (segment.jump and self.reader.index.checkpoint(segment.jump).first != segment.jump_first)

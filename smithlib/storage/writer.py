@@ -3,66 +3,42 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
+from typing import Any
 
-from ..core.errors import BusyError, DamageError, SmithError, WriteError
-from ..core.model import KINDS, Masked
+from ..core.errors import DamageError, SmithError, WriteError
+from ..core.model import Masked
 from . import keys, layout, lock, pages, payload, records, rules, sealing
 from .commit import Commit
 from .discovery import discover
-from .encoder import Encoded, encode_entry
-from .entry import decode_head
+from .disk import Disk
+from .encoder import Encoded, encode_again, encode_entry
+from .entry import StoredEntry, decode_head
 from .log import Log
+from .reader import Reader
 from .repair import repair
+from .source_writer import SourceWriter
 from .staging import StagedFile, make_folders
-from .summary import Summary, encode_label
-from .transaction import Transaction
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
-    from typing import Any
-
-    from .disk import Disk
+from .summary import Summary, check_label
+from .transaction import Lineage, Transaction
 
 _LINEAGE_CACHE = 1024
 
 
-def open_locked(disk: Disk, path: str, label: str) -> Log:
-    """The file that is at `path` once its lock is held: scrubbing may replace it in between."""
-    for _ in range(10):
-        try:
-            log = Log(disk, disk.open(path, True), path, label)
-            lock.acquire(log)
-            try:
-                if disk.is_named(log.fd, path):
-                    return log
-            except OSError:
-                lock.release(log)
-                raise
-        except OSError as error:
-            raise WriteError(f"{label}: cannot open for writing: {error.strerror}") from None
-        lock.release(log)
-    raise BusyError(f"{label}: the file keeps being replaced")
+open_locked = lock.open_locked
 
 
 class Writer:
-    """Every method but the constructors and `close` must run inside `with writer.transaction`."""
+    """Holds a session's lock. Whatever changes the session runs inside `with writer.change()`, or `begin` and `end`."""
 
     def __init__(self, transaction: Transaction) -> None:
         self.transaction = transaction
-        self.saved_tail: str | None = None
+        self.id, self.path = transaction.log.label, transaction.log.path
+        self.saved_tail: str | None = None  # where opening put an unfinished write that it cut off
 
     @classmethod
-    def stage(
-        cls,
-        disk: Disk,
-        path: str,
-        label: str,
-        id: str,
-        summary: Summary,
-        *,
-        replace: bool = False,
-    ) -> Writer:
+    def stage(cls, disk: Disk, path: str, label: str, id: str, summary: Summary, *, replace: bool = False) -> Writer:
         """A new session, which has no name until it is published or closed."""
         body = summary.encode()
         try:
@@ -88,7 +64,7 @@ class Writer:
 
     @classmethod
     def resume(cls, disk: Disk, path: str, label: str) -> Writer:
-        log = open_locked(disk, path, label)
+        log = lock.open_locked(disk, path, label)
         writer = cls(Transaction(log, Commit()))
         try:
             state, flaw = discover(log)
@@ -109,32 +85,90 @@ class Writer:
         return writer
 
     def _check_tail(self) -> None:
-        """The tail will be read to seal it, so damage there is better refused now than mid-session."""
+        """Refuse a damaged tail now, since sealing would meet the damage in the middle of the session."""
         log, state = self.transaction.log, self.transaction.state
         for start, end, type, body in log.walk(state.end - sealing.tail_bytes(state, state.end), state.end, batch=2048):
             if type == records.DAMAGED:
                 raise log.damage(start, end)
             if type == records.ENTRY and (head := decode_head(body)):
-                self.transaction.lineage[head[0]] = head[6], head[7], head[4]  # spares reading it all again
+                number, _, _, _, flags, _, system, compaction, _, _ = head
+                self.transaction.lineage[number] = Lineage(system, compaction, flags)  # spares reading it again
+
+    def change(self) -> AbstractContextManager[None]:
+        """A context whose changes are committed together, durably, when the outermost one ends."""
+        return self.transaction
+
+    def begin(self, durable: bool) -> None:
+        self.transaction.begin(durable)
+
+    def end(self, error: BaseException | None) -> None:
+        self.transaction.end(error)
+
+    def publish(self) -> None:
+        """Give a staged file its name, and go on writing."""
+        self.transaction.publish()
+
+    def close(self) -> None:
+        self.transaction.close()
+
+    def abandon(self) -> None:
+        """Let go of the file without writing, as a killed process would."""
+        self.transaction.abandon()
+
+    @property
+    def in_change(self) -> bool:
+        return self.transaction.depth > 0
+
+    @property
+    def is_staged(self) -> bool:
+        return self.transaction.staged is not None
+
+    @property
+    def has_its_name(self) -> bool:
+        """False once the file has been removed, moved or replaced."""
+        log = self.transaction.log
+        return log.disk.is_named(log.fd, log.path)
+
+    @property
+    def count(self) -> int:
+        return self.transaction.state.entries
+
+    @property
+    def leaf(self) -> int | None:
+        return self.transaction.state.leaf or None
+
+    @property
+    def reader(self) -> Reader:
+        """A reader of everything so far, committed or not. It is valid until the next change."""
+        return self.transaction.view()
+
+    @property
+    def source(self) -> SourceWriter:
+        return SourceWriter(self.transaction)
 
     @property
     def summary(self) -> Summary:
         transaction = self.transaction
         if transaction.summary is None:
-            transaction.summary = Summary(transaction.view().summary.encode())
+            transaction.summary = transaction.view().summary.copy()
         return transaction.summary
 
     def label(self, name: str, text: str | None) -> None:
-        encode_label(name, text)
+        check_label(name, text)
         if getattr(self.summary, name) != (text or None):
             setattr(self.summary, name, text or None)
             self.transaction.summary_changed = True
+
+    def set_summary(self, summary: Summary) -> None:
+        """Replace the labels and token counts."""
+        if summary.encode() != self.summary.encode():
+            self.transaction.summary, self.transaction.summary_changed = summary.copy(), True
 
     def select(self, number: int | None) -> None:
         self.transaction.state.leaf = self._existing(number)
 
     def _existing(self, number: int | None) -> int:
-        return rules.check_number(number, self.transaction.state.entries, self.transaction.log.label) or 0
+        return rules.check_number(number, self.count, self.id) or 0
 
     def append(
         self, draft: Masked, parent: int | None, time_ms: int, counted: bool = True, encoded: Encoded | None = None
@@ -144,29 +178,27 @@ class Writer:
             raise SmithError("storage takes only masked entries")
         self._existing(parent)
         rules.check_entry(draft, parent, time_ms, self._branch_runs)
-        encoded = encoded or encode_entry(draft, self.place_image)
-        number = self.append_encoded(encoded, parent, time_ms, rules.is_system_prompt(draft))
-        if not (meta := draft.meta):
-            return number
-        model = meta.get("model") if draft.kind == "assistant" else None
-        if isinstance(model, str) and model != self.summary.model and not model.startswith("<"):
-            self.label("model", model)
-        if counted and isinstance(usage := meta.get("usage"), dict) and not meta.get("inherited"):
-            model = meta.get("model")
-            self.summary.count(model[:1024] if isinstance(model, str) else "unknown", usage)
+        encoded = encoded or encode_entry(draft, self.transaction.place_image)
+        number = self._append_encoded(encoded, parent, time_ms, rules.is_system_prompt(draft))
+        if draft.meta and self.summary.add_entry(draft, counted):
             self.transaction.summary_changed = True
         return number
+
+    def copy_entry(self, entry: StoredEntry, parent: int | None) -> int:
+        """Add another session's entry as it is, without counting its usage."""
+        encoded = encode_again(entry, self.transaction.place_image)
+        return self._append_encoded(encoded, parent, entry.time_ms, entry.system == entry.number)
 
     def _branch_runs(self, leaf: int, first: int) -> list[range]:
         return self.transaction.view().branch_runs(leaf, first)
 
-    def append_encoded(self, entry: Encoded, parent: int | None, time_ms: int, is_prompt: bool) -> int:
+    def _append_encoded(self, entry: Encoded, parent: int | None, time_ms: int, is_prompt: bool) -> int:
         transaction = self.transaction
         state = transaction.state
         number = state.entries + 1
-        system, compaction, parent_flags = self._lineage(parent) if parent else (0, 0, 0)
+        system, compaction, parent_flags = self._lineage(parent) if parent else Lineage()
         system = number if is_prompt else system
-        compaction = number if KINDS[entry.kind] == "compaction" else compaction
+        compaction = number if entry.kind == layout.COMPACTION_KIND else compaction
         flags = entry.flags & ~layout.CONTINUES
         if parent_flags & layout.OPEN and parent == number - 1 and entry.kind == layout.OUTPUT_KIND:
             flags |= layout.CONTINUES
@@ -180,44 +212,42 @@ class Writer:
         state.updated = max(state.updated, time_ms)
         if len(transaction.lineage) >= _LINEAGE_CACHE:
             transaction.lineage.clear()
-        transaction.lineage[number] = system, compaction, flags
+        transaction.lineage[number] = Lineage(system, compaction, flags)
         transaction.seal_if_due()
-        return int(number)
+        return number
 
-    def _lineage(self, number: int) -> tuple[int, int, int]:
+    def _lineage(self, number: int) -> Lineage:
         if known := self.transaction.lineage.get(number):
             return known
         entry = self.transaction.view().entry(number)
-        return entry.system, entry.compaction, entry.flags
+        return Lineage(entry.system, entry.compaction, entry.flags)
 
-    def place_image(self, data: bytes) -> int:
-        transaction, key = self.transaction, keys.image_key(data)
-        offset = transaction.lookup(key)
-        if offset is None or transaction.view().log.record(offset, records.IMAGE) != data:
-            transaction.keys[key] = offset = transaction.add(records.IMAGE, data)
-            transaction.seal_if_due()
-        return offset
+    def remember(self, namespace: str | bytes, name: str | int, number: int = 0) -> None:
+        """Keep a number under a name, of which only a hash is stored. The last one given holds."""
+        if isinstance(namespace, bytes) or isinstance(name, int):  # OLD
+            rules.check_remembered(int(name))  # OLD
+            self.transaction.keys[namespace] = name  # type: ignore  # OLD
+            return  # OLD
+        rules.check_remembered(number)
+        self.transaction.keys[keys.named_key(namespace, name)] = number
 
-    def remember(self, key: bytes, value: int) -> None:
-        rules.check_remembered(value)
-        self.transaction.keys[key] = value
+    def lookup(self, namespace: str, name: str) -> int | None:
+        return self.transaction.lookup(keys.named_key(namespace, name))
+
+    def copy_keys(self, reader: Reader) -> None:
+        """Remember all that another session does."""
+        for block in keys.recorded_keys(reader.log, reader.state.end):
+            self.transaction.keys |= {
+                key: value for key, value in block.items() if not key.startswith(keys.IMAGE_PREFIX)
+            }
 
     def set_attributes(self, values: dict[str, Any]) -> None:
-        body = payload.encode(values, binary=True)
+        body = payload.encode_value(values, binary=True)
         self.transaction.state.attributes = self.transaction.add(records.ATTRIBUTES, body)
 
     def set_cursor(self, values: dict[str, Any]) -> None:
-        body = payload.encode(values, binary=True)
+        body = payload.encode_value(values, binary=True)
         self.transaction.state.cursor = self.transaction.add(records.CURSOR, body)
 
     def add_source(self, masked: bytes, images: Iterable[bytes], restart: bool) -> None:
-        from .source import encode_source
-
-        transaction = self.transaction
-        state = transaction.state
-        # Search scans a segment from its first entry to its last, so keep bulk from between them.
-        if state.loose_entries and sealing.tail_bytes(state, transaction.appender.end) >= sealing.WORTH_SEALING:
-            transaction.seal()
-        for body in encode_source(masked, images, restart, self.place_image):
-            transaction.add(records.SOURCE, body)
-            transaction.seal_if_due()
+        self.source.add(masked, images, restart)  # OLD

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import os
 
-from ..core.errors import InputError, SmithError, as_smith_error
+from ..core.errors import InputError, SmithError, as_smith_error, raise_error
 from ..core.model import KINDS, Ref, Value
 from ..core.refs import is_url, parse_ref
-from ..storage.disk import LOCAL
-from ..storage.reader import raise_error
+from ..storage import LOCAL
 from .catalog import Catalog
 
 TYPE_CHECKING = False
@@ -19,8 +18,7 @@ if TYPE_CHECKING:
 
     from ..core.errors import DamageError
     from ..masking import Masker
-    from ..storage.disk import Disk
-    from ..storage.reader import Reader
+    from ..storage import Disk, Reader
     from .audit import Finding
     from .catalog import OnError, Place
     from .filters import Filter
@@ -129,7 +127,7 @@ class Store:
         from .listing import SessionInfo, rows
 
         catalog = self.catalog
-        parent = None if children is None else catalog.resolve(parse_ref(children).session)[1]
+        parent = None if children is None else catalog.resolve(parse_ref(children).session).label
         paths = catalog.paths() if refs is None else [path for path, _ in self._select(refs, on_error)[0]]
         found = rows(catalog.disk, paths, catalog.label_of, on_error, where.admits if where else None)
         infos: Iterator[SessionInfo] = map(SessionInfo, found)
@@ -231,8 +229,8 @@ class Store:
         try:
             scrub_in_place(self.catalog, place, secrets)
         except OSError as error:
-            raise as_smith_error(error, place[1]) from None
-        return place[1]
+            raise as_smith_error(error, place.label) from None
+        return place.label
 
     def verify(
         self,
@@ -267,10 +265,10 @@ class Store:
                 on_error(error)
                 continue
             if (place := places[ref.session]) and ref.entry is None:
-                whole.add(place[0])
+                whole.add(place.path)
             elif place and ref.entry is not None:
-                parts.setdefault(place[0], []).append((ref.entry, ref.last or ref.entry))
-        unique = {place[1]: place for place in places.values() if place}
+                parts.setdefault(place.path, []).append((ref.entry, ref.last or ref.entry))
+        unique = {place.label: place for place in places.values() if place}
         return [*unique.values()], {path: _merged(spans) for path, spans in parts.items() if path not in whole}
 
 

@@ -5,16 +5,14 @@ from __future__ import annotations
 from ..core import parallel
 from ..core.errors import DamageError, SmithError, as_smith_error
 from ..core.model import Value
-from ..storage import pages
-from ..storage.reader import Reader
-from ..storage.verify import check_file, is_sound_between, split_points
+from ..storage import Reader, check_file, is_sound_between, split_points, unfinished_write
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
     from typing import Any
 
-    from ..storage.disk import Disk
+    from ..storage import Disk
     from .catalog import OnError, Place
     from .filters import Filter
 
@@ -24,9 +22,13 @@ _WORTH_SPLITTING = 8 << 20
 
 
 class Finding(Value):
-    """`level` is "damage", "secret", or for healthy sessions "note". Byte and entry ranges are inclusive."""
+    """Something found in a session: its `level` is "damage", "secret" or, where all is healthy, "note".
 
-    __slots__ = __match_args__ = ("session", "level", "problem", "bytes", "entries", "command")
+    Byte and entry ranges are inclusive. `is_cut` says that the file's end is gone, with an unknown number of entries.
+    """
+
+    __match_args__ = ("session", "level", "problem", "bytes", "entries", "command")
+    __slots__ = (*__match_args__, "is_cut")
 
     def __init__(
         self,
@@ -36,6 +38,7 @@ class Finding(Value):
         bytes: tuple[int, int] | None = None,
         entries: tuple[int, int] | None = None,
         command: str | None = None,
+        is_cut: bool = False,
     ) -> None:
         self.session = session
         self.level = level
@@ -43,9 +46,16 @@ class Finding(Value):
         self.bytes = bytes
         self.entries = entries
         self.command = command
+        self.is_cut = is_cut
 
     def to_json(self) -> dict[str, Any]:
         return dict(zip(self.__match_args__, self._values(), strict=True))
+
+
+def _damage(
+    label: str, problem: str, start: int, end: int, entries: tuple[int, int] | None = None, is_cut: bool = False
+) -> Finding:
+    return Finding(label, "damage", problem, (start, end - 1), entries, f"smith-fork --salvage {label}", is_cut)
 
 
 class Audit:
@@ -61,31 +71,19 @@ class Audit:
         size = len(places) // (_TASKS_PER_CORE * parallel.cores()) + 1
         workers = self._disk.workers if len(places) > _FEW_FILES else 1
         self._splits_files = len(places) <= _FEW_FILES
-        for result in parallel.in_order(self._check_all, parallel.batches(places, size), workers):
-            if isinstance(result, str):
-                on_error(SmithError(result))
-            else:
-                yield Finding(*result)
+        return parallel.in_order(self._check_all, parallel.batches(places, size), workers, on_error)
 
-    def _check_all(self, places: Sequence[Place]) -> Iterator[str | tuple[Any, ...]]:
+    def _check_all(self, places: Sequence[Place]) -> Iterator[Finding | SmithError]:
         for path, label in places:
             try:
                 with Reader.open(self._disk, path, label, lambda _: None) as reader:
-                    yield from (finding._values() for finding in self._check(reader))
+                    yield from self._check(reader)
             except DamageError as error:
-                problem = str(error).removeprefix(f"{label}: ")
-                yield (
-                    label,
-                    "damage",
-                    problem,
-                    (error.start, error.end - 1),
-                    None,
-                    f"smith-fork --salvage {label}",
-                )
+                yield _damage(label, str(error).removeprefix(f"{label}: "), error.start, error.end)
             except FileNotFoundError:
                 pass  # removed since the folder was read
             except (SmithError, OSError) as error:
-                yield str(as_smith_error(error, label))
+                yield as_smith_error(error, label)
 
     def _is_wanted(self, reader: Reader) -> bool:
         try:
@@ -94,7 +92,7 @@ class Audit:
             return True  # a filter must not hide damage
 
     def _is_sound_in_parts(self, reader: Reader) -> bool:
-        """With too few files to share out, the cores share each large one."""
+        """Whether the cores, sharing one large file when there are few files, find nothing wrong with it."""
 
         def check(between: tuple[int, int]) -> list[bool]:
             try:
@@ -113,14 +111,7 @@ class Audit:
         label, flaws = reader.id, [] if self._is_sound_in_parts(reader) else check_file(reader, self._deep)
         for flaw in flaws:
             entries = (flaw.first, flaw.last) if flaw.first <= flaw.last else None
-            yield Finding(
-                label,
-                "damage",
-                flaw.problem,
-                (flaw.start, flaw.end - 1),
-                entries,
-                f"smith-fork --salvage {label}",
-            )
+            yield _damage(label, flaw.problem, flaw.start, flaw.end, entries, flaw.is_cut)
         if self._secrets:
             from .leaks import find_leaks
 
@@ -128,8 +119,7 @@ class Audit:
                 entries = (number, number) if number else None
                 yield Finding(label, "secret", problem, span, entries, f"smith-fork --scrub FILE --replace {label}")
         if self._notes and not flaws:
-            committed, size = pages.file_size(reader.state.end), self._disk.size(reader.log.fd)
-            if size > committed and reader.writer_pid is None:
+            if span := unfinished_write(reader):
                 problem = "unfinished write, which nobody was promised; the next writer saves it aside"
-                yield Finding(label, "note", problem, (committed, size - 1))
+                yield Finding(label, "note", problem, span)
             yield Finding(label, "note", f"ok, {reader.count} entries")

@@ -5,22 +5,38 @@ from __future__ import annotations
 import os
 
 from ..core import refs
-from ..core.errors import DamageError, NotFoundError, SmithError, as_smith_error
+from ..core.errors import DamageError, NotFoundError, SmithError, as_smith_error, raise_error
 from ..core.refs import SUFFIX
-from ..storage.reader import Reader, raise_error
+from ..storage import Reader
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from ..storage.disk import Disk
+    from ..storage import Disk
 
     OnError = Callable[[SmithError], None]
-    Place = tuple[str, str]  # a file's path, and the ref by which it is shown
+
+
+class Place(tuple[str, str]):
+    """A session's file: its path, and the ref by which it is shown."""
+
+    __slots__ = ()
+
+    def __new__(cls, path: str, label: str) -> Place:
+        return super().__new__(cls, (path, label))
+
+    @property
+    def path(self) -> str:
+        return self[0]
+
+    @property
+    def label(self) -> str:
+        return self[1]
 
 
 class Catalog:
-    """`required` makes a missing folder an error instead of an empty store."""
+    """Lists the files of a store and resolves refs to them. Unless `required`, a missing folder is an empty store."""
 
     def __init__(self, disk: Disk, folder: str, required: bool) -> None:
         self.disk = disk
@@ -30,9 +46,9 @@ class Catalog:
         self._reach(folder)
 
     def _reach(self, path: str) -> None:
-        """Only a URL loads fsspec."""
+        """Change to a disk that can read `path`. Only a URL loads fsspec."""
         if refs.is_url(path) and self.disk.is_local:
-            from ..storage.remote import RemoteDisk
+            from ..storage import RemoteDisk
 
             self.disk = RemoteDisk()
 
@@ -67,9 +83,9 @@ class Catalog:
         return [prefix + name for name in names if name[-6:] == SUFFIX and name[0] != "."]
 
     def places(self, required: bool = False) -> list[Place]:
-        return [(path, self.label_of(path)) for path in self.paths(required)]
+        return [Place(path, self.label_of(path)) for path in self.paths(required)]
 
-    def open(self, place: Place, on_damage: Callable[[DamageError], None] = raise_error) -> Reader:
+    def open(self, place: tuple[str, str], on_damage: Callable[[DamageError], None] = raise_error) -> Reader:
         try:
             return Reader.open(self.disk, *place, on_damage)
         except OSError as error:
@@ -81,9 +97,9 @@ class Catalog:
             raise NotFoundError(f"{session}: no such session")
         for spelling in dict.fromkeys((session, refs.unquote(session))):
             if refs.is_path(session) and self._exists(spelling):
-                return spelling, self.label_of(spelling)
+                return Place(spelling, self.label_of(spelling))
             if not refs.is_path(spelling) and self._exists(path := self.path_of(spelling)):
-                return path, refs.quote(spelling)
+                return Place(path, refs.quote(spelling))
         from .listing import SessionInfo, rows
 
         paths = self.paths() if self._exists(self.folder) or not refs.is_path(session) else []
@@ -93,7 +109,7 @@ class Catalog:
         by_source = [info for info in infos if (info.source_id or "").lower() == folded]
         by_source.sort(key=lambda info: (info.parent_session is not None, info.origin is not None))
         for info in by_source or [info for info in infos if info.name == session]:
-            return info.path, info.session
+            return Place(info.path, info.session)
         candidates = sorted((path, label) for path in paths if (label := self.label_of(path)).startswith(folded))
         if len(candidates) > 1:
             listed = ", ".join(label for _, label in candidates[:20])
@@ -101,4 +117,4 @@ class Catalog:
             raise NotFoundError(f"{session}: ambiguous, it could be {listed}{more}")
         if not candidates:
             raise NotFoundError(f"{session}: no such {'file' if refs.is_path(session) else 'session'}")
-        return candidates[0]
+        return Place(*candidates[0])

@@ -11,13 +11,13 @@ from ..core.times import to_ms
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ..core.times import When
-    from ..storage.reader import Reader
+    from ..storage import Reader
 
 SOURCES = ("smith", "claude", "codex", "pi", "gemini", "openai-agents", "claude-sdk")
 
 
 class Filter:
-    """`cwd` is that folder or below. Both times are inclusive."""
+    """What a session must be to be chosen. `cwd` means that folder or one below it, and both times are inclusive."""
 
     def __init__(
         self,
@@ -43,8 +43,8 @@ class Filter:
         return bool(self.timed or self.folders or self.source or self.touched)
 
     def admits_labels(self, reader: Reader) -> bool:
-        """All but the exact test of times, for callers that go on to test each entry."""
-        if reader.state.updated < self.since:
+        """Whether the session passes all but the exact test of times, for callers that go on to test each entry."""
+        if reader.updated < self.since:
             return False
         if self.source and reader.summary.source != self.source:
             return False
@@ -57,19 +57,4 @@ class Filter:
         return True
 
     def admits(self, reader: Reader) -> bool:
-        return self.admits_labels(reader) and (not self.timed or self._has_entry_in_range(reader))
-
-    def _has_entry_in_range(self, reader: Reader) -> bool:
-        number = reader.count
-        if not number:
-            return bool(self.since <= reader.state.updated <= self.until)
-        while number:  # from the newest, where a recent range is met at once
-            segment = reader.index.find(number) or reader.index.tail()[0]
-            if segment.earliest <= self.until and segment.latest >= self.since:
-                if segment.offset and (segment.earliest >= self.since or segment.latest <= self.until):
-                    return True
-                entries = reader.read(range(number, segment.first - 1, -1))
-                if any(self.since <= entry.time_ms <= self.until for entry in entries):
-                    return True
-            number = segment.first - 1
-        return False
+        return self.admits_labels(reader) and (not self.timed or reader.is_active_between(self.since, self.until))

@@ -1,18 +1,13 @@
 """A new, self-contained session from one branch of another."""
 
-from __future__ import annotations
+from collections.abc import Sequence
 
 from ...masking import Masker
+from ...storage import Reader
 from .. import writing
+from ..catalog import Catalog
 from ..session import mask_labels
 from .copier import Copier, filling
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from ...storage.reader import Reader
-    from ..catalog import Catalog
 
 # A fork must be no less guarded than its origin.
 _INHERITED = ("owner", "project", "mode", "guards", writing.SCRUBBED)
@@ -34,4 +29,4 @@ def fork(catalog: Catalog, reader: Reader, leaf: int, name: str | None, secrets:
                     meta["first_kept"] = sum(len(range(each.start, min(each.stop, kept + 1))) for each in runs)
                 parent = copier.entry(writer, entry, parent, entry.number + 1 in run and copier.goes_on(entry), **meta)
         copier.attributes(writer, {name: value for name, value in reader.attributes.items() if name in _INHERITED})
-    return writer.transaction.log.label
+    return writer.id

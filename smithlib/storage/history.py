@@ -1,0 +1,110 @@
+"""A session's entries as a tree: by number, by branch and as the model's context, wherever they are held."""
+
+from __future__ import annotations
+
+from ..core.errors import DamageError, NotFoundError, raise_error
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable, Iterator
+
+    from .entry import StoredEntry
+
+
+class History:
+    """Walks the tree that a subclass gives by `id`, `count`, `leaf`, `entry` and `link`.
+
+    Iterators pass damage to `on_damage` and go on past it; by default it is raised.
+    """
+
+    on_damage: Callable[[DamageError], None] = staticmethod(raise_error)
+
+    @property
+    def id(self) -> str:
+        """The session as a ref: its id, or its path if it lies outside the store."""
+        raise NotImplementedError
+
+    @property
+    def count(self) -> int:
+        raise NotImplementedError
+
+    @property
+    def leaf(self) -> int | None:
+        """The last entry of the selected branch."""
+        raise NotImplementedError
+
+    def entry(self, number: int) -> StoredEntry:
+        raise NotImplementedError
+
+    def link(self, number: int) -> tuple[int | None, str]:
+        """An entry's parent and kind, without reading the entry."""
+        raise NotImplementedError
+
+    def chain_start(self, number: int, first: int) -> int:
+        """A shortcut up a branch: an ancestor, not below `first`, from which the numbers run unbroken to `number`.
+
+        It is asked only of an entry whose parent is the one before it.
+        """
+        return number - 1
+
+    def check_number(self, number: int) -> None:
+        if not 0 < number <= self.count:
+            held = f"entries 1-{self.count}" if self.count else "no entries"
+            raise NotFoundError(f"{self.id}:{number}: no such entry (the session has {held})")
+
+    def read(self, numbers: Iterable[int]) -> Iterator[StoredEntry]:
+        for number in numbers:
+            try:
+                yield self.entry(number)
+            except DamageError as error:
+                self.on_damage(error)
+
+    def entries(self, first: int = 1, last: int | None = None) -> Iterator[StoredEntry]:
+        """Entries of all branches, in file order."""
+        last = self.count if last is None else min(last, self.count)
+        return self.read(range(max(first, 1), last + 1))
+
+    def ancestors(self, number: int | None) -> Iterator[int]:
+        """`number`, its parent, and so on to the root."""
+        while number:
+            yield number
+            number = self.link(number)[0]
+
+    def branch_runs(self, leaf: int | None = None, first: int = 1) -> list[range]:
+        """A branch from entry `first` on, as runs of consecutive numbers: few, however long it is."""
+        runs: list[range] = []
+        number = top = (self.leaf if leaf is None else leaf) or 0
+        while number >= first:
+            parent = self.link(number)[0] or 0
+            if parent == number - 1 >= first:
+                parent = self.chain_start(number, first)
+            else:
+                runs.append(range(number, top + 1))
+                top = parent
+            number = parent
+        return runs[::-1]
+
+    def branch(self, leaf: int | None = None, first: int = 1) -> Iterator[StoredEntry]:
+        """The entries from the root to `leaf`, by default the selected one."""
+        runs = self.branch_runs(leaf, first)
+        return self.read(number for run in runs for number in run)
+
+    def tail(self, count: int, leaf: int | None = None) -> list[StoredEntry]:
+        """The last entries of a branch, oldest first."""
+        numbers = [n for _, n in zip(range(count), self.ancestors(leaf or self.leaf), strict=False)]
+        return list(self.read(reversed(numbers)))
+
+    def effective(self, leaf: int | None = None) -> Iterator[StoredEntry]:
+        """The branch's system prompt, its newest summary, and what follows the first entry kept."""
+        last = next(self.read(self.ancestors(leaf or self.leaf)), None)
+        if last is None:
+            return
+        first = 1
+        yield from self.read([last.system] if last.system else ())
+        for compaction in self.read([last.compaction] if last.compaction else ()):
+            kept = compaction.meta.get("first_kept")
+            first = kept if type(kept) is int and kept > 0 else compaction.number
+            yield compaction
+        for entry in self.branch(leaf or None, first):
+            if entry.number not in (entry.system, entry.compaction):
+                yield entry
