@@ -13,6 +13,8 @@ _EXPORTS = {
     "follow": "Follower",
     "searchtext": "without_escapes",
     "verify": "check_file is_sound_between split_points unfinished_write",
+    "rawbytes": "file_range leftover_bytes record_bytes source_bytes",
+    "memory": "MemoryEntry",
     # Writing
     "writer": "Writer",
     "rules": "check_entry check_number check_remembered",

@@ -4,10 +4,15 @@ from .entry import StoredEntry as StoredEntry
 from .follow import Follower as Follower
 from .history import History as History
 from .lock import locked as locked
+from .memory import MemoryEntry as MemoryEntry
 from .notify import Notifier as Notifier
 from .pages import ID_BYTES as ID_BYTES
 from .payload import decode_value as decode_value
 from .payload import encode_value as encode_value
+from .rawbytes import file_range as file_range
+from .rawbytes import leftover_bytes as leftover_bytes
+from .rawbytes import record_bytes as record_bytes
+from .rawbytes import source_bytes as source_bytes
 from .reader import Reader as Reader
 from .remote import RemoteDisk as RemoteDisk
 from .repair import remove_leftovers as remove_leftovers
