@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from typing import Protocol
 
+from ...changes.calls import action_of
 from ...core.model import Entry, ToolCall, ToolResult
 from ...render.jsonline import render_json
 from ...render.safe import harmless, one_line
@@ -75,8 +76,7 @@ class Display:
             self._open_line = "" if piece.endswith("\n") else style
 
     def _starting(self, call: ToolCall) -> None:
-        arguments = call.arguments if isinstance(call.arguments, dict) else {}
-        line = _brief(f"{call.name}: {arguments.get('command') or arguments.get('path') or call.arguments}")
+        line = _brief(f"{call.name}: {action_of(call).subject or call.arguments}")
         self._output_lines = 0
         if self._live:
             self._show(f"→ {line}\n", "1;33")

@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterator
 from select import select
 from threading import Event
 
+from ...changes.calls import TEXT_ARGUMENTS, action_of
+from ...changes.model import Replacement
 from ...core import guards
 from ...core.model import ToolCall
 from ...render.safe import harmless
@@ -67,9 +69,10 @@ def _ask(terminal: int, call: ToolCall, cancel: Event) -> str:
 
 
 def _details(call: ToolCall) -> Iterator[str]:
-    """All that the call would do, however long."""
+    """Describe all that the call would do, however long."""
     arguments = {name: value for name, value in call.arguments.items() if value is not None}
-    signs = {"old_text": "-", "new_text": "+", "content": "+"}
-    yield from argument_lines({name: value for name, value in arguments.items() if name not in signs})
-    for name, sign in signs.items():
-        yield from (f"{sign} {line}" for line in arguments.get(name, "").splitlines())
+    yield from argument_lines({name: value for name, value in arguments.items() if name not in TEXT_ARGUMENTS})
+    for change in action_of(call).changes if call.name != "bash" else ():
+        for replacement in change.replacements or [Replacement("", change.after or "")]:
+            yield from (f"- {line}" for line in replacement.old.splitlines())
+            yield from (f"+ {line}" for line in replacement.new.splitlines())
