@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ..core.errors import InputError
+from ..render.formats import FORMATS
 from . import inputs
 from .flags import Command, Flag, count
 from .printing import Printer
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
     from .console import Console
     from .flags import Arguments
 
-FORMATS = ("text", "json", "markdown", "raw", "source")
+_FORMAT_NAMES = (*FORMATS, "source")
 
 COMMAND = Command(
     "smith-cat",
@@ -24,13 +25,7 @@ COMMAND = Command(
         Flag("--leaf", "the branch that ends at entry N", "N", parse=count),
         Flag("--tree", "draw the branches, one line to an entry"),
         Flag("--effective", "what the model would be sent"),
-        Flag(
-            "-C --context",
-            "add N neighbours on the branch around each entry named",
-            "N",
-            parse=count,
-            default=0,
-        ),
+        Flag("-C --context", "add N neighbours on the branch around each entry named", "N", parse=count, default=0),
         Flag("--tail", "only the last N entries", "N", parse=count),
         inputs.KIND_FLAG,
         *inputs.TIME_FLAGS,
@@ -39,9 +34,9 @@ COMMAND = Command(
         Flag("-F --follow-forever", "follow across writers, until interrupted"),
         Flag(
             "--format",
-            f"{', '.join(FORMATS[:-1])} or {FORMATS[-1]} (default: text)",
+            f"{', '.join(_FORMAT_NAMES[:-1])} or {_FORMAT_NAMES[-1]} (default: text)",
             "FORMAT",
-            choices=FORMATS,
+            choices=_FORMAT_NAMES,
         ),
         Flag("--json", "the same as --format json"),
     ],
@@ -56,10 +51,8 @@ def execute(arguments: Arguments, console: Console) -> None:
     printer = Printer(arguments, console)
     if arguments.tree and printer.format != "text":
         raise InputError("--tree is drawn only as text")
-    if arguments.tree or printer.format == "source":
-        view = printer.view
-        if view.kinds or view.times or view.effective or view.context or view.tail is not None or view.leaf is not None:
-            raise InputError("a tree or a source is of a whole session, so its entries cannot be chosen")
+    if (arguments.tree or printer.format == "source") and printer.selection.is_partial:
+        raise InputError("a tree or a source is of a whole session, so its entries cannot be chosen")
     batches = inputs.ref_batches(inputs.operands_or_stdin(arguments, COMMAND.name), console)
     if arguments.follow or arguments.follow_forever:
         refs = [ref for batch in batches for ref in batch]
@@ -68,7 +61,7 @@ def execute(arguments: Arguments, console: Console) -> None:
         printer.print(refs)
         printer.follow()
         return
-    if printer.format in ("text", "markdown"):
+    if printer.format in FORMATS and FORMATS[printer.format].is_paged:
         console.page()
     for batch in batches:
         printer.print(batch)

@@ -25,12 +25,7 @@ COMMAND = Command(
         Flag("-a --all", "include subagents' sessions"),
         Flag("--children", "only the subagents' sessions of this one", "REF"),
         Flag("-n --limit", "at most N sessions", "N", parse=count),
-        Flag(
-            "--idle",
-            "only sessions with no writer and no activity since then, such as 90d",
-            "WHEN",
-            parse=to_ms,
-        ),
+        Flag("--idle", "only sessions with no writer and no activity since then, such as 90d", "WHEN", parse=to_ms),
         *inputs.FILTER_FLAGS,
         Flag("--ids", "print only ids"),
         Flag("--names", "print only names, each once; the id where a name is missing or would not pass as a ref"),

@@ -1,14 +1,9 @@
 """smith-run --observe: watch a session without being able to change it."""
 
-from __future__ import annotations
-
 from ..observer import observe
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from ..store.api import Store
-    from .console import Console
-    from .flags import Arguments
+from ..store.api import Store
+from .console import Console
+from .flags import Arguments
 
 
 def execute(store: Store, arguments: Arguments, console: Console) -> int:

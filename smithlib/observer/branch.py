@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Iterator
 
-from ..storage.reader import Reader
+from ..storage import Reader
 
 _STRIDE = 4096  # entries traced in one step
 
@@ -43,7 +42,7 @@ class Branch:
         return number + 1 if index >= 0 and number + 1 in self._runs[index] else self._runs[index + 1].start
 
     def before(self, number: int) -> int | None:
-        """The parent of one of the branch's entries. Never traces."""
+        """The parent of one of the branch's entries, found without tracing."""
         if number <= self.untraced:
             return self._reader.link(number)[0]
         index = self._run_at(number)
@@ -52,7 +51,7 @@ class Branch:
         return self._runs[index - 1][-1] if index else self.untraced or None
 
     def move_to(self, leaf: int) -> None:
-        """Keeps what is traced if the branch only grew."""
+        """Ends the branch at another leaf, keeping what is traced if it only grew."""
         grew = self._runs and self.leaf < leaf <= self.leaf + _STRIDE
         runs = self._reader.branch_runs(leaf, self.leaf) if grew else []
         if runs and runs[0].start == self.leaf:
@@ -77,15 +76,10 @@ def _joined(earlier: list[range], later: list[range]) -> list[range]:
     return earlier + later
 
 
-def _parents(reader: Reader, first: int) -> Iterator[tuple[int, int]]:
-    for segment in reader.index.segments(first, reader.count):
-        yield from enumerate(reader.index.table(segment).parents, segment.first)
-
-
 def leaves(reader: Reader) -> list[int]:
     """The entries that have no child, in file order."""
     childless: dict[int, None] = {}
-    for number, parent in _parents(reader, 1):
+    for number, parent in reader.parents(1):
         childless.pop(parent, None)
         childless[number] = None
     return list(childless)
@@ -94,7 +88,7 @@ def leaves(reader: Reader) -> list[int]:
 def newest_leaf_below(reader: Reader, ancestor: int) -> int:
     descends = bytearray(reader.count + 1)
     descends[ancestor] = True
-    for number, parent in _parents(reader, ancestor):
+    for number, parent in reader.parents(ancestor):
         if parent < number <= reader.count and descends[parent]:
             descends[number] = True
     return descends.rindex(True)

@@ -1,33 +1,18 @@
 """Writing a branch to a file, which appears whole or not at all."""
 
-from __future__ import annotations
-
 import os
-from collections.abc import Callable, Iterable
 
 from ..core.errors import DamageError, InputError
-from ..core.model import Entry
 from ..core.refs import SUFFIX
-from ..render.jsonline import render_json
-from ..render.markdown import render_markdown
-from ..render.text import render_text
-from ..storage.disk import LOCAL
-from ..storage.reader import Reader
-from ..storage.staging import StagedFile
-
-_FORMATS: dict[str, Callable[[Entry], Iterable[bytes]]] = {
-    ".md": render_markdown,
-    ".markdown": render_markdown,
-    ".json": render_json,
-    ".jsonl": render_json,
-}
+from ..render.formats import format_for_file
+from ..storage import LOCAL, Reader, StagedFile
 
 
-def export(reader: Reader, leaf: int, name: str, replace: bool) -> tuple[int, int]:
-    """How many entries were written, and how many were damaged. Raises FileExistsError unless told to replace."""
+def export(reader: Reader, leaf: int, name: str, replace: bool) -> str:
+    """Writes the branch and says what was written. Raises FileExistsError unless told to replace."""
     path = os.path.realpath(os.path.expanduser(name))
     _check_target(reader, name, path, replace)
-    render = _FORMATS.get(os.path.splitext(name)[1].lower(), render_text)
+    renderer = format_for_file(name).renderer()
     written = damaged = 0
     staged = StagedFile(LOCAL, path, replace)
     try:
@@ -35,7 +20,7 @@ def export(reader: Reader, leaf: int, name: str, replace: bool) -> tuple[int, in
             for number in (number for run in reader.branch_runs(leaf) for number in run):
                 start = file.tell()
                 try:
-                    file.writelines(render(reader.entry(number)))
+                    file.writelines(renderer.render(reader.entry(number)))
                     written += 1
                 except DamageError:
                     file.truncate(file.seek(start))
@@ -44,12 +29,13 @@ def export(reader: Reader, leaf: int, name: str, replace: bool) -> tuple[int, in
     finally:
         staged.discard()
         os.close(staged.fd)
-    return written, damaged
+    gaps = f", without {damaged} damaged," if damaged else ""
+    return f"exported {written} entr{'y' if written == 1 else 'ies'}{gaps} to {name}"
 
 
 def _check_target(reader: Reader, name: str, path: str, replace: bool) -> None:
     exists = os.path.exists(path)
-    if path.lower().endswith(SUFFIX) or (exists and reader.log.disk.is_named(reader.log.fd, path)):
+    if path.lower().endswith(SUFFIX) or (exists and reader.is_at(path)):
         raise InputError(f"{name}: an export never takes the place of a session")
     if name.endswith(os.sep) or (exists and not os.path.isfile(path)):
         raise InputError(f"{name}: not a regular file")

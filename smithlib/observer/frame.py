@@ -1,7 +1,5 @@
 """What the worker hands to the screen: immutable, and ready to draw."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 HEADING = -1
@@ -10,8 +8,8 @@ GUTTER = 2  # columns left of every row
 Fragments = tuple[tuple[str, str], ...]  # style and text
 
 
-class Spot(NamedTuple):
-    """A place in a branch that keeps its meaning through folding and resizing. Spots sort in reading order."""
+class Position(NamedTuple):
+    """A place in a branch that keeps its meaning through folding and resizing. Positions sort in reading order."""
 
     entry: int
     block: int = HEADING
@@ -20,21 +18,21 @@ class Spot(NamedTuple):
 
 
 class Row(NamedTuple):
-    spot: Spot
+    position: Position
     kind: str
     fragments: Fragments
     starts_match: bool = False
 
 
 class Frame(NamedTuple):
-    """`notice` answers the last command, `busy` names one that is running, `question` waits for y or n."""
+    """One screenful. `notice` answers the last command, `busy` names a running one, and `question` awaits y or n."""
 
     rows: tuple[Row, ...] = ()
     cursor: int = 0
     session: str = ""
     writer: str = ""
     following: bool = False
-    position: str = ""
+    whereabouts: str = ""
     notice: str = ""
     busy: str = ""
     question: str = ""

@@ -1,14 +1,11 @@
 """A frame as styled lines. Colours are the terminal's own, so that they suit a light and a dark one alike."""
 
-from __future__ import annotations
-
 from prompt_toolkit.formatted_text import StyleAndTextTuples
 from prompt_toolkit.styles import Style
 from prompt_toolkit.utils import get_cwidth
 
 from ..render.text import KIND_COLOURS
 from .frame import Frame
-from .keys import KEYS
 from .wrapping import fitting
 
 _ANSI = {"32": "ansigreen", "33": "ansiyellow", "34": "ansiblue", "35": "ansimagenta", "36": "ansicyan"}
@@ -37,7 +34,7 @@ def _clipped(text: str, width: int) -> str:
 
 
 def banner(frame: Frame, width: int) -> StyleAndTextTuples:
-    """On a narrow screen the session's name gives way first."""
+    """The top line. On a narrow screen the session's name gives way first."""
     badge, writer, live = " READ-ONLY ", f" {frame.writer} ", " FOLLOWING " * frame.following
     room = width - len(badge + writer + live)
     session = _clipped(f" {frame.session.strip()}", room - 1)
@@ -47,12 +44,13 @@ def banner(frame: Frame, width: int) -> StyleAndTextTuples:
 
 def body(frame: Frame) -> list[StyleAndTextTuples]:
     return [
-        [(f"class:{row.kind}", "▌ " if row.spot.entry == frame.cursor else "  "), *row.fragments] for row in frame.rows
+        [(f"class:{row.kind}", "▌ " if row.position.entry == frame.cursor else "  "), *row.fragments]
+        for row in frame.rows
     ]
 
 
-def help_lines(height: int) -> list[StyleAndTextTuples]:
-    lines: list[StyleAndTextTuples] = [[("bold", f"  {key.shown:12}"), ("", key.meaning)] for key in KEYS]
+def help_lines(meanings: dict[str, str], height: int) -> list[StyleAndTextTuples]:
+    lines: list[StyleAndTextTuples] = [[("bold", f"  {keys:12}"), ("", meaning)] for keys, meaning in meanings.items()]
     return [[], *lines] if len(lines) < height else lines
 
 
@@ -60,5 +58,5 @@ def status(frame: Frame, message: str, width: int) -> StyleAndTextTuples:
     message = frame.question or (frame.busy and f"{frame.busy} is running; Esc cancels") or message or frame.notice
     if message:
         return [("bold", _clipped(message, width - 1))]
-    room = width - len(frame.position) - 1
-    return [("", frame.position), ("class:faint", _HINTS.rjust(room) if room > len(_HINTS) else "")]
+    room = width - len(frame.whereabouts) - 1
+    return [("", frame.whereabouts), ("class:faint", _HINTS.rjust(room) if room > len(_HINTS) else "")]

@@ -1,10 +1,9 @@
 """The full-screen application. It draws the worker's frames and turns keys into commands; it reads no storage."""
 
-from __future__ import annotations
-
 import asyncio
 import signal
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from prompt_toolkit.application import Application
 from prompt_toolkit.buffer import Buffer
@@ -17,15 +16,22 @@ from prompt_toolkit.layout.processors import BeforeInput
 from prompt_toolkit.mouse_events import MouseEvent, MouseEventType
 
 from . import painting
-from .keys import KEYS, Action
 from .viewer import Viewer
-from .worker import EXPORT, FORK, Worker
+from .worker import EXPORT, Worker
 
 CHROME = 2  # rows taken by the banner and the status line
 _WHEEL = {MouseEventType.SCROLL_DOWN: 3, MouseEventType.SCROLL_UP: -3}
 _REFUSAL = "read-only: nothing can be typed into the session; ? lists the keys"
 _FATAL_SIGNALS = (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM)
-_LONGEST_NUMBER = 12
+LONGEST_NUMBER = 12
+
+Action = Callable[["Screen"], object]
+
+
+class Key(NamedTuple):
+    shown: str
+    meaning: str
+    actions: dict[str, Action]  # by prompt_toolkit's names for keys, separated by spaces
 
 
 class _Lines(UIControl):
@@ -48,19 +54,19 @@ class _Lines(UIControl):
 
 
 class Screen:
-    def __init__(self, worker: Worker, size: tuple[int, int], export_name: str) -> None:
+    def __init__(self, worker: Worker, size: tuple[int, int], keys: Sequence[Key]) -> None:
         self.worker = worker
         self.count = 0  # the number typed before a key
         self._size = size
-        self._export_name = export_name
-        self._message = self._prompt = ""
+        self._keys = keys
+        self.message = self._prompt = ""
         self._shows_help = False
         self._on_answer: Callable[[str], None] = lambda _: None
         self._input = Buffer(multiline=False)
         self._body = Window(_Lines(self._draw_body, self._on_mouse))
         asking = Condition(lambda: bool(self._prompt))
         banner = _Lines(lambda width, _: [painting.banner(worker.frame, width)])
-        status = _Lines(lambda width, _: [painting.status(worker.frame, self._message, width)])
+        status = _Lines(lambda width, _: [painting.status(worker.frame, self.message, width)])
         prompt = BufferControl(self._input, [BeforeInput(lambda: self._prompt, "bold")])
         rows = [
             Window(banner, height=1),
@@ -81,7 +87,7 @@ class Screen:
         self._app.ttimeoutlen = 0.05
 
     def run(self) -> int:
-        """The exit status. However it ends, the terminal is as it was."""
+        """Runs until the user quits, and returns the exit status. However it ends, the terminal is restored."""
         try:
             return self._app.run(self._start, set_exception_handler=False, handle_sigint=False)
         except EOFError:  # the terminal is gone
@@ -110,21 +116,25 @@ class Screen:
         if self._size != (width, height):
             self._size = width, height
             self.worker.submit(lambda viewer: viewer.resize(width, height), is_asked_for=False)
-        return painting.help_lines(height) if self._shows_help else painting.body(self.worker.frame)
+        if self._shows_help:
+            return painting.help_lines({key.shown: key.meaning for key in self._keys}, height)
+        return painting.body(self.worker.frame)
 
     def _on_mouse(self, event: MouseEvent) -> None:
         rows = self.worker.frame.rows
         if self._prompt or self._shows_help:
             return
         if lines := _WHEEL.get(event.event_type):
-            self._message = ""
+            self.message = ""
             self.worker.submit(lambda viewer: viewer.scroll(lines))
         elif event.event_type == MouseEventType.MOUSE_DOWN and event.position.y < len(rows):
-            self.worker.submit(lambda viewer: viewer.point_at(rows[event.position.y].spot.entry))
+            self.worker.submit(lambda viewer: viewer.point_at(rows[event.position.y].position.entry))
 
     def _bindings(self, asking: Condition) -> KeyBindings:
         bindings = KeyBindings()
-        actions = {name: action for key in KEYS for names, action in key.actions.items() for name in names.split()}
+        actions = {
+            name: action for key in self._keys for names, action in key.actions.items() for name in names.split()
+        }
         actions |= {"c-c": Screen._interrupt, "<bracketed-paste>": Screen._refuse, "<any>": Screen._refuse}
         actions |= {"c-l": lambda _: self._app.renderer.clear(), "c-z": lambda _: self._app.suspend_to_background()}
         for name, action in actions.items():
@@ -138,14 +148,14 @@ class Screen:
 
     def _handler(self, action: Action) -> Callable[[KeyPressEvent], None]:
         def handle(event: KeyPressEvent) -> None:
-            typed, self._message = event.data, ""
+            typed, self.message = event.data, ""
             if self._shows_help:
                 self._shows_help = False
             elif self.worker.frame.question:
                 self.worker.submit(lambda viewer: viewer.answer(typed in ("y", "Y")), EXPORT)
             elif len(typed) == 1 and typed in "0123456789":
-                self.count = int(f"{self.count}{typed}"[:_LONGEST_NUMBER])
-                self._message = f":{self.count}"
+                self.count = int(f"{self.count}{typed}"[:LONGEST_NUMBER])
+                self.message = f":{self.count}"
             else:
                 action(self)
                 self.count = 0
@@ -153,7 +163,7 @@ class Screen:
         return handle
 
     def _refuse(self) -> None:
-        self._message = _REFUSAL
+        self.message = _REFUSAL
 
     def _interrupt(self) -> None:
         if self.worker.frame.busy:
@@ -167,7 +177,7 @@ class Screen:
             self.worker.submit(Viewer.clear_search, is_asked_for=False)
 
     def show_help(self) -> None:
-        self._shows_help, self._message = True, "any key goes back; the manual is smith-observer(7)"
+        self._shows_help, self.message = True, "any key goes back; the manual is smith-observer(7)"
 
     def ask(self, prompt: str, on_answer: Callable[[str], None]) -> None:
         self._prompt, self._on_answer = prompt, on_answer
@@ -179,29 +189,3 @@ class Screen:
         self._app.layout.focus(self._body)
         if accept:
             self._on_answer(self._input.text)
-
-    def jump(self, text: str) -> None:
-        digits = text.strip().removeprefix("#")
-        if digits.isdecimal() and len(digits) <= _LONGEST_NUMBER:
-            self.worker.submit(lambda viewer: viewer.jump(int(digits)), "the jump")
-        elif digits == "q":
-            self.quit(0)
-        elif digits:
-            self._message = "that is not an entry's number"
-
-    def search(self, pattern: str) -> None:
-        self.worker.submit(lambda viewer: viewer.search(pattern), "the search")
-
-    def ask_to_export(self) -> None:
-        def export(text: str) -> None:
-            name = text.strip() or self._export_name
-            self.worker.submit(lambda viewer: viewer.export(name), EXPORT)
-
-        self.ask(f"Export the branch to [{self._export_name}]: ", export)
-
-    def ask_to_fork(self) -> None:
-        self.worker.submit(Viewer.hold_cursor)
-        self.ask(
-            "Fork at the cursor (Esc cancels); name, if any: ",
-            lambda name: self.worker.submit(lambda viewer: viewer.fork(name.strip()), FORK),
-        )

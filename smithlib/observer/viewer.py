@@ -1,35 +1,34 @@
 """All that the observer knows, and the commands that change it. Only the worker's thread comes here."""
 
-from __future__ import annotations
-
 from bisect import bisect_left, bisect_right
 
 from ..core.errors import DamageError, InputError
 from ..core.model import Ref
 from ..core.refs import typed_name
 from ..render.safe import one_line
-from ..storage.follow import Follower
-from ..storage.reader import Reader
+from ..storage import Follower, Reader
 from ..store.api import Store
 from .branch import Branch, leaves, newest_leaf_below
-from .frame import Frame, Spot
+from .export import export
+from .frame import Frame, Position
 from .layout import Layout
+from .search import compile_pattern, find
 from .viewport import Viewport
 
 
 class Viewer:
-    """The branch on show is the viewer's own: it moves with the writer's only while following."""
+    """The state of one observed session. Its branch moves with the writer's only while it is following."""
 
     def __init__(self, store: Store, reader: Reader, columns: int, height: int) -> None:
         self._store = store
         self.follower = Follower(reader)
         self.layout = Layout(reader, columns)
-        self.window = Viewport(self.layout, height)
+        self.viewport = Viewport(self.layout, height)
         self.following = False
         self.notice = ""
         self.receipts: list[str] = []  # to be printed once the screen is gone
         self._seen = reader.count
-        self._match: Spot | None = None
+        self._match: Position | None = None
         self._existing_file = ""
         reader.on_damage = self._note_damage
         if reader.flaw:
@@ -50,17 +49,23 @@ class Viewer:
             self.jump(number)
 
     def frame(self) -> Frame:
-        window, count = self.window, self.reader.count
-        position = (
-            f"entry {window.cursor} of {count}" if window.cursor else "no entry is selected" if count else "empty"
+        return Frame(
+            self.viewport.rows,
+            self.viewport.cursor,
+            one_line(self._title()),
+            self._writer(),
+            self.following,
+            self._whereabouts(),
+            one_line(self.notice),
+            question=self._existing_file and f"Overwrite? (y/n) {one_line(self._existing_file)} exists",
         )
+
+    def _whereabouts(self) -> str:
+        cursor, count = self.viewport.cursor, self.reader.count
+        text = f"entry {cursor} of {count}" if cursor else "no entry is selected" if count else "empty"
         if count > self._seen:
-            position += f", {count - self._seen} new"
-        if window.branch.leaf != (self.reader.leaf or 0) and count <= self._seen:
-            position += ", not the selected branch"
-        question = self._existing_file and f"Overwrite? (y/n) {one_line(self._existing_file)} exists"
-        notice, title = one_line(self.notice), one_line(self._title())
-        return Frame(window.rows, window.cursor, title, self._writer(), self.following, position, notice, "", question)
+            return f"{text}, {count - self._seen} new"
+        return text if self.viewport.branch.leaf == (self.reader.leaf or 0) else f"{text}, not the selected branch"
 
     def _title(self) -> str:
         try:
@@ -70,11 +75,10 @@ class Viewer:
         return f"{self.reader.id} {summary.name or summary.title or ''}"
 
     def _writer(self) -> str:
-        state = self.reader.state
-        if self.follower.has_writer:
-            writer = "a writer is starting" if state.closed else f"pid {state.pid} is writing"
+        if self.follower.has_writer and (pid := self.reader.writer_pid) is not None:
+            writer = f"pid {pid} is writing" if pid else "a writer is starting"
         else:
-            writer = "the writer has exited" + ("" if state.closed else " without closing")
+            writer = "the writer has exited" + ("" if self.reader.is_closed else " without closing")
         return f"file removed; {writer}" if self.follower.is_removed else writer
 
     def catch_up(self, touched: bool) -> None:
@@ -87,28 +91,28 @@ class Viewer:
             self._take_selection()
 
     def _start_over(self) -> None:
-        """Entries were taken back or rewritten, so nothing that was read can be trusted."""
-        reader, window = self.reader, self.window
+        """Forgets all that was read, after entries were taken back or rewritten."""
+        reader, viewport = self.reader, self.viewport
         self.layout.reader = reader
         self.layout.forget()
         self._seen, self._match = min(self._seen, reader.count), None
-        leaf = window.branch.leaf
+        leaf = viewport.branch.leaf
         self.layout.branch = Branch(reader, leaf if leaf <= reader.count else reader.leaf or 0)
-        if window.is_at_end or window.top.entry not in window.branch:
-            window.to_end()
+        if viewport.is_at_end or viewport.top.entry not in viewport.branch:
+            viewport.to_end()
         else:
-            window.settle(window.top)
+            viewport.settle(viewport.top)
 
     def _take_selection(self) -> None:
-        if (leaf := self.reader.leaf or 0) != self.window.branch.leaf:
-            self.window.branch.move_to(leaf)
+        if (leaf := self.reader.leaf or 0) != self.viewport.branch.leaf:
+            self.viewport.branch.move_to(leaf)
             self.layout.forget()
         self._seen = self.reader.count
-        self.window.to_end()
+        self.viewport.to_end()
 
     def resize(self, columns: int, height: int) -> None:
-        self.layout.columns, self.window.height = columns, height
-        self.window.redraw()
+        self.layout.columns, self.viewport.height = columns, height
+        self.viewport.redraw()
 
     def toggle_follow(self) -> None:
         self.following = not self.following
@@ -116,88 +120,88 @@ class Viewer:
             self._take_selection()
 
     def scroll(self, rows: int = 0, screens: float = 0) -> None:
-        rows += round(screens * self.window.height)
+        rows += round(screens * self.viewport.height)
         self.following &= rows >= 0
-        self.window.scroll(rows)
+        self.viewport.scroll(rows)
 
     def step(self, direction: int) -> None:
         self.following &= direction > 0
-        self.window.step(direction)
+        self.viewport.step(direction)
 
     def point_at(self, number: int) -> None:
-        if any(row.spot.entry == number for row in self.window.rows):
-            self.following, self.window.cursor = False, number
+        if any(row.position.entry == number for row in self.viewport.rows):
+            self.following, self.viewport.cursor = False, number
 
     def to_start(self) -> None:
         self.following = False
-        self.window.to_start()
+        self.viewport.to_start()
 
     def to_end(self) -> None:
-        """Takes in what has been added to the branch since."""
-        leaf = self.window.branch.leaf
+        """Goes to the end, taking in what has been added to the branch."""
+        leaf = self.viewport.branch.leaf
         if not leaf or leaf in Branch(self.reader, self.reader.leaf or 0):
             self._take_selection()
         else:
-            self.window.to_end()
+            self.viewport.to_end()
 
     def jump(self, number: int) -> None:
-        self.reader.link(number)  # raises if there is no such entry
-        self._show(Spot(number))
+        self.reader.check_number(number)
+        self._show(Position(number))
 
-    def _show(self, spot: Spot, lead: int = 0) -> None:
-        if spot.entry not in self.window.branch:
+    def _show(self, position: Position, lead: int = 0) -> None:
+        if position.entry not in self.viewport.branch:
             branch = Branch(self.reader, self.reader.leaf or 0)
-            if spot.entry not in branch:
-                branch = Branch(self.reader, newest_leaf_below(self.reader, spot.entry))
-            self._switch(branch, spot, lead)
+            if position.entry not in branch:
+                branch = Branch(self.reader, newest_leaf_below(self.reader, position.entry))
+            self._switch(branch, position, lead)
         else:
-            self.window.show(spot, lead)
+            self.viewport.show(position, lead)
         self.following = False
 
-    def _switch(self, branch: Branch, spot: Spot, lead: int) -> None:
-        self.window.switch(branch, spot, lead)
+    def _switch(self, branch: Branch, position: Position, lead: int) -> None:
+        self.viewport.switch(branch, position, lead)
         self.following, self._seen = False, self.reader.count
 
     def change_branch(self, direction: int) -> None:
-        ends, current = leaves(self.reader), self.window.branch
+        ends, current = leaves(self.reader), self.viewport.branch
         if ends in ([], [current.leaf]):
             self.notice = "there is no other branch"
             return
         index = (bisect_right(ends, current.leaf) if direction > 0 else bisect_left(ends, current.leaf) - 1) % len(ends)
         branch = Branch(self.reader, ends[index])
-        self._switch(branch, Spot(branch.parting_from(current)), self.window.height // 3)
+        self._switch(branch, Position(branch.parting_from(current)), self.viewport.height // 3)
         self.notice = f"branch {index + 1} of {len(ends)}, which ends at entry {branch.leaf}"
 
     def toggle_fold(self) -> None:
-        self.window.toggle_fold()
+        self.viewport.toggle_fold()
 
     def toggle_folds(self, group: str) -> None:
         self.layout.folded ^= {group}
         self.layout.unfolded.clear()
-        self.window.redraw()
+        self.viewport.redraw()
         self.notice = f"{group} is {'folded' if group in self.layout.folded else 'unfolded'}"
 
     def search(self, pattern: str = "", step: int = 1) -> None:
-        """Without a pattern, go on with the last."""
-        from .finding import compile_pattern, find
-
-        layout, window = self.layout, self.window
+        """Goes to the next match of the pattern, or without one of the last pattern."""
+        layout, viewport = self.layout, self.viewport
         if pattern:
             layout.matcher, self._match = compile_pattern(pattern), None
-            window.redraw()
+            viewport.redraw()
         if layout.matcher is None:
             raise InputError("nothing to look for yet: type / and a pattern")
-        in_view = self._match and window.rows and Spot(window.top.entry) <= self._match <= window.rows[-1].spot
-        origin = self._match if self._match and in_view else window.top._replace(at=window.top.at - 1)
-        origin = max(origin, Spot(1, at=-2))
+        in_view = (
+            self._match and viewport.rows and Position(viewport.top.entry) <= self._match <= viewport.rows[-1].position
+        )
+        origin = self._match if self._match and in_view else viewport.top._replace(at=viewport.top.at - 1)
+        origin = max(origin, Position(1, at=-2))
         if not self.reader.count or not (found := find(layout, layout.matcher, origin, step)):
             self.notice = "no match"
             return
-        if not any(row.starts_match and row.spot == found for row in layout.rows(*found[:3])):
+        if not any(row.starts_match and row.position == found for row in layout.rows(*found[:3])):
             layout.unfolded[found.entry] = True
             layout.forget()
-        was_on_show = found.entry in window.branch
-        self._show(found, window.height // 3)
+        was_on_show = found.entry in viewport.branch
+        self._show(found, viewport.height // 3)
         self._match = found
         if not was_on_show:
             self.notice = f"found at entry {found.entry}, beyond the branch that was on show"
@@ -207,18 +211,13 @@ class Viewer:
     def clear_search(self) -> None:
         if self.layout.matcher:
             self.layout.matcher = None
-            self.window.redraw()
+            self.viewport.redraw()
 
     def export(self, name: str, replace: bool = False) -> None:
-        from .export import export
-
         try:
-            written, damaged = export(self.reader, self.window.branch.leaf, name, replace)
+            self.notice = export(self.reader, self.viewport.branch.leaf, name, replace)
         except FileExistsError:
             self._existing_file, self.notice = name, f"nothing was exported: {name} exists"
-            return
-        gaps = f", without {damaged} damaged," if damaged else ""
-        self.notice = f"exported {written} entr{'y' if written == 1 else 'ies'}{gaps} to {name}"
 
     def answer(self, overwrite: bool) -> None:
         name, self._existing_file = self._existing_file, ""
@@ -232,9 +231,9 @@ class Viewer:
         self.following = False
 
     def fork(self, name: str) -> None:
-        if not (number := self.window.cursor):
+        if not (number := self.viewport.cursor):
             raise InputError("there is no entry to fork at")
-        store = Store(self._store.path, disk=self.reader.log.disk)  # through which the worker can cancel it
+        store = Store(self._store.path, disk=self.reader.disk)  # through which the worker can cancel it
         id = store.fork(Ref(self.reader.path, number), name=typed_name(name) or None)
         self.notice = f"forked at entry {number}; go on with: smith-run --resume {id}"
         self.receipts.append(self.notice)

@@ -1,7 +1,5 @@
 """The thread that does all of the observer's reading, and the one that tells it when the file has changed."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable
 from queue import Empty, SimpleQueue
@@ -9,8 +7,7 @@ from threading import Event, Thread
 from typing import Any, NamedTuple, cast
 
 from ..core.errors import SmithError, as_smith_error
-from ..storage.disk import Disk
-from ..storage.notify import Notifier
+from ..storage import Disk, Notifier
 from .frame import Frame
 from .viewer import Viewer
 
@@ -51,7 +48,7 @@ class _Job(NamedTuple):
 
 
 class Worker:
-    """`frame` is always whole, and may be read from any thread."""
+    """Runs commands on the viewer, in order. `frame` is always whole, and may be read from any thread."""
 
     def __init__(self, viewer: Viewer) -> None:
         self._viewer = viewer
@@ -63,9 +60,9 @@ class Worker:
         self._thread = Thread(target=self._run, daemon=True)
         self._on_frame: Callable[[], None] = lambda: None
         self.frame = viewer.frame()
-        log = viewer.reader.log
-        self._path, self._is_local = log.path, log.disk.is_local
-        log.disk = cast(Disk, _CheckedDisk(log.disk, self._check))
+        reader = viewer.reader
+        self.path, self._is_local = reader.path, reader.disk.is_local
+        reader.read_through(cast(Disk, _CheckedDisk(reader.disk, self._check)))
 
     def start(self, on_frame: Callable[[], None], on_failure: Callable[[Exception], None]) -> None:
         self._on_frame, self._on_failure = on_frame, on_failure
@@ -73,7 +70,7 @@ class Worker:
         Thread(target=self._watch, daemon=True).start()
 
     def submit(self, command: Command, label: str = "", *, is_asked_for: bool = True) -> None:
-        """What the user asked for clears the last notice."""
+        """Queues a command. One that the user asked for clears the last notice."""
         self._jobs.put(_Job(command, label, self._era, is_asked_for))
 
     def cancel(self) -> None:
@@ -112,7 +109,7 @@ class Worker:
     def _next_job(self) -> _Job | None:
         patience = _QUIET
         try:
-            while (branch := self._viewer.window.branch).untraced and not self._viewer.following:
+            while (branch := self._viewer.viewport.branch).untraced and not self._viewer.following:
                 try:
                     return self._jobs.get(timeout=patience)
                 except Empty:
@@ -148,7 +145,7 @@ class Worker:
                 looked.set()
 
         while not self._stopping:
-            notifier.watch(self._path)
+            notifier.watch(self.path)
             self.submit(look, is_asked_for=False)
             looked.wait()
             looked.clear()

@@ -1,16 +1,11 @@
 """Harmless text cut into rows of a given width, with the matches of a search marked."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from prompt_toolkit.utils import get_cwidth
 
+from ..search.matcher import Matcher
 from .frame import Fragments
-
-if TYPE_CHECKING:
-    from ..search.matcher import Matcher
 
 Span = tuple[int, int]
 _MARKS_PER_LINE = 200

@@ -7,6 +7,7 @@ from stringzilla import contains
 from ..core.entryjson import block_to_json, entry_head, entry_to_json
 from ..core.errors import DamageError
 from ..core.model import Image, ToolCall
+from .formats import Renderer
 from .safe import has_c1_control
 
 TYPE_CHECKING = False
@@ -64,8 +65,12 @@ def render_json(entry: Entry, cutter: Cutter | None = None) -> Iterable[bytes]:
     return _streamed(entry, cutter)
 
 
+class JsonRenderer(Renderer):
+    render = staticmethod(render_json)
+
+
 def _streamed(entry: Entry, cutter: Cutter | None) -> Iterator[bytes]:
-    """Text is the last field of its block, so it can be written piece by piece."""
+    """Writes a large or cut entry piece by piece, which works because text is the last field of its block."""
     yield dumps(entry_head(entry))[:-1] + b',"blocks":['
     for index, (block, pieces) in enumerate(entry.stream()):
         separator = b"," * bool(index)

@@ -3,25 +3,20 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable, Iterator
 from itertools import chain
 
-from ..core.model import Image, Text, Thinking, ToolCall
-from .cutting import cut_notice
+from ..changes.calls import action_of
+from ..core.model import Block, Entry, Image, Text, Thinking, ToolCall
+from .cutting import Cutter, cut_notice
+from .formats import Renderer
 from .safe import harmless, one_line
 from .text import block_heading, block_text, local_time
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
-
-    from ..core.model import Block, Entry
-    from .cutting import Cutter
 
 _SPOKEN = ("user", "assistant")
 _LARGEST_WHOLE = 256 * 1024  # a larger entry streams through as indented code
 _LONGEST_FENCE = 80  # some parsers stop counting, and then a shorter run would close it
 _HINT_LENGTH = 80
-_HINTS = ("command", "cmd", "pattern", "file_path", "path", "absolute_path", "query", "url", "description")
 
 _FENCE = re.compile(r"([ \t]*+)(`{3,}+(?=[^`]*+$)|~{3,}+)[ \t]*+([\w+#-]{0,20})")
 _ITEM = re.compile(r" {0,3}(?:[-+*]|[0-9]{1,9}[.)])(?:[ \t]|$)")
@@ -37,7 +32,7 @@ def _entities(match: re.Match[str]) -> str:
 
 
 def _code(text: str) -> str:
-    """Inert wherever it stands, which a span in backticks is not: a table or a link can cut one open."""
+    """Inline code that is inert wherever it stands. A table or a link can cut a span in backticks open."""
     return f"<code>{_PUNCTUATION.sub(_entities, one_line(text))}</code>"
 
 
@@ -51,7 +46,7 @@ def _inline(line: str) -> str:
 
 
 def _prose(text: str) -> Iterator[str]:
-    """Its lines, with each fence moved to the margin, so that no parser can disagree on what is code."""
+    """The lines of prose, with each fence moved to the margin, so that no parser can disagree on what is code."""
     fence, indent, after_blank, in_list, code = "", "", True, False, list[str]()
     for line in text.strip("\n").split("\n"):
         is_indented = line.startswith(("    ", "\t"))
@@ -79,7 +74,7 @@ def _prose(text: str) -> Iterator[str]:
 
 
 def _indented_code(lines: list[str]) -> list[str]:
-    """Inside a fence, where nothing needs an escape that would show."""
+    """Moves indented code into a fence, where nothing needs an escape that would show."""
     if not lines or len(fence := _fence_for("\n".join(lines))) > _LONGEST_FENCE:
         return [*map(_inline, lines)]
     text = "\n".join([line[1:] if line[:1] == "\t" else line[4:] for line in lines])
@@ -113,16 +108,10 @@ def _body(pieces: Iterable[str], is_prose: bool, is_whole: bool) -> Iterable[str
     return [f"{fence}\n{text}\n{fence}\n\n"] if len(fence) <= _LONGEST_FENCE else _indented([text])
 
 
-def call_hint(call: ToolCall) -> str:
-    """The argument that best tells one call of a tool from another."""
-    arguments = call.arguments if isinstance(call.arguments, dict) else {}
-    return next((text for name in _HINTS if isinstance(text := arguments.get(name), str)), "")
-
-
 def _summary(entry: Entry, block: Block, cutter: Cutter | None) -> str:
     if not isinstance(block, ToolCall):
         return block_heading(block) or entry.kind
-    hint = "" if cutter else call_hint(block)
+    hint = "" if cutter else action_of(block).subject
     shown = hint[:_HINT_LENGTH] + "…" * (len(hint) > _HINT_LENGTH)
     return f"→ {_code(block.name)} {_code(shown)}" if shown.strip() else f"→ {_code(block.name)}"
 
@@ -149,5 +138,6 @@ def _pieces(entry: Entry, cutter: Cutter | None) -> Iterator[str]:
         yield f"{_code(cut_notice(entry))}\n\n"
 
 
-def render_markdown(entry: Entry, cutter: Cutter | None = None) -> Iterator[bytes]:
-    return map(str.encode, _pieces(entry, cutter))
+class MarkdownRenderer(Renderer):
+    def render(self, entry: Entry, cutter: Cutter | None = None) -> Iterator[bytes]:
+        return map(str.encode, _pieces(entry, cutter))

@@ -14,7 +14,6 @@ _C1_TAILS = bytes(range(0x80, 0xA0))
 _REORDERING = [*(b"\xe2\x80%c" % tail for tail in range(0xAA, 0xAF)), *(b"\xe2\x81%c" % t for t in range(0xA6, 0xAA))]
 _DROPPED = r"\x1b\[[0-9;:]*+[mK]|(?<!\r)\r++(?=\n)"  # colours, and the CR of a line end
 _SHOWN = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
-_patterns: tuple[re.Pattern[str], re.Pattern[str]] | None = None
 
 
 def _visible(match: re.Match[str]) -> str:
@@ -24,9 +23,8 @@ def _visible(match: re.Match[str]) -> str:
     return f"\\x{code & 0xFF:02x}" if 0xDC80 <= code <= 0xDCFF else f"<U+{code:04X}>"
 
 
-def has_c1_control(data: bytes) -> bool:
-    """`data` is valid UTF-8."""
-    return b"\xc2" in data and any([part[0] in _C1_TAILS for part in data.split(b"\xc2")[1:]])  # noqa: C419
+def has_c1_control(utf8: bytes) -> bool:
+    return b"\xc2" in utf8 and any(part[0] in _C1_TAILS for part in utf8.split(b"\xc2")[1:])
 
 
 def _may_reorder(data: bytes) -> bool:
@@ -34,7 +32,7 @@ def _may_reorder(data: bytes) -> bool:
 
 
 def _is_plain(data: bytes) -> bool:
-    """`data` is valid UTF-8."""
+    """Whether valid UTF-8 can be shown as it is."""
     if find_first_of(data, _ASCII_CONTROLS) >= 0:
         return False
     if data.isascii():
@@ -43,7 +41,7 @@ def _is_plain(data: bytes) -> bool:
 
 
 def harmless(text: str) -> str:
-    """Colour codes are dropped. Other controls show as ^[ or <U+009B>, and invalid bytes as \\xff."""
+    """Drops colour codes, and shows other controls as ^[ or <U+009B>, and invalid bytes as \\xff."""
     return text if _plain_utf8(text) is not None else _made_harmless(text)
 
 
@@ -59,18 +57,15 @@ def _plain_utf8(text: str) -> bytes | None:
 
 
 def _made_harmless(text: str) -> str:
-    global _patterns
-    if _patterns is None:
-        import re
+    import re
 
-        _patterns = re.compile(_DROPPED), re.compile(_SHOWN)
     if "\x1b" in text or "\r" in text:
-        text = _patterns[0].sub("", text)
-    return _patterns[1].sub(_visible, text)
+        text = re.sub(_DROPPED, "", text)
+    return re.sub(_SHOWN, _visible, text)
 
 
 def harmless_bytes(data: bytes) -> bytes:
-    """The same for UTF-8, valid or not."""
+    """Does what `harmless` does to UTF-8, valid or not."""
     try:
         if (data.isascii() or data.decode()) and _is_plain(data):
             return data

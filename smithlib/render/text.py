@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import time
 
+from ..changes.calls import ordered_arguments
 from ..core.model import Image, Text, Thinking, ToolCall, ToolResult
 from .cutting import cut_notice
+from .formats import Renderer
 from .safe import harmless_utf8, one_line
 
 TYPE_CHECKING = False
@@ -33,7 +35,7 @@ def argument_lines(value: Any, indent: str = "") -> Iterator[str]:
         yield indent + _scalar(value).replace("\n", "\n" + indent)
         return
     items = (
-        [(f"{one_line(str(key))}:", item) for key, item in sorted(value.items(), key=_new_last)]
+        [(f"{one_line(str(key))}:", item) for key, item in ordered_arguments(value)]
         if isinstance(value, dict)
         else [("-", item) for item in value]
     )
@@ -43,11 +45,6 @@ def argument_lines(value: Any, indent: str = "") -> Iterator[str]:
             yield from argument_lines(item, indent + "  ")
         else:
             yield f"{indent}{label} {_scalar(item)}"
-
-
-def _new_last(item: tuple[Any, Any]) -> bool:
-    """Keys come back sorted, which would show an edit's new text above its old."""
-    return str(item[0]).startswith("new")
 
 
 def _scalar(value: Any) -> str:
@@ -76,11 +73,7 @@ def block_text(block: Block, pieces: Iterable[str], cutter: Cutter | None = None
 
 def render_text(entry: Entry, cutter: Cutter | None = None, colour: bool = False) -> Iterator[bytes]:
     kind = paint(entry.kind, "1;" + KIND_COLOURS.get(entry.kind, "39"), colour)
-    ref, when = (
-        paint(f"{entry.session}:{entry.number}", "35", colour),
-        paint(local_time(entry.time_ms), "2", colour),
-    )
-    text = f"{ref}  {kind}  {when}\n"
+    text = f"{paint(str(entry.ref), '35', colour)}  {kind}  {paint(local_time(entry.time_ms), '2', colour)}\n"
     for block, pieces in entry.stream():
         margin = b"\n  "
         if not isinstance(block, Text):
@@ -100,18 +93,25 @@ def render_text(entry: Entry, cutter: Cutter | None = None, colour: bool = False
     yield (text + "\n").encode()
 
 
-def render_raw(entry: Entry, cutter: Cutter | None = None) -> Iterator[bytes]:
-    """Output as it was recorded; of other entries their text and results, each ending its line."""
-    for block, pieces in entry.stream():
-        if isinstance(block, Text | ToolResult):
-            last = "\n"
-            for piece in cutter.pieces(pieces) if cutter else pieces:
-                last = piece[-1:] or last
-                try:
-                    yield piece.encode("utf-8", "surrogateescape")
-                except UnicodeEncodeError:
-                    yield piece.encode("utf-8", "surrogatepass")
-            if last != "\n" and entry.kind != "output":
-                yield b"\n"
-    if cutter and cutter.has_cut:
-        yield f"{cut_notice(entry)}\n".encode()
+class TextRenderer(Renderer):
+    def render(self, entry: Entry, cutter: Cutter | None = None) -> Iterator[bytes]:
+        return render_text(entry, cutter, self.colour)
+
+
+class RawRenderer(Renderer):
+    """Prints output as it was recorded, and of other entries their text and results, each ending its line."""
+
+    def render(self, entry: Entry, cutter: Cutter | None = None) -> Iterator[bytes]:
+        for block, pieces in entry.stream():
+            if isinstance(block, Text | ToolResult):
+                last = "\n"
+                for piece in block_text(block, pieces, cutter):
+                    last = piece[-1:] or last
+                    try:
+                        yield piece.encode("utf-8", "surrogateescape")
+                    except UnicodeEncodeError:
+                        yield piece.encode("utf-8", "surrogatepass")
+                if last != "\n" and entry.kind != "output":
+                    yield b"\n"
+        if cutter and cutter.has_cut:
+            yield f"{cut_notice(entry)}\n".encode()

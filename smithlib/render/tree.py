@@ -2,18 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
+from ..changes.calls import action_of
 from ..core.errors import DamageError
-from ..core.model import ToolCall
-from .markdown import call_hint
+from ..core.model import Entry, ToolCall
+from ..storage import Reader
 from .safe import one_line
 from .text import block_heading, paint
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from ..core.model import Entry
-    from ..storage.reader import Reader
 
 _PREVIEW = 70
 _DEEPEST_MARGIN = 60
@@ -23,14 +19,16 @@ def preview(entry: Entry) -> str:
     """The start of an entry, on one line."""
     shown = []
     for block, pieces in entry.stream():
-        text = f"{block_heading(block)} {call_hint(block)}" if isinstance(block, ToolCall) else next(iter(pieces), "")
+        text = next(iter(pieces), "")
+        if isinstance(block, ToolCall):
+            text = f"{block_heading(block)} {action_of(block).subject}"
         shown.append(" ".join(text[: 4 * _PREVIEW].split()) or block_heading(block))
     line = one_line(" ".join(shown))
     return line if len(line) <= _PREVIEW else line[: _PREVIEW - 1] + "…"
 
 
 def render_tree(reader: Reader, colour: bool) -> Iterator[bytes]:
-    """Each line starts with its ref. A star marks the selected leaf."""
+    """Draws the tree. Each line starts with its ref, and a star marks the selected leaf."""
     # Only links that do not lead to the very next entry are kept, so memory follows the branches.
     jumps: dict[int, list[int]] = {}
     for number in range(1, reader.count + 1):

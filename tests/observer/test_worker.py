@@ -12,7 +12,7 @@ from prompt_toolkit.utils import get_cwidth
 from smithlib import Store
 from smithlib.core.model import Text
 from smithlib.observer import branch
-from smithlib.observer.passages import PAGE, Passage
+from smithlib.observer.paging import PAGE, PagedBlock
 from smithlib.observer.viewer import Viewer
 from smithlib.observer.worker import Worker
 from smithlib.observer.wrapping import wrapped
@@ -35,7 +35,7 @@ class WatchedDisk(Disk):
 def test_pages_are_the_whole_text_cut_between_characters(runs):
     text = "".join(piece * count for piece, count in runs)
     data = text.encode()
-    passage = Passage(Text(""), len(data), lambda start, stop: data[start:stop])
+    passage = PagedBlock(Text(""), len(data), lambda start, stop: data[start:stop])
     pages = [passage.page(index) for index in range(passage.pages)]
     assert "".join(page.decode() for page in pages) == text
     assert max(map(len, pages)) <= 2 * PAGE

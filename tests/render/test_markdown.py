@@ -10,7 +10,7 @@ from markdown_it import MarkdownIt
 
 from smithlib.core.model import Entry, Image, Text, Thinking, ToolCall, ToolResult
 from smithlib.render.cutting import Cutter
-from smithlib.render.markdown import render_markdown
+from smithlib.render.markdown import MarkdownRenderer
 
 PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 PROSE_TAGS = {
@@ -37,7 +37,7 @@ class Given(Entry):
 
 
 def markdown(*entries, cutter=None):
-    return b"".join(piece for entry in entries for piece in render_markdown(entry, cutter)).decode()
+    return b"".join(piece for entry in entries for piece in MarkdownRenderer().render(entry, cutter)).decode()
 
 
 class Outline(HTMLParser):

@@ -1,32 +1,28 @@
-"""Output is committed as it comes, often in mid-line. Here such a line is put together, in the entry that ends it."""
-
-from __future__ import annotations
+"""Joining a line of output that was committed in pieces, in the entry that ends it."""
 
 from ..core.errors import DamageError
-from ..storage.entry import StoredEntry
-from ..storage.layout import CONTINUES, OPEN
-from ..storage.reader import Reader
+from ..storage import Reader, StoredEntry
 from .branch import Branch
-from .passages import Passage
+from .paging import PagedBlock
 
 # A longer piece stays in its entry, and so does every so-manyth, which bounds the way back along an endless line.
 _LONGEST_PIECE = 1024
 _MOST_PIECES = 256
 
 
-def mended(reader: Reader, branch: Branch, entry: StoredEntry, passage: Passage) -> Passage:
+def join_split_lines(reader: Reader, branch: Branch, entry: StoredEntry, text: PagedBlock) -> PagedBlock:
     """The entry's text, with the start of its first line and without a last line that goes on in the branch."""
     piece = _open_piece(entry)
     if piece and entry.number + 1 in branch and _continues(reader, entry.number + 1):
-        if len(piece) == passage.size:
-            return passage.reshaped(b"", 0)
-        return passage.reshaped(_handed_over(reader, entry), passage.size - len(piece))
-    return passage.reshaped(_handed_over(reader, entry), passage.size)
+        if len(piece) == text.size:
+            return text.reshaped(b"", 0)
+        return text.reshaped(_line_start(reader, entry), text.size - len(piece))
+    return text.reshaped(_line_start(reader, entry), text.size)
 
 
 def _open_piece(entry: StoredEntry) -> bytes:
     """The unfinished last line, if it may move to the next entry."""
-    if not entry.flags & OPEN or entry.block_count != 1 or entry.number % _MOST_PIECES == 0:
+    if not entry.ends_mid_line or entry.block_count != 1 or entry.number % _MOST_PIECES == 0:
         return b""
     end = entry.size - 1  # storage ends the line
     piece = b"".join(entry.pieces(max(end - _LONGEST_PIECE - 1, 0), end)).rpartition(b"\n")[2]
@@ -38,13 +34,13 @@ def _continues(reader: Reader, number: int) -> bool:
         entry = reader.entry(number)
     except DamageError:
         return False
-    return bool(entry.flags & CONTINUES) and entry.block_count == 1
+    return entry.continues_line and entry.block_count == 1
 
 
-def _handed_over(reader: Reader, entry: StoredEntry) -> bytes:
+def _line_start(reader: Reader, entry: StoredEntry) -> bytes:
     pieces = []
     try:
-        while entry.flags & CONTINUES:
+        while entry.continues_line:
             entry = reader.entry(entry.number - 1)
             pieces.append(_open_piece(entry))
             if not 0 < len(pieces[-1]) == entry.size - 1:
