@@ -30,7 +30,9 @@ class Bucket:
     def __call__(self, environ, start_response):
         if f"Credential={KEY}/" not in environ.get("HTTP_AUTHORIZATION", ""):
             start_response("403 Forbidden", [("Content-Type", "application/xml")])
-            return [b"<Error><Code>InvalidAccessKeyId</Code><Message>unknown key</Message></Error>"]
+            # A body after HEAD would be read as the start of the next answer.
+            refusal = b"<Error><Code>InvalidAccessKeyId</Code><Message>unknown key</Message></Error>"
+            return [] if environ["REQUEST_METHOD"] == "HEAD" else [refusal]
         body = b"".join(self.application(environ, start_response))
         self.sent += len(body)
         return [body]
