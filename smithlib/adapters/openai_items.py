@@ -9,7 +9,7 @@ from ..core.errors import InputError
 from ..core.model import Draft, Entry, Text, Thinking, ToolCall, ToolResult
 from ..masking import Masker
 from ..storage import payload
-from .inlay import Parts, Path, Split, has_strings, join, lost_signatures, parts
+from .template import Parts, Path, Split, has_strings, join, lost_signatures, parts
 
 _KINDS = {"user": "user", "assistant": "assistant", "system": "system", "developer": "system"}
 _SPEAKERS = ("user", "assistant", "system")

@@ -29,9 +29,12 @@ def id_from(data: bytes) -> str:
     return "".join(_ALPHABET[byte % 32] for byte in data)
 
 
-def heir_of(id: str) -> str:
+def salvaged_id(id: str) -> str:
     """The id of a session's first salvaged copy, where an import finds what was scrubbed from it."""
     return id_from(xxh3_128_digest(f"salvaged {id}".encode())[:10])
+
+
+heir_of = salvaged_id
 
 
 def stage(catalog: Catalog, labels: dict[str, str | None], id: str | None = None, created: int | None = None) -> Writer:
