@@ -8,7 +8,7 @@ from typing import Any
 from ..core.errors import InputError
 from ..core.model import USAGE_COUNTS, Draft, Entry, Text, Thinking, ToolCall, ToolResult
 from ..formats import claude
-from .inlay import Parts, Path, Split, has_strings, join, lost_signatures, parts
+from .template import Parts, Path, Split, has_strings, join, lost_signatures, parts
 
 
 def message_of(record: dict[str, Any]) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from typing import Any
 from ..core.model import Block, Text, Thinking, ToolCall
 from . import content
 from .records import Record, parse_object
-from .steps import MALFORMED, ROOT, Add, Alias, Files, FilesOnDisk, Format, Identity, Step, label, stem, time_of
+from .steps import MALFORMED, ROOT, Add, Alias, Files, Format, Identity, Step, label, stem, time_of
 
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _BOOKKEEPING = frozenset(
@@ -38,8 +38,7 @@ class Claude(Format):
         )
 
     @staticmethod
-    def identify(records: Iterable[Record], files: Files | str) -> Identity | None:
-        files = FilesOnDisk(files) if isinstance(files, str) else files
+    def identify(records: Iterable[Record], files: Files) -> Identity | None:
         first = next((record for record in records if "uuid" in record or "message" in record), None)
         if first is None:
             return None

@@ -9,7 +9,7 @@ from typing import Any
 from ..core.model import Block, Text, Thinking, ToolCall
 from . import content
 from .records import Record
-from .steps import Add, Files, FilesOnDisk, Format, Identity, Rewind, Step, Usage, label, stem, time_of
+from .steps import Add, Files, Format, Identity, Rewind, Step, Usage, label, stem, time_of
 
 _MIRRORS = re.compile(
     r"user_message|agent_(?:message|reasoning).*|item_.*|(?:task|turn)_(?:started|complete|aborted)|context_compacted"
@@ -39,8 +39,7 @@ class Codex(Format):
         return "type" not in record and {"id", "timestamp", "instructions"} <= record.keys()
 
     @staticmethod
-    def identify(records: Iterable[Record], files: Files | str) -> Identity | None:
-        files = FilesOnDisk(files) if isinstance(files, str) else files
+    def identify(records: Iterable[Record], files: Files) -> Identity | None:
         first = next(iter(records))
         meta = first.get("payload", first) if first.get("type", "session_meta") == "session_meta" else {}
         id = label(meta.get("id")) or stem(files.path)[-36:]

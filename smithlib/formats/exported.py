@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from ..core.entryjson import block_from_json
 from .records import Record
-from .steps import ROOT, Add, Files, FilesOnDisk, Format, Identity, Step, label, time_of
+from .steps import ROOT, Add, Files, Format, Identity, Step, label, time_of
 
 
 class Exported(Format):
@@ -15,8 +15,7 @@ class Exported(Format):
         return isinstance(record.get("session"), str) and {"entry", "kind", "blocks"} <= record.keys()
 
     @staticmethod
-    def identify(records: Iterable[Record], files: Files | str) -> Identity:
-        files = FilesOnDisk(files) if isinstance(files, str) else files
+    def identify(records: Iterable[Record], files: Files) -> Identity:
         first = next(iter(records))
         name = label(first["session"]) or "-"
         return Identity(name, name, time_of(first) or 0)

@@ -10,7 +10,7 @@ from typing import Any
 from ..core.model import Block, Text, Thinking, ToolCall
 from . import content
 from .records import Record, parse_object
-from .steps import ROOT, Add, Alias, Files, FilesOnDisk, Format, Identity, Nested, Rewind, Step, Usage, label, time_of
+from .steps import ROOT, Add, Alias, Files, Format, Identity, Nested, Rewind, Step, Usage, label, time_of
 
 _GENERATED = (
     "<session_context>",
@@ -32,9 +32,8 @@ class Gemini(Format):
         return isinstance(record.get("sessionId"), str) and ("projectHash" in record or "startTime" in record)
 
     @staticmethod
-    def identify(records: Iterable[Record], files: Files | str) -> Identity | None:
+    def identify(records: Iterable[Record], files: Files) -> Identity | None:
         """Two files can share an id, so a session is named by its start as well."""
-        files = FilesOnDisk(files) if isinstance(files, str) else files
         header = next(iter(records))
         id, start = header["sessionId"][:200], time_of(header) or 0
         folder, is_subagent = os.path.basename(os.path.dirname(files.path)), header.get("kind") == "subagent"

@@ -6,7 +6,7 @@ from functools import partial
 from ..core.model import Block, Text, Thinking, ToolCall
 from . import content
 from .records import Record
-from .steps import ROOT, Add, Alias, Files, FilesOnDisk, Format, Identity, Step, label, stem, time_of
+from .steps import ROOT, Add, Alias, Files, Format, Identity, Step, label, stem, time_of
 
 _USAGE = ("input", "output", "cacheRead", "cacheWrite")
 
@@ -21,8 +21,7 @@ class Pi(Format):
         return record.get("type") == "session" and isinstance(record.get("id"), str)
 
     @staticmethod
-    def identify(records: Iterable[Record], files: Files | str) -> Identity | None:
-        files = FilesOnDisk(files) if isinstance(files, str) else files
+    def identify(records: Iterable[Record], files: Files) -> Identity | None:
         first = next(iter(records))
         id = (first["type"] == "session" and label(first["id"])) or _id_in(files.path)
         origin = label(first.get("parentSession") or first.get("branchedFrom"))

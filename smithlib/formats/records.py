@@ -1,13 +1,11 @@
 """JSON Lines as tools really write them: with torn lines, several objects on a line, or one indented document."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
 from json import JSONDecoder
-from typing import IO, Any
+from typing import Any
 
 import orjson
 import stringzilla
-
-from ..core.errors import InputError
 
 Record = dict[str, Any]
 
@@ -84,29 +82,3 @@ def _glued_record(line: bytes) -> list[Record]:
 def parse_object(data: bytes) -> Record:
     """The object in a small JSON file, or an empty one if it holds none."""
     return next((value for value in _values(data) if isinstance(value, dict)), {})
-
-
-CHUNK_BYTES = 2 << 20
-LONGEST_RECORD = 1 << 30
-
-
-def chunks(file: IO[bytes], line: int, size: int, growing: bool) -> Generator[tuple[int, bytes], None, bool]:
-    """Each chunk with the number of its first line. If `growing`, an unfinished last line is left out: returns True."""
-    while data := file.read(size):
-        document = line == 1 and is_document(data)
-        rest = file.read(LONGEST_RECORD) if document else b"" if data[-1] == 10 else file.readline(LONGEST_RECORD)
-        if len(rest) == LONGEST_RECORD:
-            raise InputError(f"a record is longer than the limit of {LONGEST_RECORD >> 20} MiB")
-        data += rest
-        is_last, size_read = document or data[-1] != 10, len(data)
-        if is_last and growing and not document:
-            start = data.rfind(b"\n") + 1
-            is_foreign = line == 1 and not start and b"{" not in data[:256]  # no transcript begins so
-            if not is_foreign and not is_whole(data[start:]):
-                data = data[:start]
-        if data:
-            yield line, data
-        if is_last:
-            return len(data) < size_read  # what a writer adds from now on would begin in the middle of a line
-        line += line_ends(data)
-    return False

@@ -11,8 +11,6 @@ from importlib import import_module
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
     from .steps import Format
 
 _SUFFIXES = (".jsonl", ".jsonl.zst", ".ndjson")
@@ -71,9 +69,3 @@ def is_transcript(path: str) -> bool:
     if name.endswith(".json"):
         return name.startswith("session-") or os.path.basename(folder) == "chats"
     return name.endswith(_SUFFIXES) and name not in _NOT_TRANSCRIPTS and not name.startswith("._")
-
-
-def __getattr__(name: str) -> Any:
-    if name not in ("recognise", "session_id"):
-        raise AttributeError(name)
-    return getattr(import_module(".recognition", __package__), name)

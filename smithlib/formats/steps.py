@@ -1,6 +1,5 @@
 """The contract between a format and the importer: records go in, and steps that grow a session come out."""
 
-import glob
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -102,9 +101,9 @@ class Format:
     shares_titles: ClassVar[bool] = False  # one file may hold the title of another
     loose_parents: ClassVar[bool] = False  # within a turn, file order holds and parents do not
 
-    def __init__(self, identity: Identity, state: dict[str, Any], files: Files | None = None) -> None:
+    def __init__(self, identity: Identity, state: dict[str, Any], files: Files) -> None:
         self.identity = identity
-        self.files = files or Files()
+        self.files = files
         self.state = state
         self.title: str | None = None  # one that the tool has just given
         self.first_task: str | None = None  # stands in for a first prompt, as the title of last resort
@@ -115,7 +114,7 @@ class Format:
         raise NotImplementedError
 
     @staticmethod
-    def identify(records: Iterable[Record], files: Files | str) -> Identity | None:
+    def identify(records: Iterable[Record], files: Files) -> Identity | None:
         """Which session this is, from as few records as will do. None if the file holds no conversation."""
         raise NotImplementedError
 
@@ -159,19 +158,3 @@ def time_of(record: Record) -> int | None:
         return None
     ms = round((when if when.tzinfo else when.replace(tzinfo=UTC)).timestamp() * 1000)
     return ms if limits.EARLIEST_MS <= ms <= limits.LATEST_MS else None
-
-
-class FilesOnDisk(Files):
-    def __init__(self, path: str) -> None:
-        self.path = os.path.abspath(path)
-        self._folder = os.path.dirname(self.path)
-
-    def read(self, name: str) -> bytes:
-        try:
-            with open(os.path.normpath(os.path.join(self._folder, name)), "rb") as file:
-                return file.read()
-        except OSError:
-            return b""
-
-    def glob(self, pattern: str) -> list[str]:
-        return sorted(glob.glob(pattern, root_dir=self._folder))
