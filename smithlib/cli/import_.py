@@ -6,8 +6,8 @@ import os
 
 from ..core.errors import InputError, SmithError
 from ..importers.archive import Archive
+from ..importers.discovery import STDIN
 from ..importers.outcome import BUSY, CREATED, EXTENDED, IGNORED
-from ..importers.sources import STDIN
 from ..store.api import Store
 from .console import write_fully
 from .flags import Command, Flag
@@ -97,7 +97,7 @@ def execute(arguments: Arguments, console: Console) -> None:
         return
     watched = os.isatty(2) and not arguments.quiet
     changed = archive.changed(console.report)
-    total = sum(source[1] for source in changed) if watched and os.environ.get("TERM") != "dumb" else 0
+    total = sum(source.size for source in changed) if watched and os.environ.get("TERM") != "dumb" else 0
     counts = _tell(archive.take(changed), console, arguments.quiet, Progress(total))
     if watched and not archive.found:
         console.say("no transcripts found (man smith-import says where it looks)")

@@ -6,7 +6,7 @@ from ..core.errors import SmithError
 from ..core.parallel import batches, cores, in_order
 from ..core.refs import is_url
 from ..storage.reader import raise_error
-from . import sources
+from . import discovery
 from .outcome import BUSY, Outcome
 from .titles import Titles
 
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
     from ..store.api import Store
     from ..store.catalog import Place
-    from .sources import OnError, OnVisit, Source
+    from .discovery import Found, OnError, OnVisit
 
 _WORTH_A_PROCESS = 2 << 20
 _MOST_WORKERS = 16
@@ -40,6 +40,8 @@ def import_paths(
 
 
 class Archive:
+    """A store, the places that it imports from, and which of their files it has already."""
+
     def __init__(self, store: Store, paths: Sequence[str] | None, workers: int | None = None) -> None:
         if is_url(store.path):
             from ..store.writing import check_writable
@@ -52,14 +54,14 @@ class Archive:
         self._titles = Titles()
         self.found = 0  # sources at the last look
 
-    def changed(self, on_error: OnError, on_visit: OnVisit = lambda _: None) -> list[Source]:
+    def changed(self, on_error: OnError, on_visit: OnVisit = lambda _: None) -> list[Found]:
         """The sources that may hold something new."""
-        found = sources.find(sources.usual_folders() if self._paths is None else self._paths, on_error, on_visit)
+        found = discovery.find(discovery.usual_folders() if self._paths is None else self._paths, on_error, on_visit)
         self.found = len(found)
         if self._seen is None:
             self._seen = self._survey()
-        self._seen &= {source[2] for source in found}
-        return [source for source in found if source[2] not in self._seen]
+        self._seen &= {source.stamp for source in found}
+        return [source for source in found if source.stamp not in self._seen]
 
     def _survey(self) -> set[str]:
         """The stamps of all that was imported. It pays only against many sources; each is checked again anyway."""
@@ -84,44 +86,43 @@ class Archive:
                 pass  # reported if a source leads to this session
         yield cursors
 
-    def take(self, changed: Sequence[Source]) -> Iterator[Outcome]:
+    def take(self, changed: Sequence[Found]) -> Iterator[Outcome]:
         """Import the sources. A busy session is left for the next time."""
         for source, outcomes in self._import(changed) if changed else ():
-            outcomes[-1].size = source[1]
+            outcomes[-1].size = source.size
             if self._seen is not None and outcomes[-1].result != BUSY:
-                self._seen.add(source[2])
+                self._seen.add(source.stamp)
             for outcome in outcomes:
                 self._titles.note(outcome.session and self._store.catalog.path_of(outcome.session), outcome.titling)
                 yield outcome
         self._titles.settle(self._store)
 
-    def _import(self, changed: Sequence[Source]) -> Iterator[tuple[Source, list[Outcome]]]:
+    def _import(self, changed: Sequence[Found]) -> Iterator[tuple[Found, list[Outcome]]]:
         from ..masking import Masker
         from .ignoring import IgnoreList
         from .importer import Importer
 
         importer = Importer(self._store, Masker(), IgnoreList(self._store.path))
 
-        def work(source: Source | None) -> Iterator[tuple[Source, list[dict[str, Any]]]]:
+        def work(source: Found | None) -> Iterator[tuple[Found, list[Outcome]]]:
             if source:
-                yield source, [vars(outcome) for outcome in importer.run(source[0])]
+                yield source, importer.run(source.path)
 
         again = []
-        for source, fields in in_order(work, *self._share_out(changed)):
-            outcomes = [*map(Outcome.from_fields, fields)]
-            if outcomes[-1].result == BUSY and len(outcomes) == 1 and source[1]:
+        for source, outcomes in in_order(work, *self._share_out(changed)):
+            if outcomes[-1].result == BUSY and len(outcomes) == 1 and source.size:
                 again.append(source)  # most likely another worker, or another import, had the same session
             else:
                 yield source, outcomes
         for source in again:
-            yield source, importer.run(source[0])
+            yield source, importer.run(source.path)
 
-    def _share_out(self, changed: Sequence[Source]) -> tuple[Sequence[Source | None], int]:
+    def _share_out(self, changed: Sequence[Found]) -> tuple[Sequence[Found | None], int]:
         """Tasks for `in_order`, and its workers. Dealt largest first, the shares come out even."""
         workers = min(self._workers or 2 * cores(), _MOST_WORKERS, len(changed))  # half may be waiting for a sync
-        if workers == 1 or sum(source[1] for source in changed) < _WORTH_A_PROCESS:
+        if workers == 1 or sum(source.size for source in changed) < _WORTH_A_PROCESS:
             return changed, 1
-        ordered = sorted(changed, key=lambda source: -source[1])
+        ordered = sorted(changed, key=lambda source: -source.size)
         rounds = [ordered[at : at + workers] for at in range(0, len(ordered), workers)]
         # This process takes no share: it would have to wait for the others after every file.
         return [task for round in rounds for task in (None, *round)], workers + 1

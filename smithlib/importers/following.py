@@ -1,27 +1,20 @@
 """Watching the sources' folders, to import again as soon as anything in them is touched."""
 
-from __future__ import annotations
-
 import time
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterator
 
+from ..core.errors import SmithError
 from ..storage.notify import Notifier
-
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from ..core.errors import SmithError
-    from .archive import Archive
-    from .outcome import Outcome
-    from .sources import OnError
+from .archive import Archive
+from .outcome import Outcome
 
 _SHORTEST_REST = 0.02  # lets a burst of lines become one commit
 _LONGEST_REST = 1.0  # unless looking is slow; finds new folders, busy sessions, and what no watch covers
 _IDLE_SHARE = 0.005  # of a core
 
 
-def follow(archive: Archive, on_error: OnError) -> Iterator[Outcome]:
-    """Never ends. A problem that persists is passed on once."""
+def follow(archive: Archive, on_error: Callable[[SmithError], None]) -> Iterator[Outcome]:
+    """Import whatever changes, for ever. A problem that persists is passed on once."""
     notifier = Notifier()
     reported: set[str] = set()
 

@@ -1,7 +1,5 @@
 """The store's `ignore` file: sessions that are never imported, by id or by a glob of their folder."""
 
-from __future__ import annotations
-
 import os
 from fnmatch import fnmatchcase
 

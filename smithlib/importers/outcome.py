@@ -1,4 +1,4 @@
-"""What importing one file came to. It crosses from worker processes, so it is made of plain data."""
+"""What importing one source came to."""
 
 from __future__ import annotations
 
@@ -20,9 +20,3 @@ class Outcome:
         self.entries = 0
         self.problems: list[str] = []
         self.titling: dict[str, Any] = {}
-
-    @classmethod
-    def from_fields(cls, fields: dict[str, Any]) -> Outcome:
-        outcome = cls("")
-        vars(outcome).update(fields)
-        return outcome

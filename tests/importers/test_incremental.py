@@ -11,7 +11,8 @@ import pytest
 import zstandard
 
 from smithlib import SmithError, Store
-from smithlib.importers import reading
+from smithlib.importers import record_index
+from smithlib.importers import source as reading
 from smithlib.storage import lock
 from tests.formats.transcripts import (
     SECRET,
@@ -317,3 +318,9 @@ def test_a_phrase_that_only_an_earlier_import_knew_to_mask_is_not_doubled(store,
     assert store.verify(secrets=["horse"]) == []
     take(store, write(path, b"\n" + lines(records + turn(tool, 1) + turn(tool, 2))))
     assert texts(store) == ["prompt [masked:env-secret] ok", "answer 0", *turns(1, 2)]
+
+
+def test_parents_and_repeats_are_found_after_their_keys_have_left_memory(store, path, monkeypatch):
+    monkeypatch.setattr(record_index, "_RECENT_KEYS", 3)
+    take(store, write(path, [*conversation("claude", 4), *turn("claude", 1), claude("x", "a0", "instead")]))
+    assert (only(store).entries, said(store)[-2:]) == (17, [("assistant", "answer 0"), ("user", "instead")])

@@ -1,36 +1,39 @@
 """One session being brought up to date, a chunk of its source at a time. Each chunk is one commit."""
 
-from __future__ import annotations
-
 import binascii
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 from xxhash import xxh3_64_hexdigest
 
 from ..core.errors import InputError
 from ..core.model import Image
-from ..formats.steps import MALFORMED, Add, Alias, Nested, time_of
-from ..store.session import title_from
-from .grafting import Grafter
+from ..formats.records import Record
+from ..formats.steps import MALFORMED, Add, Alias, Files, Format, Identity, Nested, Step, time_of
+from ..store.session import Session, title_from
+from .linking import Linker
+from .source import Value
 
-if TYPE_CHECKING:
-    from collections.abc import Iterable
-
-    from ..formats.records import Record
-    from ..formats.steps import Files, Format, Identity, Step
-    from ..store.session import Session
-
-    Values = Iterable[tuple[int, Record | bytes]]
-    Timed = tuple[int, int, Step]  # with its line and its time
-    Bad = tuple[int, str, object]  # a line, what is wrong with it, and what it held
-
+Values = Iterable[tuple[int, Value]]
 _WORTH_CUTTING = 4096
 _PROBLEMS_SHOWN = 100
 _OFFERS_KEPT = 64
 
 
-class Growth:
-    """With `afresh` the source is taken from its start, over the entries that are there."""
+class TimedStep(NamedTuple):
+    line: int
+    time_ms: int
+    step: Step
+
+
+class BadLine(NamedTuple):
+    line: int
+    reason: str
+    content: object
+
+
+class IncrementalImport:
+    """Goes on from the cursor. With `afresh` it takes the source from its start, over the entries that are there."""
 
     def __init__(
         self,
@@ -49,7 +52,7 @@ class Growth:
         self._selection_is_ours = (session.leaf or 0) == cursor.get("place", {}).get("tip", 0)
         kept = {} if afresh else cursor
         place = {"known": session.count} if afresh else cursor["place"]
-        self._grafter = Grafter(session, place, format.loose_parents, is_empty=not cursor)
+        self._linker = Linker(session, place, format.loose_parents, is_empty=not cursor)
         self._time: int = kept.get("time", identity.created)
         self.format = format(identity, _restored(kept.get("state", {})), files)
 
@@ -59,63 +62,64 @@ class Growth:
         messages = [f"{path}:{line}: {why}" for line, why in self._problems]
         return [*messages, f"{path}: and {more} more bad lines"] if more else messages
 
-    def _map(self, values: Values) -> tuple[list[Timed], list[Bad]]:
-        steps: list[Timed] = []
-        bad: list[Bad] = []
+    def _map(self, values: Values) -> tuple[list[TimedStep], list[BadLine]]:
+        steps: list[TimedStep] = []
+        bad: list[BadLine] = []
         for line, value in values:
             if isinstance(value, bytes):
-                bad.append((line, "not a JSON object", value.strip()))
+                bad.append(BadLine(line, "not a JSON object", value.strip()))
             else:
                 self._map_record(line, value, steps, bad)
         return steps, bad
 
-    def _map_record(self, line: int, record: Record, steps: list[Timed], bad: list[Bad]) -> None:
+    def _map_record(self, line: int, record: Record, steps: list[TimedStep], bad: list[BadLine]) -> None:
         try:
             self._time = time if (time := time_of(record)) is not None else self._time
             for step in self.format.steps(record):
                 if isinstance(step, Nested):
                     self._map_record(line, step.record, steps, bad)
                 else:
-                    steps.append((line, self._time, step))
+                    steps.append(TimedStep(line, self._time, step))
         except MALFORMED as error:
             reason = f"no field {error}" if isinstance(error, KeyError) else "a field of the wrong type"
-            bad.append((line, f"a malformed record: {error if isinstance(error, InputError) else reason}", record))
+            reason = str(error) if isinstance(error, InputError) else reason
+            bad.append(BadLine(line, f"a malformed record: {reason}", record))
 
     def has_news(self, values: Values) -> bool:
-        """Whether `take` would add anything. It uses this object up."""
-        return any(self._grafter.is_news(step) for _, _, step in self._map(values)[0])
+        """Whether `take` would add anything. The format moves on, so `take` must not follow."""
+        return any(self._linker.is_news(step) for _, _, step in self._map(values)[0])
 
     def take(self, values: Values, source: bytes | None, restart: bool = False) -> None:
         """Commit the values, the source that they came from, and the cursor as the caller has set it."""
         steps, bad = self._map(values)
-        session, grafter = self.session, self._grafter
+        session, linker = self.session, self._linker
         with session.batch(durable=False):
             selected = session.leaf
             if source is not None:
                 session.add_source(source, _images_in(source, steps), restart=restart)
-            grafter.fold_usage([step for _, _, step in steps])
+            linker.fold_usage([step for _, _, step in steps])
             for line, time, step in steps:
                 try:
-                    grafter.apply(step, time)
+                    linker.apply(step, time)
                 except ValueError as error:
-                    bad.append((line, str(error), step))
-            session.select((grafter.tip or None) if self._selection_is_ours else selected)
+                    bad.append(BadLine(line, str(error), step))
+            session.select((linker.tip or None) if self._selection_is_ours else selected)
             self._entitle(steps)
-            self.cursor.update(place=grafter.place, time=self._time, state=_saved(self.format.state))
+            self.cursor.update(place=linker.place, time=self._time, state=_saved(self.format.state))
             session.set_cursor(self.cursor)
             self._note(bad)
 
-    def _note(self, bad: list[Bad]) -> None:
-        for line, why, what in sorted(bad, key=lambda problem: problem[0]):
-            if self._grafter.is_first(xxh3_64_hexdigest(ascii(what).encode())) or not self._afresh:
+    def _note(self, bad: list[BadLine]) -> None:
+        for line, why, what in sorted(bad, key=lambda problem: problem.line):
+            if self._linker.is_first(xxh3_64_hexdigest(ascii(what).encode())) or not self._afresh:
                 self._problem_count += 1
                 self._problems += [(line, why)] if self._problem_count <= _PROBLEMS_SHOWN else []
 
-    def _entitle(self, steps: list[Timed]) -> None:
+    def _entitle(self, steps: list[TimedStep]) -> None:
         """The tool's own title, else a summary's, else the first prompt or task."""
         format, session, cursor = self.format, self.session, self.cursor
         offers = {**cursor.get("titling", {}).get("offers", {}), **format.offered}
-        summaries = [offers.pop(key) for key in list(offers) if self._grafter.holds(key)]
+        summaries = [offers.pop(key) for key in list(offers) if self._linker.holds(key)]
         if format.title:
             session.describe(title=format.title)
             cursor["titled"] = cursor["named"] = True
@@ -143,7 +147,7 @@ def _restored(saved: dict[str, Any]) -> dict[str, Any]:
     return {name: dict(value["pairs"]) if isinstance(value, dict) else value for name, value in saved.items()}
 
 
-def _images_in(source: bytes, steps: list[Timed]) -> list[bytes]:
+def _images_in(source: bytes, steps: list[TimedStep]) -> list[bytes]:
     """The entries' images, once for each time that the source spells one out, in that order."""
     blocks = (block for _, _, step in steps if isinstance(step, Add) for block in step.blocks)
     places = []

@@ -1,30 +1,23 @@
 """Applying steps to a session, so that a record seen before adds nothing and each entry finds its parent."""
 
-from __future__ import annotations
-
 import json
 import re
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
 
 from xxhash import xxh3_64_hexdigest
 
 from ..core.entryjson import block_to_json
 from ..formats.steps import ORDINAL, ROOT, Add, Alias, Rewind, Step, Usage
-from ..store.session import make_draft
-from .keybook import KeyBook
-
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from ..store.session import Session
+from ..store.session import Session, make_draft
+from .record_index import RecordIndex
 
 _SPACE = re.compile(r" |\\[nrt]")
 _ANY_TEXT = re.compile(r"\[masked:(?:env-secret|scrubbed)\]")
 _UNPLACED = (1 << 48) - 1  # kept under a key that only marks something as seen
 
 
-class Grafter:
-    """`place` is kept in the cursor. It holds three entry numbers:
+class Linker:
+    """Links steps into a session's tree. Its `place` is kept in the cursor, and holds three entry numbers:
 
     tip: the end of the source's own line of work;
     turn: where the unbranched run that ends at the tip began;
@@ -34,7 +27,7 @@ class Grafter:
     def __init__(self, session: Session, place: dict[str, int], loose_parents: bool, is_empty: bool) -> None:
         self._session = session
         self._loose = loose_parents
-        self._keys = KeyBook(session, is_empty)
+        self._keys = RecordIndex(session, is_empty)
         self.tip, self._turn, self._known = (place.get(name, 0) for name in ("tip", "turn", "known"))
 
     @property

@@ -1,19 +1,14 @@
-"""The entry that each record's key stands for: the session's own index, spared most of the questions."""
+"""The entry that each record's key stands for."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from ..store.session import Session
+from ..store.session import Session
 
 _NAMESPACE = "record"
 _RECENT_KEYS = 20_000
 _FILTER_BITS = 1 << 25
 
 
-class KeyBook:
-    """In a session that began empty, a fixed filter of the keys that have left memory rules out nearly all others."""
+class RecordIndex:
+    """A cache before the session's own index. In a session that began empty, a filter answers for most new keys."""
 
     def __init__(self, session: Session, is_empty: bool) -> None:
         self._session = session
