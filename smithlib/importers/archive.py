@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from ..core.errors import SmithError
+from ..core.errors import SmithError, raise_error
 from ..core.parallel import batches, cores, in_order
 from ..core.refs import is_url
-from ..storage.reader import raise_error
 from . import discovery
 from .outcome import BUSY, Outcome
 from .titles import Titles
@@ -81,7 +80,7 @@ class Archive:
             try:
                 with self._store.catalog.open(place) as reader:
                     cursor = reader.cursor
-                cursors.append((place[0], cursor.get("stamps", []), cursor.get("titling", {})))
+                cursors.append((place.path, cursor.get("stamps", []), cursor.get("titling", {})))
             except (SmithError, OSError):
                 pass  # reported if a source leads to this session
         yield cursors

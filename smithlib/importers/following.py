@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Iterator
 
 from ..core.errors import SmithError
-from ..storage.notify import Notifier
+from ..storage import Notifier
 from .archive import Archive
 from .outcome import Outcome
 

@@ -9,11 +9,11 @@ import zstandard
 from xxhash import xxh3_64
 
 from ..core.errors import BusyError, ExistsError, InputError, SmithError
-from ..exported import Exported
+from ..formats.exported import Exported
+from ..formats.recognition import recognise, session_id
+from ..formats.records import Record
+from ..formats.steps import MALFORMED, Format, Identity, label
 from ..masking import Masker
-from ..recognition import recognise, session_id
-from ..records import Record
-from ..steps import MALFORMED, Format, Identity, label
 from ..store.api import Store
 from ..store.session import Session
 from ..store.writing import SCRUBBED, salvaged_id
@@ -87,9 +87,7 @@ class Importer:
             outcomes += [Outcome(outcomes[0].path)] if index else []
             if self._is_wanted(Exported, identity, outcomes[-1]):
                 with self._writing(Exported, identity, outcomes[-1]) as session:
-                    run = IncrementalImport(
-                        session, Exported, identity, source.files, session.reader.cursor, afresh=True
-                    )
+                    run = IncrementalImport(session, Exported, identity, source.files, afresh=True)
                     for values in chain([first], runs):
                         run.take(values, None)
                 outcomes[-1].problems += run.problems(source.label)
@@ -103,12 +101,12 @@ class Importer:
             result.result = outcome.IGNORED
         return result.result != outcome.IGNORED
 
-    def _existing(self, result: Outcome) -> str | None:
-        path = self._store.catalog.path_of(str(result.session))
+    def _existing(self, id: str) -> str | None:
+        path = self._store.catalog.path_of(id)
         return path if self._store.catalog.disk.exists(path) else None
 
     def _has_seen(self, source: Source, result: Outcome) -> bool:
-        if not (path := self._existing(result)):
+        if not (path := self._existing(str(result.session))):
             return False
         with self._store.open(path) as reader:
             cursor = reader.cursor
@@ -117,7 +115,7 @@ class Importer:
 
     def _scrubbed_from_salvage(self, id: str) -> list[Any]:
         """A session that was salvaged and removed comes back, but what was scrubbed from it must not."""
-        if not self._store.catalog.disk.exists(path := self._store.catalog.path_of(salvaged_id(id))):
+        if not (path := self._existing(salvaged_id(id))):
             return []
         with self._store.open(path) as reader:
             return list(reader.attributes.get(SCRUBBED, ()))
@@ -125,7 +123,7 @@ class Importer:
     @contextmanager
     def _writing(self, format: type[Format], identity: Identity, result: Outcome) -> Iterator[Session]:
         scrubbed = []
-        if path := self._existing(result):
+        if path := self._existing(str(result.session)):
             session = self._store.resume(path, masker=self._masker)
         else:
             scrubbed = self._scrubbed_from_salvage(str(result.session))
@@ -197,14 +195,15 @@ def _catch_up(session: Session, source: Source, format: type[Format], identity: 
         # A line that goes on is read again whole: its halves would be no record, and could hide a secret.
         afresh = prefix.rest.read(1) not in b"\r\n"
     if afresh and prefix.size < cursor.get("offset", 0):
-        trial = IncrementalImport(session, format, identity, source.files, cursor, afresh)
+        trial = IncrementalImport(session, format, identity, source.files, afresh)
         if not any(trial.has_news(chunk.values()) for chunk in source.chunks(source.rewound())):
             session.set_cursor(_stamped(cursor, source))  # an older or shortened copy: the fuller source stays
             return trial
-    run = IncrementalImport(session, format, identity, source.files, cursor, afresh)
+    run = IncrementalImport(session, format, identity, source.files, afresh)
     if afresh or not prefix.ends_line:
         prefix = _read_prefix(source, 0 if afresh else prefix.size)
     file, digest, offset, _ = prefix
+    cursor = run.cursor
     cursor["stamps"], stamps = [], cursor.get("stamps", [])  # none holds until this file is in whole
     chunks = source.chunks(file, 1 if afresh else cursor["line"])
     following = next(chunks, None)

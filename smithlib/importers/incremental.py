@@ -1,14 +1,13 @@
 """One session being brought up to date, a chunk of its source at a time. Each chunk is one commit."""
 
 import binascii
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from xxhash import xxh3_64_hexdigest
 
 from ..core.errors import InputError
 from ..core.model import Image
-from ..formats.records import Record
 from ..formats.steps import MALFORMED, Add, Alias, Files, Format, Identity, Nested, Step, time_of
 from ..store.session import Session, title_from
 from .linking import Linker
@@ -35,19 +34,12 @@ class BadLine(NamedTuple):
 class IncrementalImport:
     """Goes on from the cursor. With `afresh` it takes the source from its start, over the entries that are there."""
 
-    def __init__(
-        self,
-        session: Session,
-        format: type[Format],
-        identity: Identity,
-        files: Files,
-        cursor: dict[str, Any],
-        afresh: bool,
-    ) -> None:
+    def __init__(self, session: Session, format: type[Format], identity: Identity, files: Files, afresh: bool) -> None:
         self.session = session
-        self.cursor = cursor
+        self.cursor = cursor = session.reader.cursor
         self._problems: list[tuple[int, str]] = []
         self._problem_count = 0
+        self._bad: list[BadLine] = []  # of the chunk in hand
         self._afresh = afresh and bool(cursor)
         self._selection_is_ours = (session.leaf or 0) == cursor.get("place", {}).get("tip", 0)
         kept = {} if afresh else cursor
@@ -62,36 +54,32 @@ class IncrementalImport:
         messages = [f"{path}:{line}: {why}" for line, why in self._problems]
         return [*messages, f"{path}: and {more} more bad lines"] if more else messages
 
-    def _map(self, values: Values) -> tuple[list[TimedStep], list[BadLine]]:
-        steps: list[TimedStep] = []
-        bad: list[BadLine] = []
-        for line, value in values:
-            if isinstance(value, bytes):
-                bad.append(BadLine(line, "not a JSON object", value.strip()))
-            else:
-                self._map_record(line, value, steps, bad)
-        return steps, bad
+    def _map(self, values: Values) -> list[TimedStep]:
+        return [step for line, value in values for step in self._map_record(line, value)]
 
-    def _map_record(self, line: int, record: Record, steps: list[TimedStep], bad: list[BadLine]) -> None:
+    def _map_record(self, line: int, record: Value) -> Iterator[TimedStep]:
+        if isinstance(record, bytes):
+            self._bad.append(BadLine(line, "not a JSON object", record.strip()))
+            return
         try:
             self._time = time if (time := time_of(record)) is not None else self._time
             for step in self.format.steps(record):
                 if isinstance(step, Nested):
-                    self._map_record(line, step.record, steps, bad)
+                    yield from self._map_record(line, step.record)
                 else:
-                    steps.append(TimedStep(line, self._time, step))
+                    yield TimedStep(line, self._time, step)
         except MALFORMED as error:
             reason = f"no field {error}" if isinstance(error, KeyError) else "a field of the wrong type"
             reason = str(error) if isinstance(error, InputError) else reason
-            bad.append(BadLine(line, f"a malformed record: {reason}", record))
+            self._bad.append(BadLine(line, f"a malformed record: {reason}", record))
 
     def has_news(self, values: Values) -> bool:
         """Whether `take` would add anything. The format moves on, so `take` must not follow."""
-        return any(self._linker.is_news(step) for _, _, step in self._map(values)[0])
+        return any(self._linker.is_news(step) for _, _, step in self._map(values))
 
     def take(self, values: Values, source: bytes | None, restart: bool = False) -> None:
         """Commit the values, the source that they came from, and the cursor as the caller has set it."""
-        steps, bad = self._map(values)
+        steps = self._map(values)
         session, linker = self.session, self._linker
         with session.batch(durable=False):
             selected = session.leaf
@@ -102,14 +90,15 @@ class IncrementalImport:
                 try:
                     linker.apply(step, time)
                 except ValueError as error:
-                    bad.append(BadLine(line, str(error), step))
+                    self._bad.append(BadLine(line, str(error), step))
             session.select((linker.tip or None) if self._selection_is_ours else selected)
             self._entitle(steps)
             self.cursor.update(place=linker.place, time=self._time, state=_saved(self.format.state))
             session.set_cursor(self.cursor)
-            self._note(bad)
+            self._note_bad_lines()
 
-    def _note(self, bad: list[BadLine]) -> None:
+    def _note_bad_lines(self) -> None:
+        bad, self._bad = self._bad, []
         for line, why, what in sorted(bad, key=lambda problem: problem.line):
             if self._linker.is_first(xxh3_64_hexdigest(ascii(what).encode())) or not self._afresh:
                 self._problem_count += 1

@@ -78,10 +78,10 @@ class Source(ABC):
 
     def head(self) -> Iterator[Value]:
         """The values from the start, read in small steps."""
-        return self._values(self.rewound())
+        return (value for chunk in self.chunks(self._opening(), size=_HEAD_STEP) for _, value in chunk.values())
 
-    def _values(self, file: IO[bytes]) -> Iterator[Value]:
-        return (value for chunk in self.chunks(file, size=_HEAD_STEP) for _, value in chunk.values())
+    def _opening(self) -> IO[bytes]:
+        return self.rewound()
 
 
 class FileSource(Source):
@@ -108,8 +108,8 @@ class FileSource(Source):
         stream: Any = zstandard.ZstdDecompressor().stream_reader(self._file, read_across_frames=True, closefd=False)
         return io.BufferedReader(stream)
 
-    def head(self) -> Iterator[Value]:
-        return self._values(self._file if self._pipe and not self._is_compressed() else self.rewound())
+    def _opening(self) -> IO[bytes]:
+        return self._file if self._pipe and not self._is_compressed() else self.rewound()
 
     def once_through(self) -> Iterator[Chunk]:
         """Every chunk, and of a pipe no more than one in memory."""
