@@ -19,7 +19,7 @@ from ...masking import Masker, Vault
 from ...render.cutting import Cutter
 from ...render.safe import harmless
 from ...render.text import render_text
-from ...storage.reader import Reader
+from ...storage import Reader
 from ..providers import choose_provider
 from .display import Streams
 from .driver import Driver
