@@ -11,7 +11,7 @@ from .calls import action_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..storage.reader import Reader
+    from ..storage import Reader
 
 
 def touches(reader: Reader, path: str) -> bool:
