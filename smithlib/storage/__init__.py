@@ -11,7 +11,7 @@ _EXPORTS = {
     "entry": "StoredEntry",
     "summary": "LABELS Summary check_label",
     "follow": "Follower",
-    "searchtext": "without_escapes",
+    "searchtext": "ESCAPE_SEQUENCE UNFINISHED_ESCAPE without_escapes",
     "verify": "check_file is_sound_between split_points unfinished_write",
     "rawbytes": "file_range leftover_bytes record_bytes source_bytes",
     "memory": "MemoryEntry",
@@ -26,7 +26,7 @@ _EXPORTS = {
     "lock": "locked",
     "notify": "Notifier",
     "repair": "remove_leftovers remove_session",
-    "staging": "StagedFile",
+    "staging": "StagedFile make_folders write_all",
 }
 _MODULES = {name: module for module, names in _EXPORTS.items() for name in names.split()}
 

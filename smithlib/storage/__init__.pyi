@@ -20,8 +20,12 @@ from .repair import remove_session as remove_session
 from .rules import check_entry as check_entry
 from .rules import check_number as check_number
 from .rules import check_remembered as check_remembered
+from .searchtext import ESCAPE_SEQUENCE as ESCAPE_SEQUENCE
+from .searchtext import UNFINISHED_ESCAPE as UNFINISHED_ESCAPE
 from .searchtext import without_escapes as without_escapes
 from .staging import StagedFile as StagedFile
+from .staging import make_folders as make_folders
+from .staging import write_all as write_all
 from .summary import LABELS as LABELS
 from .summary import Summary as Summary
 from .summary import check_label as check_label

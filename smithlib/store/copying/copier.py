@@ -7,8 +7,7 @@ from typing import Any
 
 from ...core.errors import DamageError, InputError
 from ...core.model import Draft, Text
-from ...masking import Masker, fingerprint
-from ...masking.exact import cut_off_at
+from ...masking import Masker, cut_off_at, fingerprint
 from ...storage import Reader, StoredEntry, Summary, Writer
 from .. import writing
 from ..session import mask_labels

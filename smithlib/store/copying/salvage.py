@@ -34,7 +34,7 @@ def salvage(
 
     summary = intact(lambda: reader.summary, Summary(), "its name and title")
     labels = copier.labels(summary, LABELS) | mask_labels(Masker(literals=secrets), {"name": name, "origin": reader.id})
-    heir = writing.heir_of(reader.stored_id)
+    heir = writing.salvaged_id(reader.stored_id)
     writer = writing.stage(catalog, labels, None if catalog.disk.exists(catalog.path_of(heir)) else heir)
     with filling(writer):
         counted = writer.summary.copy()
