@@ -5,18 +5,19 @@ from __future__ import annotations
 import os
 
 from ..core.errors import InputError
-from ..core.model import iso_time
 from ..store.api import Store
+from ..store.grep import as_matches
 from . import inputs
 from .flags import Command, Flag, count
 from .runner import run
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Iterator
 
-    from ..search.scan import Hit
-    from ..store.grep import Present
+    from ..search.matcher import Matcher
+    from ..storage import Hit
+    from ..store.grep import Search
     from .console import Console
     from .flags import Arguments
 
@@ -43,100 +44,54 @@ COMMAND = Command(
     ],
 )
 
-_UNLIMITED = 1 << 62
 
-
-def _plain(session: str, hits: list[Hit]) -> bytes:
+def _plain(hits: list[Hit]) -> bytes:
     from ..render.safe import harmless_bytes
 
-    label = session.encode()
     parts: list[bytes] = []
-    for number, kind, _, lines in hits:
-        prefix = b"\n%b:%d:%b:" % (label, number, kind.encode())
-        parts += prefix, prefix.join(lines)
+    for hit in hits:
+        prefix = f"\n{hit.session}:{hit.entry}:{hit.kind}:".encode()
+        parts += prefix, prefix.join(hit.lines)
     return harmless_bytes(b"".join(parts)[1:] + b"\n")
 
 
-def _json(session: str, hits: list[Hit]) -> bytes:
+def _json(hits: list[Hit]) -> bytes:
     from ..render.jsonline import json_line
 
-    return b"".join(
-        json_line(
-            {
-                "ref": f"{session}:{number}",
-                "session": session,
-                "entry": number,
-                "kind": kind,
-                "time": iso_time(time_ms),
-                "line": line.decode("utf-8", "surrogateescape"),
-            }
-        )
-        for number, kind, time_ms, lines in hits
-        for line in lines
-    )
+    return b"".join(json_line(match.to_json()) for match in as_matches(hits))
 
 
-def _coloured(patterns: list[str], options: dict[str, bool]) -> Present:
+def _coloured(matcher: Matcher, hits: list[Hit]) -> bytes:
     from ..render.safe import harmless_bytes
     from ..render.text import KIND_COLOURS, paint
-    from ..search.matcher import Matcher
 
-    matcher = Matcher(patterns, **options)
-
-    def present(session: str, hits: list[Hit]) -> bytes:
-        parts = []
-        for number, kind, _, lines in hits:
-            prefix = f"{paint(f'{session}:{number}', '35', True)}:{paint(kind, KIND_COLOURS.get(kind, '39'), True)}:"
-            for line in lines:
-                start, end = matcher.find(line) or (0, 0)
-                before, match, after = map(harmless_bytes, (line[:start], line[start:end], line[end:]))
-                parts.append(b"%b%b\x1b[1;31m%b\x1b[m%b\n" % (prefix.encode(), before, match, after))
-        return b"".join(parts)
-
-    return present
+    parts = []
+    for hit in hits:
+        ref = paint(f"{hit.session}:{hit.entry}", "35", True)
+        prefix = f"{ref}:{paint(hit.kind, KIND_COLOURS.get(hit.kind, '39'), True)}:".encode()
+        for line in hit.lines:
+            start, end = matcher.find(line) or (0, 0)
+            before, match, after = map(harmless_bytes, (line[:start], line[start:end], line[end:]))
+            parts.append(b"%b%b\x1b[1;31m%b\x1b[m%b\n" % (prefix, before, match, after))
+    return b"".join(parts)
 
 
-def _print_lines(batches: Iterable[tuple[str, int, bytes]], per_session: int, limit: int, console: Console) -> bool:
-    current, room = None, 0
-    for session, lines, text in batches:
-        first = current is None
-        if session != current:
-            current, room = session, per_session
-        if (shown := min(lines, room, limit)) < lines:
-            text = text[: len(text) - len(text.split(b"\n", shown)[-1])]
-        console.write(text)
-        if console.is_terminal or first:
-            console.flush()
-        room, limit = room - shown, limit - shown
-        if not limit:
-            break
-    return current is not None
+def _session_line(as_json: bool, **fields: object) -> bytes:
+    if as_json:
+        from ..render.jsonline import json_line
+
+        return json_line(fields)
+    return "\t".join(map(str, fields.values())).encode() + b"\n"
 
 
-def _print_sessions(
-    batches: Iterable[tuple[str, int, None]],
-    per_session: int,
-    limit: int,
-    arguments: Arguments,
-    console: Console,
-) -> bool:
-    from itertools import groupby, islice
-
-    found = False
-    for session, group in islice(groupby(batches, lambda batch: batch[0]), limit):
-        if arguments.quiet:
-            return True
-        found, value = True, {"session": session}
-        lines = min(sum(batch[1] for batch in group), per_session) if arguments.count else None
-        if arguments.json:
-            from ..render.jsonline import json_line
-
-            console.write(json_line(value if lines is None else value | {"count": lines}))
-        else:
-            console.line(session if lines is None else f"{session}\t{lines}")
-        if console.is_terminal:
-            console.flush()
-    return found
+def _output(search: Search, arguments: Arguments, colour: bool) -> Iterator[bytes]:
+    if arguments.count and not arguments.quiet:
+        return (_session_line(arguments.json, session=session, count=lines) for session, lines in search.counts())
+    if arguments.files_with_matches or arguments.quiet:
+        return (_session_line(arguments.json, session=session) for session in search.sessions())
+    if arguments.json:
+        return search.map(_json)
+    return search.map((lambda hits: _coloured(search.matcher, hits)) if colour else _plain)
 
 
 def execute(arguments: Arguments, console: Console) -> int:
@@ -146,36 +101,29 @@ def execute(arguments: Arguments, console: Console) -> int:
         raise InputError("give a pattern (see smith-grep --help)")
     # As in grep, each line of a pattern is one. Sessions are UTF-8 whatever the locale is.
     patterns = [line for text in given for line in os.fsencode(text).decode("utf-8", "surrogateescape").split("\n")]
-    options = {
-        "ignore_case": arguments.ignore_case,
-        "fixed": arguments.fixed_strings,
-        "word": arguments.word_regexp,
-    }
-    per_session, limit = (_UNLIMITED if n is None else n for n in (arguments.max_count, arguments.limit))
-    only_sessions = arguments.files_with_matches or arguments.count or arguments.quiet
-    present: Present | None
-    if only_sessions:
-        present, enough = None, per_session if arguments.count else 1
-    else:
-        present = _json if arguments.json else _coloured(patterns, options) if console.colour else _plain
-        enough = min(per_session, limit)
-    batches = Store(arguments.dir).search(
+    search = Store(arguments.dir).search(
         patterns,
         inputs.given_refs(operands, console),
-        present,
+        ignore_case=arguments.ignore_case,
+        fixed=arguments.fixed_strings,
+        word=arguments.word_regexp,
         kinds=inputs.chosen_kinds(arguments),
         tool=arguments.tool,
         where=inputs.chosen_filter(arguments),
         exclude=arguments.exclude,
-        per_session=enough,
+        per_session=arguments.max_count,
+        limit=arguments.limit,
         on_error=console.report,
-        **options,
     )
-    if not (per_session and limit):
-        return 1
-    if only_sessions:
-        return int(not _print_sessions(batches, per_session, limit, arguments, console))
-    return int(not _print_lines(batches, per_session, limit, console))
+    found = False
+    for text in _output(search, arguments, console.colour):
+        if arguments.quiet:
+            return 0
+        console.write(text)
+        if console.is_terminal or not found:
+            console.flush()
+        found = True
+    return 0 if found else 1
 
 
 def main() -> None:

@@ -6,13 +6,11 @@ import re2
 
 from ..core.errors import InputError
 from .literals import leaves
-from .syntax import ANCHOR, ANY, CHAR, CHOICE, MATCH, REPEAT, SEQUENCE, SET
+from .syntax import ANCHOR, ANY, CHAR, CHOICE, MATCH, REPEAT, SEQUENCE, SET, Node
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
-
-    from .syntax import Node
 
 # RE2's own \w, \d and \s know only ASCII.
 _UNICODE_CLASSES = {
@@ -28,7 +26,7 @@ _ASCII_CLASSES = {r"\s": "[:space:]", r"\S": "[:^space:]"}
 
 
 class _Guards(dict[int, str]):
-    """RE2's \\b knows only ASCII too. With each character between two ASCII guards of its kind, it is exact."""
+    """A translation table that puts each character between two ASCII ones of its kind, since RE2's \\b needs ASCII."""
 
     def __missing__(self, code: int) -> str:
         from unicodedata import category
@@ -80,7 +78,7 @@ def compile_source(text: str) -> Any:
 
 
 class Confirmer:
-    """`tree` holds one MATCH node, whose span is reported."""
+    """Finds a pattern in one line. `tree` holds one MATCH node, whose span is reported."""
 
     def __init__(self, tree: Node) -> None:
         self._tree = tree
@@ -103,7 +101,7 @@ class Confirmer:
         return regex
 
     def find(self, line: bytes, cut_before: bool = False, cut_after: bool = False) -> tuple[int, int] | None:
-        """The span of the first match. The cuts say that `line` is only part of one."""
+        """Return the span of the first match. The cuts say that `line` is only part of one."""
         if line.isascii():
             match = self._regex(True, cut_before, cut_after).search(line)
             return match.span(1) if match else None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_right
 
-from ..storage import searchtext
+from ..storage import is_irregular, unfinished_escape, without_escapes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
     Owner = TypeVar("Owner")
 
-LONG_LINE = 1000
+_LONG_LINE = 1000
 _SHOWN_BEFORE, _SHOWN = 200, 600
 _ELLIPSIS = "…".encode()
 # A longer line is searched in overlapping windows, so there a match can span only the overlap.
@@ -30,37 +30,39 @@ def _character_start(text: bytes | bytearray, at: int) -> int:
     return max(at - 4, 0)
 
 
-def excerpt(line: bytes, match_start: int) -> bytes:
-    """A very long line, cut around its match."""
-    if len(line) <= LONG_LINE:
+def _excerpt(line: bytes, match_start: int) -> bytes:
+    """Cut a very long line around its match."""
+    if len(line) <= _LONG_LINE:
         return line
     start = _character_start(line, max(match_start - _SHOWN_BEFORE, 0))
     end = _character_start(line, start + _SHOWN)
     return _ELLIPSIS * (start > 0) + line[start:end] + _ELLIPSIS * (end < len(line))
 
 
+def confirmed_lines(matcher: Matcher, candidates: list[bytes], is_regular: bool = True) -> list[bytes]:
+    """Keep the candidate lines that really match, with very long ones cut around their match."""
+    if matcher.is_exact and is_regular and max(map(len, candidates), default=0) <= _LONG_LINE:
+        return candidates
+    return [_excerpt(line, span[0]) for line in candidates if (span := matcher.find(line))]
+
+
 def matching_lines(matcher: Matcher, text: bytes) -> list[bytes]:
-    """`text` is whole lines, without escape sequences."""
-    lines = [text[start:end].rstrip(b"\r") for start, end in matcher.candidates(text, irregular=True)]
-    if matcher.is_exact and not searchtext.is_irregular(text) and max(map(len, lines), default=0) <= LONG_LINE:
-        return lines
-    return [excerpt(line, span[0]) for line in lines if (span := matcher.find(line))]
+    """Return the lines that match. `text` is whole lines, without escape sequences."""
+    candidates = [text[start:end].rstrip(b"\r") for start, end in matcher.candidates(text, irregular=True)]
+    return confirmed_lines(matcher, candidates, not is_irregular(text))
 
 
 def _without_escapes(pieces: Iterable[tuple[Owner, bytes]]) -> Iterator[tuple[Owner, bytes]]:
     held = b""
     for owner, piece in pieces:
-        piece, held = held + piece, b""
-        if b"\x1b" in piece:
-            import re
-
-            if unfinished := re.compile(searchtext.UNFINISHED_ESCAPE).search(piece, max(len(piece) - _OVERLAP, 0)):
-                piece, held = piece[: unfinished.start()], unfinished[0]
-        yield owner, searchtext.without_escapes(piece)
+        piece = held + piece
+        cut = unfinished_escape(piece, max(len(piece) - _OVERLAP, 0))
+        held = piece[cut:]
+        yield owner, without_escapes(piece[:cut])
 
 
 def search_pieces(matcher: Matcher, pieces: Iterable[tuple[Owner, bytes]]) -> Iterator[tuple[Owner, list[bytes]]]:
-    """Matching lines of the joined pieces, which end in LF. A line goes to the owner of its match's start."""
+    """Yield the matching lines of the joined pieces, which end in LF. A line goes to the owner of its match's start."""
     line = bytearray()
     starts: list[int] = []
     owners: list[Owner] = []
@@ -71,10 +73,8 @@ def search_pieces(matcher: Matcher, pieces: Iterable[tuple[Owner, bytes]]) -> It
         worth_a_look = not reported and any(True for _ in matcher.candidates(text + b"\n", irregular=True))
         if worth_a_look and (span := matcher.find(text, cut, cut_after)):
             reported = True
-            yield (
-                owners[max(bisect_right(starts, min(span[0], len(text) - 1)) - 1, 0)],
-                [excerpt(text, span[0])],
-            )
+            index = bisect_right(starts, min(span[0], len(text) - 1)) - 1
+            yield owners[max(index, 0)], [_excerpt(text, span[0])]
 
     for owner, piece in _without_escapes(pieces):
         first_end, last_end = piece.find(b"\n"), piece.rfind(b"\n")

@@ -6,7 +6,7 @@ import stringzilla
 
 from ..core import limits
 from ..core.errors import InputError
-from ..storage import searchtext
+from ..storage import has_odd_case, is_irregular, spaced_words
 from . import literals, syntax
 from .syntax import ANCHOR, CHAR, CHOICE, MATCH, SEQUENCE, SET
 
@@ -15,13 +15,14 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator, Sequence
 
     from .confirm import Confirmer
-    from .sieve import Sieve
+    from .prefilter import Prefilter
 
 _FEW_LITERALS = 6
 _HEAD_BYTES = 6
+_LOWER_CASE = bytes(range(256)).lower()
 # Loading Hyperscan pays off past this much text or, with a literal to go by, once this many lines were confirmed.
-_SIEVE_BYTES = 64 << 10
-_SIEVE_LINES = 4000
+_PREFILTER_BYTES = 64 << 10
+_PREFILTER_LINES = 4000
 _NOT_WORD: syntax.Node = (SET, True, (r"\w",), False)
 
 
@@ -53,12 +54,12 @@ class Matcher:
         self._starts = heads + [head[:at] + b"\x1b" for head in heads for at in range(1, len(head))]
         # An exact pattern is its literals: finding one needs no confirming.
         self.is_exact = bool(exact and all(exact) and not word and len(cases) == 1 and b"\r" not in b"".join(exact))
-        self._words = [text for text in self._literals if self.is_exact and b" " not in searchtext.spaced_words(text)]
+        self._words = [text for text in self._literals if self.is_exact and b" " not in spaced_words(text)]
         self._has_odd_letters = bool(set(b"skSK") & {byte for clause in clauses for text in clause for byte in text})
         self.uses_vocabulary = any(all(clause) for clause in self._needles)
         self._confirmer: Confirmer | None = None
-        self._sieve: Sieve | None = None
-        self._may_load_sieve = True
+        self._prefilter: Prefilter | None = None
+        self._may_load_prefilter = True
         self._expected = self._confirmed = 0
         if not self.is_exact:
             self._confirming()  # so that a bad pattern fails now
@@ -71,17 +72,15 @@ class Matcher:
         return self._confirmer
 
     def may_match(self, vocabulary: bytes) -> bool:
-        contains = stringzilla.contains
+        """Whether text with this vocabulary can hold a match."""
         if self._folds and self._needles:
-            if self._has_odd_letters and searchtext.has_odd_case(vocabulary):
+            if self._has_odd_letters and has_odd_case(vocabulary):
                 return True
-            vocabulary = stringzilla.translate(vocabulary, searchtext.LOWER_CASE)
+            vocabulary = _lower(vocabulary)
+        holds = stringzilla.Str(vocabulary).contains
         for clause in self._needles:
             for needles in clause:
-                for needle in needles:
-                    if not contains(vocabulary, needle):
-                        break
-                else:
+                if all(map(holds, needles)):
                     break
             else:
                 return False
@@ -92,47 +91,43 @@ class Matcher:
         if not self._words:
             return False
         if self._folds:
-            vocabulary = stringzilla.translate(vocabulary, searchtext.LOWER_CASE)
-        return any([stringzilla.contains(vocabulary, word) for word in self._words])  # noqa: C419
+            vocabulary = _lower(vocabulary)
+        return any(stringzilla.contains(vocabulary, word) for word in self._words)
 
     def expect(self, size: int) -> None:
         """Prepare to scan this many more bytes."""
         self._expected += size
-        if self._may_load_sieve:
+        if self._may_load_prefilter:
             guided = 0 < len(self._literals) <= _FEW_LITERALS
-            if self._confirmed >= _SIEVE_LINES if guided else self._expected >= _SIEVE_BYTES:
-                from .sieve import compile_sieve
+            if self._confirmed >= _PREFILTER_LINES if guided else self._expected >= _PREFILTER_BYTES:
+                from .prefilter import compile_prefilter
 
-                self._sieve, self._may_load_sieve = compile_sieve(self._tree), False
+                self._prefilter, self._may_load_prefilter = compile_prefilter(self._tree), False
 
     def candidates(self, text: bytes, irregular: bool = False) -> Iterable[tuple[int, int]]:
-        """Start and end of the lines that may match, in order. `text` ends in LF."""
+        """Return the start and end of the lines that may match, in order. `text` ends in LF."""
         self.expect(len(text))
-        if self._sieve:
-            return [(text.rfind(b"\n", 0, end) + 1, end) for end in self._sieve.line_ends(text)]
-        if not self._literals or (irregular and self._folds and searchtext.is_irregular(text)):
+        if self._prefilter:
+            return [(text.rfind(b"\n", 0, end) + 1, end) for end in self._prefilter.line_ends(text)]
+        if not self._literals or (irregular and self._folds and is_irregular(text)):
             return _lines_with(text, b"\n")
         if self._folds:
-            text = stringzilla.translate(text, searchtext.LOWER_CASE)
+            text = _lower(text)
         if len(self._literals) == 1:
             return _lines_with(text, self._literals[0])
         return sorted({line for literal in self._literals for line in _lines_with(text, literal)})
 
     def may_hide_match(self, text: bytes) -> bool:
         """Whether text may match without its escape sequences: a literal's start is there, whole or up to an ESC."""
-        if not self._starts or (self._folds and searchtext.has_odd_case(text)):
+        if not self._starts or (self._folds and has_odd_case(text)):
             return True
         if self._folds:
-            text = stringzilla.translate(text, searchtext.LOWER_CASE)
-        return any([stringzilla.contains(text, start) for start in self._starts])  # noqa: C419
-
-    def has_match(self, text: bytes) -> bool:
-        """Whether any line of regular text matches."""
-        return any(self.is_exact or self.find(text[start:end].rstrip(b"\r")) for start, end in self.candidates(text))
+            text = _lower(text)
+        return any(stringzilla.contains(text, start) for start in self._starts)
 
     def find(self, line: bytes, cut_before: bool = False, cut_after: bool = False) -> tuple[int, int] | None:
-        """The span of the first match in a line of search text, or in a part of one."""
-        if not self.is_exact or (self._folds and searchtext.is_irregular(line)):
+        """Return the span of the first match in a line of search text, or in a part of one."""
+        if not self.is_exact or (self._folds and is_irregular(line)):
             self._confirmed += 1
             return self._confirming().find(line, cut_before, cut_after)
         if self._folds:
@@ -141,9 +136,15 @@ class Matcher:
         return min(found, default=None)
 
 
+def _lower(text: bytes) -> bytes:
+    """Do what `text.lower()` does, at vector speed."""
+    lowered: bytes = stringzilla.translate(text, _LOWER_CASE)
+    return lowered
+
+
 def _needles(literal: bytes) -> list[bytes]:
-    """What the vocabulary must hold. Where the literal shows a word's edge, the word must end there too."""
-    pieces = searchtext.spaced_words(literal).split(b" ")
+    """List what the vocabulary must hold. Where the literal shows a word's edge, the word must end there too."""
+    pieces = spaced_words(literal).split(b" ")
     needles = {
         b" " * (index > 0) + word + b" " * (index < len(pieces) - 1) for index, word in enumerate(pieces) if word
     }

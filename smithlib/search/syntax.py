@@ -8,8 +8,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    Node = tuple[Any, ...]
-
+Node = tuple["Any", ...]
 # (CHAR, character, ignore case)    (SET, negated, members, ignore case)    (ANCHOR, one of ^ $ b B)
 # (SEQUENCE, nodes)    (CHOICE, nodes)    (REPEAT, node, least, most or None, lazy)    (MATCH, node)
 # A set's member is a pair of code points, or a class as written: \d, \p{Greek}, [:alpha:].

@@ -11,10 +11,12 @@ _EXPORTS = {
     "entry": "StoredEntry",
     "summary": "LABELS Summary check_label",
     "follow": "Follower",
-    "searchtext": "ESCAPE_SEQUENCE UNFINISHED_ESCAPE without_escapes",
+    "searchtext": "ESCAPE_SEQUENCE UNFINISHED_ESCAPE has_odd_case is_irregular spaced_words unfinished_escape without_escapes",
     "verify": "check_file is_sound_between split_points unfinished_write",
     "rawbytes": "file_range leftover_bytes record_bytes source_bytes",
     "memory": "MemoryEntry",
+    "segmenttext": "Hit SegmentText segment_texts",
+    "skim": "FileEnd NeedsReader skim_files",
     # Writing
     "writer": "Writer",
     "rules": "check_entry check_number check_remembered",

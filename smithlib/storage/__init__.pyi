@@ -22,7 +22,17 @@ from .rules import check_number as check_number
 from .rules import check_remembered as check_remembered
 from .searchtext import ESCAPE_SEQUENCE as ESCAPE_SEQUENCE
 from .searchtext import UNFINISHED_ESCAPE as UNFINISHED_ESCAPE
+from .searchtext import has_odd_case as has_odd_case
+from .searchtext import is_irregular as is_irregular
+from .searchtext import spaced_words as spaced_words
+from .searchtext import unfinished_escape as unfinished_escape
 from .searchtext import without_escapes as without_escapes
+from .segmenttext import Hit as Hit
+from .segmenttext import SegmentText as SegmentText
+from .segmenttext import segment_texts as segment_texts
+from .skim import FileEnd as FileEnd
+from .skim import NeedsReader as NeedsReader
+from .skim import skim_files as skim_files
 from .staging import StagedFile as StagedFile
 from .staging import make_folders as make_folders
 from .staging import write_all as write_all

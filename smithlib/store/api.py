@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from ..core.errors import InputError, SmithError, as_smith_error, raise_error
-from ..core.model import KINDS, Ref, Value
+from ..core.model import Ref
 from ..core.refs import is_url, parse_ref
 from ..storage import LOCAL
 from .catalog import Catalog
@@ -22,28 +22,12 @@ if TYPE_CHECKING:
     from .audit import Finding
     from .catalog import OnError, Place
     from .filters import Filter
-    from .grep import Present, Ranges
+    from .grep import Match, Search
     from .listing import SessionInfo
     from .session import Session
 
     RefLike = Ref | str | os.PathLike[str]
-
-
-class Match(Value):
-    """A line of search text that matched."""
-
-    __slots__ = __match_args__ = ("session", "entry", "kind", "time_ms", "line")
-
-    def __init__(self, session: str, entry: int, kind: str, time_ms: int, line: str) -> None:
-        self.session = session
-        self.entry = entry
-        self.kind = kind
-        self.time_ms = time_ms
-        self.line = line
-
-    @property
-    def ref(self) -> Ref:
-        return Ref(self.session, self.entry)
+    Ranges = list[tuple[int, int]]
 
 
 def _default_folder() -> str:
@@ -106,7 +90,8 @@ class Store:
         return self.catalog.open(self.catalog.resolve(parse_ref(ref).session), on_damage)
 
     def info(self, ref: RefLike) -> SessionInfo:
-        from .listing import SessionInfo, row_of
+        from .listing import SessionInfo
+        from .survey import row_of
 
         with self.open(ref) as reader:
             return SessionInfo(row_of(reader))
@@ -122,80 +107,35 @@ class Store:
         on_error: OnError = raise_error,
     ) -> builtins.list[SessionInfo]:
         """Newest activity first. Subagents' sessions come only if named, asked for, orphaned, or as `children`."""
-        from itertools import islice
+        from .listing import list_sessions
 
-        from .listing import SessionInfo, rows
-
-        catalog = self.catalog
-        parent = None if children is None else catalog.resolve(parse_ref(children).session).label
-        paths = catalog.paths() if refs is None else [path for path, _ in self._select(refs, on_error)[0]]
-        found = rows(catalog.disk, paths, catalog.label_of, on_error, where.admits if where else None)
-        infos: Iterator[SessionInfo] = map(SessionInfo, found)
-        if parent is not None:
-            infos = (info for info in infos if info.parent_session == parent)
-        elif refs is None and not subagents:
-            present = set(paths)
-            infos = (i for i in infos if i.parent_session is None or catalog.path_of(i.parent_session) not in present)
-        return [*islice(infos, limit)]
+        parent = None if children is None else self.catalog.resolve(parse_ref(children).session).label
+        paths = None if refs is None else [place.path for place in self._select(refs, on_error)[0]]
+        return list_sessions(self.catalog, paths, where, subagents, parent, limit, on_error)
 
     def grep(
         self, pattern: str | Sequence[str], refs: Iterable[RefLike] | None = None, **options: Any
     ) -> Iterator[Match]:
-        """Matching lines, newest session first. Takes the options of `search`, and `limit` for lines in all."""
-        from itertools import islice
-
-        limit, per_session = options.pop("limit", None), options.get("per_session")
-        batches = self.search(pattern, refs, lambda _, hits: hits, **options)
-
-        def matches() -> Iterator[Match]:
-            current, room = "", 0
-            for session, _, hits in batches:
-                if session != current:
-                    current, room = session, 1 << 62 if per_session is None else per_session
-                for number, kind, time_ms, lines in hits:
-                    for line in lines[: max(room, 0)]:
-                        yield Match(session, number, kind, time_ms, line.decode("utf-8", "surrogateescape"))
-                    room -= len(lines)
-
-        return islice(matches(), limit)
+        """Yield the matching lines, newest session first. Takes the options of `search`."""
+        return self.search(pattern, refs, **options).matches()
 
     def search(
         self,
         pattern: str | Sequence[str],
-        refs: Iterable[RefLike] | None,
-        present: Present | None,
+        refs: Iterable[RefLike] | None = None,
         *,
-        ignore_case: bool = False,
-        fixed: bool = False,
-        word: bool = False,
-        kinds: Iterable[str] = (),
-        tool: str | None = None,
-        where: Filter | None = None,
         exclude: Iterable[RefLike] = (),
-        per_session: int | None = None,
         on_error: OnError = raise_error,
-    ) -> Iterator[tuple[str, int, Any]]:
-        """Batches of hits, each as `present` made it on some core, with its session and number of lines.
-
-        A session's batches may hold more lines than `per_session`, which only lets the search stop early.
-        """
-        from ..search.matcher import Matcher
-        from ..search.scan import Query
+        **options: Any,
+    ) -> Search:
+        """Prepare a search, which can then give lines, counts or sessions. `options` are those of `Search`."""
         from .grep import Search
 
-        kinds = [kinds] if isinstance(kinds, str) else [*kinds]
-        if unknown := set(kinds) - set(KINDS):
-            raise InputError(f"unknown kind {unknown.pop()!r}: use one of {', '.join(KINDS)}")
-        patterns = [pattern] if isinstance(pattern, str) else pattern
-        query = Query(Matcher(patterns, ignore_case=ignore_case, fixed=fixed, word=word), kinds=kinds, tool=tool)
-        if where:
-            query.since, query.until = where.since, where.until
-        catalog = self.catalog
         places, ranges = self._select(() if refs is None else refs, on_error)
-        paths = catalog.paths() if refs is None else [path for path, _ in places]
-        if excluded := {label for _, label in self._select(exclude, on_error)[0]}:
-            paths = [path for path in paths if catalog.label_of(path) not in excluded]
-        return Search(catalog, query, where, ranges, per_session).run(paths, present, on_error)
+        paths = self.catalog.paths() if refs is None else [place.path for place in places]
+        if excluded := {place.label for place in self._select(exclude, on_error)[0]}:
+            paths = [path for path in paths if self.catalog.label_of(path) not in excluded]
+        return Search(self.catalog, paths, ranges, pattern, on_error, **options)
 
     def fork(self, ref: RefLike, *, before: bool = False, name: str | None = None, scrub: Sequence[str] = ()) -> str:
         """Copy the branch up to an entry, or up to the selected leaf, into a new session. Returns its id."""

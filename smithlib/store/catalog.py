@@ -100,16 +100,12 @@ class Catalog:
                 return Place(spelling, self.label_of(spelling))
             if not refs.is_path(spelling) and self._exists(path := self.path_of(spelling)):
                 return Place(path, refs.quote(spelling))
-        from .listing import SessionInfo, rows
+        from .survey import find_by_label
 
         paths = self.paths() if self._exists(self.folder) or not refs.is_path(session) else []
-        folded, every = session.lower(), rows(self.disk, paths, self.label_of, lambda _: None)
-        needle = session.encode("utf-8", "surrogatepass").lower()
-        infos = [SessionInfo(row) for row in every if needle in row[-1].lower()]
-        by_source = [info for info in infos if (info.source_id or "").lower() == folded]
-        by_source.sort(key=lambda info: (info.parent_session is not None, info.origin is not None))
-        for info in by_source or [info for info in infos if info.name == session]:
-            return Place(info.path, info.session)
+        if row := find_by_label(self.disk, paths, self.label_of, session):
+            return Place(row.path, row.session)
+        folded = session.lower()
         candidates = sorted((path, label) for path in paths if (label := self.label_of(path)).startswith(folded))
         if len(candidates) > 1:
             listed = ", ".join(label for _, label in candidates[:20])

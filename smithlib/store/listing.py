@@ -1,34 +1,24 @@
-"""A listing of sessions, from the end of each file. Labels are decoded only for the rows that are used."""
+"""Listing the sessions of a store, with their labels."""
 
 from __future__ import annotations
 
-import struct
+from itertools import islice
 
-from ..core import parallel
-from ..core.errors import DamageError, SmithError, as_smith_error
 from ..core.model import Value, iso_time
-from ..storage.reader import Reader, raise_error
-from ..storage.skim import SUMMARY, skim
-from ..storage.summary import Summary
+from .survey import rows
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator, Sequence
+    from collections.abc import Iterator
     from typing import Any
 
-    from ..storage.disk import Disk
-
-    # Minus the time of last activity, label, path, state, entries, bytes, and the summary as stored.
-    Row = tuple[int, str, str, str, int, int, bytes]
-    Admits = Callable[[Reader], bool]
-
-_FILES_PER_TASK = 320
-_WORTH_A_PROCESS = 400
-_NO_SUMMARY = Summary().encode()
+    from .catalog import Catalog, OnError
+    from .filters import Filter
+    from .survey import Row
 
 
 class SessionInfo(Value):
-    """One row of a listing. Times are milliseconds since 1970."""
+    """What a listing says of a session. Times are milliseconds since 1970."""
 
     __slots__ = __match_args__ = (
         "session",
@@ -50,12 +40,13 @@ class SessionInfo(Value):
     )
 
     def __init__(self, row: Row) -> None:
-        order, self.session, self.path, self.state, self.entries, self.bytes, stored = row
-        self.updated = -order
-        try:
-            summary = Summary(stored)
-        except (ValueError, struct.error):
-            summary, self.state = Summary(), "damaged"
+        summary = row.summary()
+        self.session = row.session
+        self.path = row.path
+        self.state = row.state
+        self.entries = row.entries
+        self.bytes = row.size
+        self.updated = row.updated
         self.name = summary.name
         self.title = summary.title
         self.created: int = summary.created
@@ -73,60 +64,24 @@ class SessionInfo(Value):
         return value
 
 
-def row_of(reader: Reader) -> Row:
-    state = reader.state
-    condition = "idle" if state.closed else "interrupted" if reader.writer_pid is None else "live"
-    if condition == "interrupted" and reader.refresh():  # the writer may have closed in between
-        return row_of(reader)
-    return -state.updated, reader.id, reader.path, condition, state.entries, reader.size, reader.summary.encode()
-
-
-def rows(
-    disk: Disk,
-    paths: Sequence[str],
-    label_of: Callable[[str], str],
-    on_error: Callable[[SmithError], None],
-    admits: Admits | None = None,
-) -> list[Row]:
-    """Newest activity first. A damaged session is reported, and listed unless there is a filter."""
-
-    def survey(task: Sequence[str]) -> Iterator[tuple[list[Row], list[str]]]:
-        found, unusual, errors = [], [*task] if admits else [], []
-        for path, skimmed in () if admits else skim(disk, task, SUMMARY):
-            if skimmed:
-                found.append((-skimmed[0], label_of(path), path, "idle", *skimmed[1:]))
-            else:
-                unusual.append(path)
-        for row, error in disk.map(lambda path: _look_closer(disk, path, label_of(path), admits), unusual):
-            found += [row] if row else []
-            errors += [error] if error else []
-        yield found, errors
-
-    listed: list[Row] = []
-    workers = disk.workers if len(paths) > _WORTH_A_PROCESS else 1
-    for found, errors in parallel.in_order(survey, parallel.batches(paths, _FILES_PER_TASK), workers):
-        listed += found
-        for message in errors:
-            on_error(SmithError(message))
-    listed.sort()
-    return listed
-
-
-def _look_closer(disk: Disk, path: str, label: str, admits: Admits | None) -> tuple[Row | None, str | None]:
-    reader = None
-    try:
-        reader = Reader.open(disk, path, label, lambda _: None)
-        reader.on_damage = raise_error
-        if reader.flaw:
-            raise reader.flaw
-        return row_of(reader) if admits is None or admits(reader) else None, None
-    except DamageError as error:
-        entries, size, updated = (reader.count, reader.size, reader.state.updated) if reader else (0, error.end, 0)
-        return None if admits else (-updated, label, path, "damaged", entries, size, _NO_SUMMARY), str(error)
-    except FileNotFoundError:
-        return None, None  # removed since the folder was read
-    except (SmithError, OSError) as error:
-        return None, str(as_smith_error(error, label))
-    finally:
-        if reader:
-            reader.close()
+def list_sessions(
+    catalog: Catalog,
+    paths: list[str] | None,
+    where: Filter | None,
+    subagents: bool,
+    parent: str | None,
+    limit: int | None,
+    on_error: OnError,
+) -> list[SessionInfo]:
+    """List the sessions at `paths`, or by default the whole store. With `parent`, list only its subagents."""
+    chosen = catalog.paths() if paths is None else paths
+    found = rows(catalog.disk, chosen, catalog.label_of, on_error, where.admits if where else None)
+    infos: Iterator[SessionInfo] = map(SessionInfo, found)
+    if parent is not None:
+        infos = (info for info in infos if info.parent_session == parent)
+    elif paths is None and not subagents:
+        present = set(chosen)
+        infos = (
+            info for info in infos if info.parent_session is None or catalog.path_of(info.parent_session) not in present
+        )
+    return list(islice(infos, limit))

@@ -10,7 +10,7 @@ import pytest
 
 from smithlib import Image, InputError, Store, Text, Thinking, ToolCall, ToolResult
 from smithlib.masking import Masker
-from smithlib.search import lines, matcher, sieve
+from smithlib.search import lines, matcher, prefilter
 from smithlib.storage import sealing, searchtext
 from smithlib.storage.layout import CHUNK_SIZE
 from tests.conftest import EFFORT
@@ -103,7 +103,7 @@ def test_search_finds_what_a_naive_search_finds(monkeypatch, seed, vectorised):
     rng = random.Random(seed)
     monkeypatch.setattr(sealing, "SEGMENT_ENTRIES", [100, 3, 1, 9, 7][seed % 5])
     plain = seed % 3 == 0  # sessions without escapes or open lines take the quickest path
-    for threshold in "_SIEVE_BYTES", "_SIEVE_LINES":
+    for threshold in "_PREFILTER_BYTES", "_PREFILTER_LINES":
         monkeypatch.setattr(matcher, threshold, 0 if vectorised else 1 << 60)
     store = Store("/store", disk=SimulatedDisk())
     texts = fill(store, rng, plain)
@@ -113,8 +113,8 @@ def test_search_finds_what_a_naive_search_finds(monkeypatch, seed, vectorised):
         expected = list(naive(texts, regex))
         found = list(store.grep(pattern, ignore_case=ignore_case, word=word))
         assert [match.line for match in found] == [line for line, _ in expected], (pattern, ignore_case, word)
-        counted = store.search(pattern, None, None, ignore_case=ignore_case, word=word, per_session=1)
-        assert bool(list(counted)) == bool(expected), (pattern, ignore_case, word)
+        sessions = store.search(pattern, ignore_case=ignore_case, word=word).sessions()
+        assert bool(list(sessions)) == bool(expected), (pattern, ignore_case, word)
         assert all(match.entry in entries for match, (_, entries) in zip(found, expected, strict=True))
 
 
@@ -141,12 +141,13 @@ def test_the_syntax_is_that_of_ripgrep(store, pattern):
     assert [match.line for match in store.grep(pattern)] == theirs.stdout.splitlines()
 
 
-def test_every_case_variant_is_known_to_the_sieve():
+def test_every_case_variant_is_known_to_the_prefilter():
     groups = {}
     for char in map(chr, range(sys.maxunicode + 1)):
         if char.lower() != char or char.upper() != char:
             groups.setdefault(char.casefold(), set()).add(char)
-    assert [char for group in groups.values() for char in group if not group <= set(sieve.case_variants(char))] == []
+    known = prefilter.case_variants
+    assert [char for group in groups.values() for char in group if not group <= set(known(char))] == []
 
 
 @pytest.mark.parametrize(

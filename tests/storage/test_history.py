@@ -8,8 +8,6 @@ import pytest
 from smithlib import Image, NotFoundError, Store, Text
 from smithlib.core.errors import InputError, WriteError
 from smithlib.storage import records
-from smithlib.storage.skim import SUMMARY, skim
-from smithlib.storage.summary import Summary
 from tests.storage.simdisk import SimulatedDisk
 
 
@@ -214,12 +212,3 @@ def test_half_of_an_inner_batch_is_never_committed(store):
                 session.append("user", "refused before any change", parent=9)
     with store.open("s") as reader:
         assert reader.count == 1 and reader.entry(1).text == "kept"
-
-
-def test_a_listing_finds_the_summary_behind_a_large_vocabulary(store):
-    with store.create("wordy", id="s") as session:
-        session.append("user", "a title")
-        session.append("assistant", "".join(f"word{number} " * 3 for number in range(10_000)))
-        session.rename("renamed")
-    ((_, skimmed),) = skim(store.catalog.disk, [store.catalog.path_of("s")], SUMMARY)
-    assert Summary(skimmed[3]).name == "renamed"

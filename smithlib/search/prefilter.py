@@ -8,11 +8,8 @@ from __future__ import annotations
 
 import hyperscan
 
-from .syntax import ANCHOR, CHAR, CHOICE, MATCH, REPEAT, SEQUENCE, SET
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from .syntax import Node
+from .confirm import compile_source, source
+from .syntax import ANCHOR, CHAR, CHOICE, MATCH, REPEAT, SEQUENCE, SET, Node
 
 _ASCII = bytes(range(128)).replace(b"\n", b"")
 _ANY_LEAD = r"\x80-\xff"
@@ -37,8 +34,6 @@ def _escaped(data: bytes) -> str:
 
 def _set_bytes(node: Node) -> tuple[str, str]:
     """The ASCII members of a set, and the bytes with which its other members may start."""
-    from .confirm import compile_source, source
-
     _, negated, members, ignore_case = node
     ascii = b"".join(compile_source(source((REPEAT, node, 1, None, False))).findall(_ASCII))
     leads = _ANY_LEAD if negated else r"\xc5\xe2" if ignore_case else ""
@@ -51,7 +46,7 @@ def _set_bytes(node: Node) -> tuple[str, str]:
 
 
 def _source(node: Node, at_edge: bool = False) -> str:
-    """At an edge of the pattern a repeat needs only its least count: the line matches either way."""
+    """Write the node in Hyperscan's syntax. At the pattern's edge, a repeat needs only its least count."""
     kind = node[0]
     if kind == MATCH:
         return _source(node[1], at_edge)
@@ -82,7 +77,7 @@ def _source(node: Node, at_edge: bool = False) -> str:
     return "(?:" + "|".join([f"[{ascii}]"] * bool(ascii) + [rf"[{leads}][\x80-\xbf]{{0,3}}"] * bool(leads)) + ")"
 
 
-class Sieve:
+class Prefilter:
     def __init__(self, database: hyperscan.Database) -> None:
         self._database = database
 
@@ -93,12 +88,12 @@ class Sieve:
         return ends
 
 
-def compile_sieve(tree: Node) -> Sieve | None:
-    """None if Hyperscan finds the pattern too large."""
+def compile_prefilter(tree: Node) -> Prefilter | None:
+    """Compile the pattern, or return None if Hyperscan finds it too large."""
     database = hyperscan.Database()
     try:
         # Matching on to the line's end makes it one call back for each line, not for each match.
         database.compile([rf"(?:{_source(tree, True)})[^\n]*\n".encode()], flags=hyperscan.HS_FLAG_MULTILINE)
     except hyperscan.error:
         return None
-    return Sieve(database)
+    return Prefilter(database)
