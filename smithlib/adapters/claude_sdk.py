@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 import anyio
@@ -16,10 +17,10 @@ from claude_agent_sdk.types import (
 
 from ..core.errors import NotFoundError
 from ..core.model import USAGE_COUNTS
-from ..residency import Editor, UnsavedError
+from ..residency import Editor
 from ..store.filters import Filter
 from ..store.listing import SessionInfo
-from .backing import Backing, Where
+from .backend import Backend, Where
 from .claude_records import message_of, to_draft, to_record
 
 _REPLY = "claude-reply"
@@ -32,21 +33,20 @@ class SmithSessionStore(SessionStore):
     """
 
     def __init__(self, store: Where = None, *, mask: bool = True) -> None:
-        self._backing = Backing("claude-sdk", store, mask)
-        self._sessions = self._backing.sessions
+        self._backend = Backend("claude-sdk", store, mask)
         self._in_order = anyio.Lock()
-        self._unsaved: dict[str, list[SessionStoreEntry]] = {}
 
     def id_of(self, key: SessionKey | SessionListSubkeysKey) -> str:
         """The id of the smith session."""
         subpath: Any = key.get("subpath")
-        return self._backing.id_of(key["project_key"], key["session_id"], subpath)
+        return self._backend.id_of(key["project_key"], key["session_id"], subpath)
 
     async def append(self, key: SessionKey, entries: list[SessionStoreEntry]) -> None:
         """Durable on return. An entry whose uuid is already there is left out."""
         if entries:
             async with self._in_order:
-                await run_sync(self._append, key, entries)
+                add, labels = partial(_add, records=entries), partial(self._labels, key, entries)
+                await run_sync(self._backend.append, self.id_of(key), entries, add, labels)
 
     async def load(self, key: SessionKey) -> list[SessionStoreEntry] | None:
         return await run_sync(self._load, self.id_of(key))
@@ -67,23 +67,11 @@ class SmithSessionStore(SessionStore):
         async with self._in_order:
             children = [] if "subpath" in key else await run_sync(self._children, key)
             for id in [*(info.session for info in children), self.id_of(key)]:
-                self._unsaved.pop(id, None)
-                await run_sync(self._backing.delete, id)
+                await run_sync(self._backend.delete, id)
 
     def release(self, key: SessionKey) -> None:
         """Let go of the transcript's file, so that another process can write it."""
-        self._backing.release(self.id_of(key))
-
-    def _append(self, key: SessionKey, entries: list[SessionStoreEntry]) -> None:
-        id = self.id_of(key)
-        try:
-            if self._unsaved.pop(id, None) == entries:  # the SDK's retry of a batch that is already in memory
-                self._sessions.flush(id)
-            else:
-                self._backing.write(id, lambda session: _add(session, entries), lambda: self._labels(key, entries))
-        except UnsavedError:
-            self._unsaved[id] = [*entries]
-            raise
+        self._backend.release(self.id_of(key))
 
     def _labels(self, key: SessionKey, records: list[Any]) -> dict[str, Any]:
         folders = (record.get("cwd") for record in records if isinstance(record, dict))
@@ -95,22 +83,22 @@ class SmithSessionStore(SessionStore):
         return labels
 
     def _main_id(self, key: SessionKey | SessionListSubkeysKey) -> str:
-        return self._backing.id_of(key["project_key"], key["session_id"], None)
+        return self._backend.id_of(key["project_key"], key["session_id"], None)
 
     def _load(self, id: str) -> list[Any] | None:
         try:
-            with self._sessions.view(id) as view:
+            with self._backend.sessions.view(id) as view:
                 records = (to_record(view.unshared(number)) for run in view.branch_runs() for number in run)
                 return [record for record in records if record is not None]
         except NotFoundError:
             return None
 
     def _infos(self) -> list[SessionInfo]:
-        store = self._sessions.store
+        store = self._backend.sessions.store
         if not store.catalog.disk.exists(store.path):
             return []
         # A damaged file may be anyone's, and fails only the load that asks for it.
-        return store.list(where=Filter(source=self._backing.source), subagents=True, on_error=lambda _: None)
+        return store.list(where=Filter(source=self._backend.source), subagents=True, on_error=lambda _: None)
 
     def _children(self, key: SessionKey | SessionListSubkeysKey) -> list[SessionInfo]:
         main = self._main_id(key)

@@ -12,9 +12,9 @@ from agents.memory.session import SessionABC, await_session_mutation
 from agents.memory.session_settings import SessionSettings, resolve_session_limit
 
 from ..core.errors import NotFoundError
-from ..core.model import Draft, Entry
-from ..residency import Editor, UnsavedError, View
-from .backing import Backing, Where
+from ..core.model import Entry
+from ..residency import Editor, ResidentReader
+from .backend import Backend, Where
 from .openai_items import WITHHELD, detach_reply, is_reply, to_draft, to_item
 
 Result = TypeVar("Result")
@@ -37,11 +37,10 @@ class SmithSession(SessionABC):
     ) -> None:
         self.session_id = session_id
         self.session_settings = session_settings or SessionSettings()
-        self._backing = Backing("openai-agents", store, mask)
-        self._sessions = self._backing.sessions
-        self.id = self._backing.id_of(session_id)
+        self._backend = Backend("openai-agents", store, mask)
+        self._sessions = self._backend.sessions
+        self.id = self._backend.id_of(session_id)
         self._slow: set[str] = set()
-        self._unsaved: list[Draft] | None = None
 
     async def get_items(self, limit: int | None = None) -> list[TResponseInputItem]:
         limit = resolve_session_limit(limit, self.session_settings)
@@ -64,16 +63,9 @@ class SmithSession(SessionABC):
             for draft in drafts:
                 session.append(draft.kind, draft.blocks, meta=draft.meta)
 
-        drafts = [to_draft(item, self._backing.masker) for item in items]
-        unsaved, self._unsaved = self._unsaved, None
-        try:
-            if drafts == unsaved:
-                await await_session_mutation(asyncio.to_thread(self._sessions.flush, self.id))
-            elif drafts:
-                await self._write(add)
-        except UnsavedError:
-            self._unsaved = drafts
-            raise
+        drafts = [to_draft(item, self._backend.masker) for item in items]
+        if drafts:
+            await self._write(lambda: self._backend.append(self.id, drafts, add, self._labels))
 
     async def pop_item(self) -> TResponseInputItem | None:
         """Moves the selection back. The entry stays in the file."""
@@ -84,28 +76,22 @@ class SmithSession(SessionABC):
                 session.select(before)
             return items[0] if items else None
 
-        self._unsaved = None
-        return await self._write(pop) if self._backing.exists(self.id) else None
+        return await self._write(lambda: self._backend.change(self.id, pop)) if self._backend.exists(self.id) else None
 
     async def clear_session(self) -> None:
         """Selects nothing, so the next item starts a new root. Every entry stays in the file."""
-        self._unsaved = None
-        if self._backing.exists(self.id):
-            await self._write(lambda session: session.select(None))
+        if self._backend.exists(self.id):
+            await self._write(lambda: self._backend.change(self.id, lambda session: session.select(None)))
 
     async def delete(self) -> None:
         """Remove the session's file."""
-        self._unsaved = None
-        await await_session_mutation(asyncio.to_thread(self._backing.delete, self.id))
+        await await_session_mutation(asyncio.to_thread(self._backend.delete, self.id))
 
     def close(self) -> None:
         """Let go of the file, so that another process can write it. This object stays usable."""
-        self._backing.release(self.id)
+        self._backend.release(self.id)
 
-    async def _write(self, change: Callable[[Editor], Result]) -> Result:
-        def write() -> Result:
-            return self._backing.write(self.id, change, self._labels)
-
+    async def _write(self, write: Callable[[], Result]) -> Result:
         if "write" not in self._slow and self._sessions.is_hot(self.id):
             return self._timed("write", write)
         return await await_session_mutation(asyncio.to_thread(self._timed, "write", write))
@@ -114,7 +100,7 @@ class SmithSession(SessionABC):
         return {"name": self.session_id, "source_id": self.session_id}
 
     def _timed(self, what: str, work: Callable[[], Result]) -> Result:
-        """A hop to a thread costs as much as a sync on a fast disk, so work that was quick last time makes none."""
+        """Note whether the work is slow. A hop to a thread costs as much as a sync, so quick work makes none."""
         start = perf_counter()
         try:
             return work()
@@ -122,7 +108,7 @@ class SmithSession(SessionABC):
             (self._slow.add if perf_counter() - start > _QUICK_SECONDS else self._slow.discard)(what)
 
 
-def _latest(view: View, limit: int | None) -> tuple[list[Any], int | None]:
+def _latest(view: ResidentReader, limit: int | None) -> tuple[list[Any], int | None]:
     """The last items, or with a negative limit all, and the entry before them."""
     items: list[Any] = []
     parents: dict[int, int | None] = {}

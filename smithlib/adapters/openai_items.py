@@ -8,7 +8,7 @@ from typing import Any
 from ..core.errors import InputError
 from ..core.model import Draft, Entry, Text, Thinking, ToolCall, ToolResult
 from ..masking import Masker
-from ..storage import payload
+from ..storage import encode_value
 from .template import Parts, Path, Split, has_strings, join, lost_signatures, parts
 
 _KINDS = {"user": "user", "assistant": "assistant", "system": "system", "developer": "system"}
@@ -129,7 +129,7 @@ def _add_hosted_results(split: Split, item: dict[str, Any]) -> None:
 
 def _parsed(text: Any) -> Any:
     try:
-        payload.encode(value := json.loads(text))
+        encode_value(value := json.loads(text))
     except (ValueError, TypeError, RecursionError):
         return None
     return value

@@ -4,17 +4,14 @@ from __future__ import annotations
 
 import os
 import signal
-from typing import TYPE_CHECKING
 
 from ..core.errors import InputError
 from ..residency import Residency
 from ..rpc.server import Server
 from ..rpc.turns import AgentOptions
-
-if TYPE_CHECKING:
-    from ..store.api import Store
-    from .console import Console
-    from .flags import Arguments
+from ..store.api import Store
+from .console import Console
+from .flags import Arguments
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _GRACE_SECONDS = 10

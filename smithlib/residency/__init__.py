@@ -4,6 +4,16 @@ from .editor import Editor
 from .errors import ClosedError, PayloadError, UnsavedError
 from .metadata import ACTIVE, CLOSED, Metadata
 from .pool import Residency
-from .view import View
+from .reader import ResidentReader
 
-__all__ = ["ACTIVE", "CLOSED", "ClosedError", "Editor", "Metadata", "PayloadError", "Residency", "UnsavedError", "View"]
+__all__ = [
+    "ACTIVE",
+    "CLOSED",
+    "ClosedError",
+    "Editor",
+    "Metadata",
+    "PayloadError",
+    "Residency",
+    "ResidentReader",
+    "UnsavedError",
+]

@@ -5,15 +5,15 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from ..core.errors import InputError
-from ..storage import payload
+from ..storage import Reader, decode_value, encode_value
 
 ACTIVE, CLOSED = "active", "closed"
 _LABELS = ("owner", "project", "mode")
-_NO_GUARDS = payload.encode({})
+_NO_GUARDS = encode_value({})
 
 
 class Metadata(NamedTuple):
-    """`updated` is the time of the newest entry, in milliseconds since 1970."""
+    """A session's settings. `updated` is the time of the newest entry, in milliseconds since 1970."""
 
     id: str
     updated: int
@@ -23,10 +23,14 @@ class Metadata(NamedTuple):
     mode: str | None = None
     encoded_guards: bytes = _NO_GUARDS
 
+    @classmethod
+    def of(cls, file: Reader) -> Metadata:
+        return cls(file.id, file.updated).with_attributes(file.attributes)
+
     @property
     def guards(self) -> dict[str, Any]:
         """A copy, so that changing it widens nothing."""
-        guards: dict[str, Any] = payload.decode(self.encoded_guards)
+        guards: dict[str, Any] = decode_value(self.encoded_guards)
         return guards
 
     def attributes(self) -> dict[str, Any]:
@@ -35,7 +39,7 @@ class Metadata(NamedTuple):
         return {**labels, "lifecycle": self.lifecycle, "guards": self.guards or None}
 
     def with_attributes(self, values: dict[str, Any]) -> Metadata:
-        """Names that are not its own are ignored. A malformed value is an error, never a default."""
+        """A copy with these settings. Other names are ignored, and a malformed value is an error."""
         values = {**self.attributes(), **values}
         for name in _LABELS:
             if not isinstance(values[name], str | None):
@@ -44,6 +48,6 @@ class Metadata(NamedTuple):
             raise InputError(f"{self.id}: the lifecycle must be {ACTIVE} or {CLOSED}")
         if not isinstance(values["guards"], dict | None):
             raise InputError(f"{self.id}: the guards must be an object")
-        guards = payload.encode(values["guards"]) if values["guards"] else _NO_GUARDS
+        guards = encode_value(values["guards"]) if values["guards"] else _NO_GUARDS
         lifecycle = ACTIVE if values["lifecycle"] == ACTIVE else CLOSED
         return Metadata(self.id, self.updated, values["owner"], values["project"], lifecycle, values["mode"], guards)

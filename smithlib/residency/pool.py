@@ -2,31 +2,27 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, Self
+from contextlib import closing, contextmanager, nullcontext
+from typing import Any, Self
 
-from ..core.errors import InputError, SmithError, WriteError, as_smith_error
+from ..core.errors import InputError, SmithError, WriteError, as_smith_error, raise_error
 from ..core.model import Ref, now_ms
 from ..core.refs import parse_ref
 from ..masking import Masker
-from ..storage import lock, repair
-from ..storage.reader import raise_error
-from ..storage.writer import open_locked
+from ..storage import Reader, locked, remove_session
 from ..store.api import Store
-from ..store.writing import check_writable, id_from
+from ..store.editing import Content
+from ..store.writing import check_writable, random_id
+from . import cold
 from .editor import SETTINGS, Editor
 from .errors import UnsavedError
-from .ledger import Ledger
+from .flusher import Flusher
 from .metadata import ACTIVE, CLOSED, Metadata
-from .mover import Mover
-from .slot import read_state
-from .state import State, stamp_of
-from .view import View
-
-if TYPE_CHECKING:
-    from ..store.session import Content
+from .pager import Pager
+from .reader import ResidentReader
+from .slot import read_working_set
+from .table import SlotTable
 
 HOT_SESSIONS = 100
 COLD_BYTES = 32 << 20
@@ -34,7 +30,10 @@ UNSAVED_BYTES = 64 << 20  # for one session: past this, a change is refused unti
 
 
 class Residency:
-    """Thread-safe. `cold_bytes=None` pages nothing out; `flush_seconds=None` never writes in the background."""
+    """Serves many sessions to any number of threads.
+
+    With `cold_bytes=None` it pages nothing out, and with `flush_seconds=None` it never writes in the background.
+    """
 
     def __init__(
         self,
@@ -52,28 +51,29 @@ class Residency:
         self.store = store
         self.masker = masker or Masker()
         self._closed_seconds = closed_seconds
-        self._ledger = Ledger(store.catalog, hot, cold_bytes, closed_seconds)
-        self._mover = Mover(self._ledger, flush_seconds)
+        self._table = SlotTable(store.catalog, hot, cold_bytes, closed_seconds)
+        self._flusher = Flusher(self._table, flush_seconds)
+        self._pager = Pager(self._table, self._flusher)
 
     def create(
         self, name: str | None = None, *, id: str | None = None, masker: Masker | None = None, **more: Any
     ) -> str:
         """A new session, Hot. `more` holds any of owner, project, mode and guards, and labels such as cwd."""
         settings: dict[str, Any] = {key: value for key in SETTINGS if (value := more.pop(key, None)) is not None}
-        id = id or id_from(os.urandom(10))
+        id = id or random_id()
         Metadata("the new session", 0).with_attributes(settings)  # refuses before there is a file
-        with self._ledger.hold(id) as slot:
-            writer = self.store.create(name, id=id, masker=masker or self.masker, **more)
+        with self._table.hold(id) as slot:
+            session = self.store.create(name, id=id, masker=masker or self.masker, **more)
             try:
                 if settings:
-                    writer.set_attributes(**settings)
+                    session.set_attributes(**settings)
             except BaseException:
-                writer.abandon()
-                self.store.catalog.disk.remove(writer.path)  # it must not live on without its guards
+                session.abandon()
+                self.store.catalog.disk.remove(session.path)  # it must not live on without its guards
                 raise
-            writer.masker = Masker.off()  # editors mask
-            self._mover.discard(slot)  # what is left of an earlier file with this id
-            self._mover.promote(slot, writer)
+            self._pager.forget(slot)  # what is left of an earlier file with this id
+            slot.local.clear()
+            self._pager.promote(slot, session)
         return id
 
     @contextmanager
@@ -82,39 +82,29 @@ class Residency:
 
         With `durable=False` they wait for a flush. Otherwise UnsavedError says that they could not be written yet.
         """
-        self._relieve(id)
-        holding = self._ledger.hold(id)
+        self._limit_unsaved(id)
+        holding = self._table.hold(id)
         try:
             with holding as slot:
-                self._mover.notice_removal(slot)
-                state = self._mover.promote(slot)
-                editor = slot.editor(state, masker or self.masker)
-                try:
+                self._pager.notice_removal(slot)
+                self._pager.promote(slot)
+                with slot.edit(masker or self.masker) as editor:
                     yield editor
-                except BaseException:
-                    editor.take_back()
-                    raise
-                finally:
-                    editor.close()
-                    slot.metadata = state.metadata
-                    self._mover.set_dirty(slot, bool(state.pending))
         finally:
-            if (slot := holding.slot).state and slot.metadata and slot.metadata.lifecycle == CLOSED:
-                self._mover.demote(slot)  # so that it frees its file, and its retention begins
+            if (slot := holding.slot).working_set and slot.metadata and slot.metadata.lifecycle == CLOSED:
+                self._pager.demote(slot)  # so that it frees its file, and its retention begins
         if durable:
-            self._mover.flush(slot)
+            self._flusher.flush(slot)
         else:
-            self._mover.flush_later()
+            self._flusher.flush_later()
 
-    def _relieve(self, id: str) -> None:
-        slot = self._ledger.find(id)
-        if slot and slot.dirty:
-            state = slot.state
-            if (state.unsaved_bytes if state else len(slot.payload or b"")) > UNSAVED_BYTES:
-                try:
-                    self.flush(id)
-                except UnsavedError:
-                    raise WriteError(f"{id}: refused, since earlier changes still cannot be written") from None
+    def _limit_unsaved(self, id: str) -> None:
+        slot = self._table.find(id)
+        if slot and (buffer := slot.buffer) and buffer.size > UNSAVED_BYTES:
+            try:
+                self.flush(id)
+            except UnsavedError:
+                raise WriteError(f"{id}: refused, since earlier changes still cannot be written") from None
 
     def append(self, id: str, kind: str, content: Content, *, durable: bool = True, **options: Any) -> Ref:
         """One entry, with the options of `Session.append`."""
@@ -122,56 +112,50 @@ class Residency:
             return session.append(kind, content, **options)
 
     @contextmanager
-    def view(self, id: str) -> Iterator[View]:
+    def view(self, id: str) -> Iterator[ResidentReader]:
         """Read the session as it is now, leaving it Hot, Cold or paged out as it was."""
-        with self._ledger.hold(id) as slot:
-            self._mover.notice_removal(slot)
-            if slot.state:
-                self._ledger.touch(slot)
-            file = None if slot.writer else slot.open_file()
-            try:
-                if file and slot.payload and stamp_of(file) != slot.stamp:
-                    slot.metadata = State.of(file).metadata
-                    self._ledger.shelve(slot, None)
-                state = slot.expanded() or (file and State.of(file))
-                assert state  # with no file open here, it is Hot or dirty
-                with View(state, slot.open_file, file) as view:
-                    yield view
-            finally:
-                if file:
-                    file.close()
+        with self._table.hold(id) as slot:
+            self._pager.notice_removal(slot)
+            if slot.working_set:
+                self._table.touch(slot)
+            source = slot.buffer or slot.open_file()
+            if isinstance(source, Reader) and slot.payload and source.stamp != slot.stamp:
+                slot.metadata = Metadata.of(source)
+                self._table.set_cold(slot, None)
+            with closing(slot.reader(source)) as reader:
+                yield reader
 
     def metadata(self, id: str) -> Metadata:
-        """Expands nothing."""
-        with self._ledger.hold(id) as slot:
-            self._mover.notice_removal(slot)
-            if slot.writer and slot.metadata:
-                return slot.metadata
+        """The session's settings, without reading any entry."""
+        with self._table.hold(id) as slot:
+            self._pager.notice_removal(slot)
+            if slot.buffer:
+                return slot.buffer.version.metadata
             with slot.open_file() as file:
-                return State.of(file).metadata
+                return Metadata.of(file)
 
     def local(self, id: str) -> dict[str, Any]:
         """Fields for this process alone. They are never encoded, written or paged out."""
-        with self._ledger.hold(id) as slot:
+        with self._table.hold(id) as slot:
             if slot.metadata is None:
                 with slot.open_file() as file:
-                    slot.metadata = State.of(file).metadata
-                self._ledger.shelve(slot, None)
+                    slot.metadata = Metadata.of(file)
+                self._table.set_cold(slot, None)
             return slot.local
 
     def flush(self, id: str | None = None) -> None:
         """Make the changes to one session durable, or to all."""
-        self._ledger.check_outside()
+        self._table.check_outside()
         if id is None:
-            self._mover.flush_all()
-        elif slot := self._ledger.find(id):
-            self._mover.flush(slot)
+            self._flusher.flush_all()
+        elif slot := self._table.find(id):
+            self._flusher.flush(slot)
 
     def demote(self, id: str) -> None:
         """Make a Hot session Cold now. Once clean, it is free for another process to write."""
-        self._ledger.check_outside()
-        if slot := self._ledger.find(id):
-            self._mover.demote(slot)
+        self._table.check_outside()
+        if slot := self._table.find(id):
+            self._pager.demote(slot)
 
     def close_session(self, id: str) -> None:
         with self.edit(id) as session:
@@ -199,62 +183,59 @@ class Residency:
         return restored
 
     def _restore(self, id: str) -> bool:
-        with self._ledger.hold(id) as slot:
+        with self._table.hold(id) as slot:
             if slot.metadata:
                 return False
             with slot.open_file() as file:
-                metadata = State.of(file).metadata
+                metadata = Metadata.of(file)
                 if metadata.lifecycle == CLOSED and now_ms() - metadata.updated >= self._closed_seconds * 1000:
                     return False
-                state, slot.stamp = read_state(file), stamp_of(file)
-            self._ledger.shelve(slot, slot.freeze(state))
+                entries = read_working_set(file).entries
+                slot.metadata, slot.stamp = metadata, file.stamp
+            self._table.set_cold(slot, cold.pack(entries, {}, metadata))
             return True
 
     def delete(self, id: str) -> None:
         """Remove the session's file, damaged or not, its saved tails, and any changes that wait for it."""
-        with self._ledger.hold(id) as slot:
-            self._mover.notice_removal(slot)
-            disk = self.store.catalog.disk
-            log = None if slot.writer else open_locked(disk, *slot.place())  # never under another writer
-            try:
-                path = slot.place()[0]
-                for file in *repair.leftovers(disk, path), path:
-                    disk.remove(file)
-                disk.sync_folder(self.store.path)
-            except OSError as error:
-                raise as_smith_error(error, id) from None
-            finally:
-                if log:
-                    lock.release(log)
-                self._mover.discard(slot)
+        with self._table.hold(id) as slot:
+            self._pager.notice_removal(slot)
+            disk, (path, _) = self.store.catalog.disk, slot.place()
+            with nullcontext() if slot.buffer else locked(disk, path, id):  # never under another writer
+                try:
+                    remove_session(disk, path)
+                except OSError as error:
+                    raise as_smith_error(error, id) from None
+                finally:
+                    self._pager.forget(slot)
+                    slot.local.clear()
 
     def is_hot(self, id: str) -> bool:
-        slot = self._ledger.find(id)
-        return bool(slot and slot.state)
+        slot = self._table.find(id)
+        return bool(slot and slot.working_set)
 
     def is_dirty(self, id: str) -> bool:
-        slot = self._ledger.find(id)
-        return bool(slot and slot.dirty)
+        slot = self._table.find(id)
+        return bool(slot and slot.is_dirty)
 
     def is_in_memory(self, id: str) -> bool:
         """Whether it is Hot or Cold."""
-        slot = self._ledger.find(id)
-        return bool(slot and (slot.state or slot.payload))
+        slot = self._table.find(id)
+        return bool(slot and (slot.working_set or slot.payload))
 
     def status(self) -> dict[str, int]:
-        return self._ledger.status()
+        return self._table.status()
 
     def close(self) -> None:
         """Write everything and let go of every file. After an UnsavedError it can be called again."""
         try:
             self.flush()
         finally:
-            for slot in self._ledger.slots():
+            for slot in self._table.slots():
                 with slot.lock:
-                    if not slot.dirty and not slot.gone:
+                    if not slot.is_dirty and not slot.is_removed:
                         slot.unlock_file()
-                        slot.state = None
-                        self._ledger.remove(slot)
+                        slot.working_set = None
+                        self._table.remove(slot)
 
     def __enter__(self) -> Self:
         return self

@@ -1,123 +1,138 @@
-"""One session's place in memory: Hot, Cold or paged out, and its moves between them."""
+"""One session's place in memory: Hot, Cold or paged out."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass, field
 from threading import Lock
 from typing import Any
 
 from ..core.errors import NotFoundError, SmithError
 from ..core.refs import quote
 from ..masking import Masker
-from ..storage.reader import Reader
+from ..storage import Reader
 from ..store import writing
-from ..store.catalog import Catalog
+from ..store.catalog import Catalog, Place
 from ..store.session import Session
-from . import cold, workingset
+from . import cold
+from .buffer import WriteBuffer
 from .editor import Editor
 from .metadata import Metadata
-from .state import Stamp, State, stamp_of
-from .view import View
+from .reader import ResidentReader
+from .workingset import WorkingSet
 
 
+@dataclass(slots=True, eq=False)
 class Slot:
-    """Hot has a `state`, Cold a `payload`, and paged out neither. Hot and dirty ones have a `writer`.
+    """A Hot slot has a `working_set`, a Cold one a `payload`, and one that is paged out neither.
 
-    `lock` guards the fields. `flushing` is held across a write, and is always taken before `lock`.
+    Hot and dirty ones have a `buffer`, and with it the file's lock.
     """
 
-    __slots__ = (
-        "catalog",
-        "dirty",
-        "fingerprints",
-        "flushing",
-        "gone",
-        "id",
-        "local",
-        "lock",
-        "metadata",
-        "payload",
-        "stamp",
-        "state",
-        "writer",
-    )
+    catalog: Catalog
+    id: str
+    lock: Lock = field(default_factory=Lock)  # guards the fields
+    flushing: Lock = field(default_factory=Lock)  # held across a write, and always taken before `lock`
+    working_set: WorkingSet | None = None
+    payload: bytes | None = None
+    buffer: WriteBuffer | None = None
+    metadata: Metadata | None = None  # as of the last time it was Hot or read from its file
+    stamp: object = None  # of the file, when the payload was made
+    fingerprints: Any = ()  # of the strings that were scrubbed from it
+    local: dict[str, Any] = field(default_factory=dict)
+    is_removed: bool = False  # from the table
 
-    def __init__(self, catalog: Catalog, id: str) -> None:
-        self.catalog = catalog
-        self.id = id
-        self.lock, self.flushing = Lock(), Lock()
-        self.state: State | None = None
-        self.payload: bytes | None = None
-        self.metadata: Metadata | None = None  # as of the last time it was Hot or read from its file
-        self.stamp: Stamp = ()
-        self.writer: Session | None = None
-        self.fingerprints: Any = ()  # of the strings that were scrubbed from it
-        self.local: dict[str, Any] = {}
-        self.dirty = self.gone = False
+    @property
+    def is_dirty(self) -> bool:
+        buffer = self.buffer
+        return buffer is not None and buffer.is_dirty
 
-    def place(self) -> tuple[str, str]:
+    def place(self) -> Place:
         is_id = isinstance(self.id, str) and self.id.isprintable() and "/" not in self.id and quote(self.id) == self.id
         if not (is_id and self.catalog.disk.exists(path := self.catalog.path_of(self.id))):
             raise NotFoundError(f"{str(self.id)[:80]}: no such session")
-        return path, self.id
+        return Place(path, self.id)
 
     def open_file(self) -> Reader:
         return self.catalog.open(self.place())
 
-    def expanded(self) -> State | None:
-        """None if it is paged out, which may happen to a clean one at any moment."""
+    def packed(self) -> cold.PackedEntries | None:
+        """The entries of a Cold slot. A clean one may be paged out at any moment."""
         payload = self.payload
-        if self.state or payload is None:
-            return self.state
-        assert self.metadata
-        return cold.expand(payload, self.metadata)
+        return cold.PackedEntries(payload, self.metadata) if payload and self.metadata else None
 
-    def lock_file(self, writer: Session | None = None) -> State:
-        """Become the writer. Returns the state, read again if someone else wrote in the meantime."""
-        state = self.expanded()
-        if self.writer and state:
-            return state
-        self.writer = writer or writing.resume(self.catalog, self.place(), Masker.off())
+    def reader(self, source: WriteBuffer | Reader) -> ResidentReader:
+        return ResidentReader(source, self.working_set or self.packed() or WorkingSet(), self.open_file)
+
+    @contextmanager
+    def edit(self, masker: Masker) -> Iterator[Editor]:
+        """Change a Hot session. On an exception, all of the changes are taken back."""
+        assert self.buffer and self.working_set
+        buffer, before, unwritten = self.buffer, self.buffer.version, len(self.buffer.entries)
+        masker = masker.with_fingerprints(self.fingerprints) if self.fingerprints else masker
+        editor = Editor(buffer, self.working_set, self.open_file, masker)
         try:
-            reader = self.writer.reader
-            self.fingerprints = reader.attributes.get(writing.SCRUBBED, ())
-            return state if state and stamp_of(reader) == self.stamp else read_state(reader)
+            yield editor
         except BaseException:
-            self.unlock_file()
+            buffer.roll_back(before)
             raise
+        finally:
+            editor.close()
+        self.working_set.add(buffer.entries[unwritten:])
+        self.metadata = buffer.version.metadata
+
+    def lock_file(self, session: Session | None = None) -> WorkingSet:
+        """Become the writer. Returns the working set, read again if someone else wrote in the meantime."""
+        packed = self.packed()
+        if self.buffer:
+            return WorkingSet(packed)
+        session = session or writing.resume(self.catalog, self.place(), Masker.off())
+        try:
+            reader = session.reader
+            working_set = WorkingSet(packed) if packed and reader.stamp == self.stamp else read_working_set(reader)
+            self.buffer = WriteBuffer(session)
+        except BaseException:
+            _close(session)
+            raise
+        self.fingerprints = reader.attributes.get(writing.SCRUBBED, ())
+        return working_set
 
     def unlock_file(self) -> None:
-        writer, self.writer = self.writer, None
-        try:
-            if writer:
-                writer.close()
-        except SmithError:
-            pass  # all that it held is durable, and only the end record is missing
+        buffer, self.buffer = self.buffer, None
+        if buffer:
+            _close(buffer.session)
 
-    def editor(self, state: State, masker: Masker) -> Editor:
-        assert self.writer
-        masker = masker.with_fingerprints(self.fingerprints) if self.fingerprints else masker
-        return Editor(state, self.open_file, self.writer, masker)
-
-    def trim(self, state: State) -> None:
+    def trim(self) -> None:
+        assert self.buffer and self.working_set
         try:
-            with View(state, self.open_file) as view:
-                workingset.gather(state, view)
+            with closing(self.reader(self.buffer)) as reader:
+                self.working_set.keep(reader.worth_holding())
         except (SmithError, OSError):
-            state.trimmed, state.grown_bytes = len(state.entries), 0  # whoever asks for that entry is told
+            self.working_set.keep(reversed(self.working_set.entries.values()))  # whoever reads that entry is told
 
-    def freeze(self, state: State) -> bytes:
-        """The payload to go Cold with. A clean session lets go of its file; a failure changes nothing."""
-        if (state.grown_bytes or len(state.entries) > state.trimmed) and workingset.has_excess(state):
-            self.trim(state)
-        payload = cold.freeze(state)
-        if self.writer and not state.pending:
-            self.stamp = stamp_of(self.writer.reader)
-            self.unlock_file()
-        self.state, self.metadata = None, state.metadata
+    def freeze(self) -> bytes:
+        """Stop being Hot, and return the payload. A failure changes nothing."""
+        assert self.buffer and self.working_set and self.metadata
+        if self.working_set.may_hold_too_much(self.buffer.count):
+            self.trim()
+        payload = cold.pack(self.working_set.entries, self.working_set.memos, self.metadata)
+        self.working_set = None
         return payload
 
+    def unlock_if_clean(self) -> None:
+        """Let go of a Cold session's file, noting how it was left."""
+        if self.buffer and not self.buffer.is_dirty:
+            self.stamp = self.buffer.session.reader.stamp
+            self.unlock_file()
 
-def read_state(reader: Reader) -> State:
-    state = State.of(reader)
-    workingset.gather(state, View(state, lambda: reader))
-    return state
+
+def read_working_set(file: Reader) -> WorkingSet:
+    working_set = WorkingSet()
+    working_set.keep(ResidentReader(file, working_set, lambda: file).worth_holding())
+    return working_set
+
+
+def _close(session: Session) -> None:
+    with suppress(SmithError):  # all that it held is durable, and only the end record is missing
+        session.close()

@@ -1,46 +1,66 @@
-"""Which entries a session keeps in memory: the unwritten ones, the latest events and the effective context."""
+"""The entries that a Hot session keeps in memory: the latest events and the effective context."""
 
 from __future__ import annotations
 
-from itertools import chain
+from collections.abc import Iterable
 
-from .held import BULKY, HeldEntry
-from .state import State
-from .view import View
+from ..storage import MemoryEntry, StoredEntry
+from .cold import PackedEntries
 
 TAIL_EVENTS = 2000
 HELD_BYTES = 32 << 20  # for one session; the rest of a larger context stays in its file
 _OBJECT_BYTES = 400  # what an expanded entry takes besides its record
 
 
-def gather(state: State, view: View) -> None:
-    """Hold exactly the working set, reading what is missing. Damage in it is raised."""
-    wanted = {entry.number: entry for entry in state.unwritten()}
-    latest = range(state.count, max(state.count - TAIL_EVENTS, 0), -1)
-    tail = (number for number in latest if state.held(number) or not _is_bulky(view, number))
-    room = HELD_BYTES
-    for entry in chain(view.read(tail), view.effective() if state.count > TAIL_EVENTS else ()):
-        if entry.number in wanted:
-            continue
-        room -= len(entry.body) + _OBJECT_BYTES
-        if room < 0:
-            break
-        if not entry.flags & BULKY:
-            wanted[entry.number] = entry if isinstance(entry, HeldEntry) else HeldEntry(state.shelf, entry.body)
-    state.entries, state.trimmed, state.grown_bytes = wanted, len(wanted), 0
+class WorkingSet:
+    """It is only a cache: every entry in it is also in the file, or in the write buffer."""
 
+    def __init__(self, packed: PackedEntries | None = None) -> None:
+        self.entries: dict[int, MemoryEntry] = {}
+        self.memos: dict[int, bytes] = {}  # what `ResidentReader.derived` has kept
+        if packed:
+            self.entries = {number: entry for number in packed.numbers if (entry := packed.entry(number))}
+            self.memos = {number: memo for number in packed.numbers if (memo := packed.memo(number))}
+        self._trimmed_count = len(self.entries)
+        self._added_bytes = 0
 
-def _is_bulky(view: View, number: int) -> bool:
-    """From the index, since reading the entry would read its images too."""
-    segment, table = view.file.index.locate(number)
-    return bool(table.flags[number - segment.first] & BULKY)
+    @property
+    def numbers(self) -> list[int]:
+        return sorted(self.entries)
 
+    def entry(self, number: int) -> MemoryEntry | None:
+        return self.entries.get(number)
 
-def has_excess(state: State) -> bool:
-    """Whether it may hold something that it need not."""
-    return state.count > TAIL_EVENTS or sum(len(entry.body) for entry in state.entries.values()) > HELD_BYTES
+    def memo(self, number: int) -> bytes:
+        return self.memos.get(number, b"")
 
+    def add(self, entries: Iterable[MemoryEntry]) -> None:
+        for entry in entries:
+            if not entry.is_bulky:
+                self.entries[entry.number] = entry
+                self._added_bytes += entry.memory_size
 
-def is_overgrown(state: State) -> bool:
-    """Gathering walks all that is held, so a Hot session does it only after growing by a good part."""
-    return len(state.entries) > 1.25 * max(state.trimmed, TAIL_EVENTS) or state.grown_bytes > HELD_BYTES // 4
+    def keep(self, wanted: Iterable[StoredEntry]) -> None:
+        """Hold the first of these entries that fit, and no others."""
+        kept: dict[int, MemoryEntry] = {}
+        room = HELD_BYTES
+        for entry in wanted:
+            if entry.number not in kept:
+                room -= entry.stored_size + _OBJECT_BYTES
+                if room < 0:
+                    break
+                if not entry.is_bulky:
+                    kept[entry.number] = MemoryEntry.of(entry)
+        self.entries = kept
+        self.memos = {number: memo for number, memo in self.memos.items() if number in kept}
+        self._trimmed_count, self._added_bytes = len(kept), 0
+
+    def may_hold_too_much(self, count: int) -> bool:
+        """Whether trimming could drop something, in a session of `count` entries."""
+        return self._added_bytes > 0 and (
+            count > TAIL_EVENTS or sum(entry.memory_size for entry in self.entries.values()) > HELD_BYTES
+        )
+
+    def is_overgrown(self) -> bool:
+        """Whether it has grown enough to be worth a trim, which walks all that it holds."""
+        return len(self.entries) > 1.25 * max(self._trimmed_count, TAIL_EVENTS) or self._added_bytes > HELD_BYTES // 4

@@ -13,8 +13,8 @@ from ..core.errors import InputError, SmithError
 from ..core.model import Ref
 from ..render.jsonline import dumps
 from ..residency import ACTIVE, Metadata, Residency
+from ..store.editing import SELECTED, make_draft
 from ..store.filters import Filter
-from ..store.session import SELECTED, make_draft
 from .feeds import Feeds, page
 from .protocol import Call
 from .turns import Turns
@@ -35,7 +35,7 @@ def _settings(metadata: Metadata) -> dict[str, Any]:
 
 
 def _folder(cwd: str | None) -> str | None:
-    """Absolute. JSON can spell characters that no path has."""
+    """The folder as an absolute path. JSON can spell characters that no path has, and those are refused."""
     if cwd and re.search(r"[\x00\ud800-\udc7f\udd00-\udfff]", cwd):
         raise InputError("'cwd' holds a NUL or a lone surrogate")
     return os.path.abspath(cwd) if cwd else None

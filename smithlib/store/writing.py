@@ -10,14 +10,10 @@ from ..core.errors import InputError
 from ..core.model import now_ms
 from ..core.refs import is_url
 from ..masking import Masker
-from ..storage.pages import ID_BYTES
-from ..storage.summary import Summary
-from ..storage.writer import Writer
-from .session import Session, mask_labels
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from .catalog import Catalog, Place
+from ..storage import ID_BYTES, Summary, Writer
+from .catalog import Catalog, Place
+from .editing import mask_labels
+from .session import Session
 
 # Without i, l, o and u: nothing to misread, and no English to stumble on.
 _ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
@@ -25,8 +21,12 @@ SCRUBBED = "scrubbed"  # the attribute that holds fingerprints of the strings sc
 
 
 def id_from(data: bytes) -> str:
-    """One character for each byte."""
+    """An id with one character for each byte."""
     return "".join(_ALPHABET[byte % 32] for byte in data)
+
+
+def random_id() -> str:
+    return id_from(os.urandom(10))
 
 
 def salvaged_id(id: str) -> str:
@@ -38,9 +38,9 @@ heir_of = salvaged_id
 
 
 def stage(catalog: Catalog, labels: dict[str, str | None], id: str | None = None, created: int | None = None) -> Writer:
-    """`labels` are already masked."""
+    """A new session's file, which has no name yet. `labels` must be masked already."""
     check_writable(catalog.folder)
-    id = id_from(os.urandom(10)) if id is None else id
+    id = random_id() if id is None else id
     if not (id.isascii() and id.isalnum() and len(id) <= ID_BYTES):
         raise InputError(f"an id is up to {ID_BYTES} ASCII letters and digits, not {id!r}")
     summary = Summary()
@@ -62,7 +62,7 @@ def create(
     session = Session(writer := stage(catalog, mask_labels(masker, labels), id, created), masker)
     if not staged:
         try:
-            writer.transaction.publish()
+            writer.publish()
         except BaseException:
             session.abandon()
             raise
@@ -70,7 +70,7 @@ def create(
 
 
 def resume(catalog: Catalog, place: Place, masker: Masker | None) -> Session:
-    check_writable(place[0])
+    check_writable(place.path)
     session = Session(Writer.resume(catalog.disk, *place), masker or Masker())
     try:
         if fingerprints := session.reader.attributes.get(SCRUBBED):

@@ -29,4 +29,4 @@ def tiers(sessions):
 
 
 def slot_of(sessions, id):
-    return sessions._ledger.find(id)
+    return sessions._table.find(id)

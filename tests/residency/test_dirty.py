@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from smithlib import BusyError, Image, InputError, Text, Thinking, ToolCall, ToolResult, WriteError
+from smithlib import BusyError, Image, InputError, NotFoundError, Text, Thinking, ToolCall, ToolResult, WriteError
 from smithlib.residency import Residency, UnsavedError, cold, pool, workingset
 from tests.residency.looking import picture, slot_of, stored_texts, texts, tiers
 
@@ -118,6 +118,50 @@ def test_live_state_makes_the_round_trip_without_loss(residency, disk, store):
     assert sessions.metadata(id) == metadata
 
 
+@pytest.mark.parametrize("goes_cold", [False, True])
+def test_a_view_shows_unwritten_names_attributes_and_entries(residency, disk, store, goes_cold):
+    sessions = residency()
+    id = sessions.create("before")
+    sessions.append(id, "system", "written")
+    disk.full = True
+    with sessions.edit(id, durable=False) as session:
+        session.append("user", "the title")
+        session.append("assistant", "reply", meta={"model": "m", "usage": {"output": 7}})
+        session.rename("after")
+        session.set_attributes(ticket=12)
+        session.configure(mode="plan")
+    if goes_cold:
+        sessions.demote(id)
+
+    def check(reader):
+        summary = reader.summary
+        assert (summary.name, summary.title, summary.model) == ("after", "the title", "m")
+        assert (summary.usage["m"]["output"], reader.attributes) == (7, {"ticket": 12, "mode": "plan"})
+        reader.check_number(3)
+        with pytest.raises(NotFoundError, match="has entries 1-3"):
+            reader.entry(4)
+
+    with sessions.view(id) as view:
+        check(view)
+    assert store.info(id).name == "before"
+    disk.full = False
+    sessions.flush()
+    with store.open(id) as reader:
+        check(reader)
+
+
+def test_a_view_of_a_cold_session_shows_another_writers_new_name(residency, store):
+    sessions = residency()
+    id = sessions.create("before")
+    sessions.demote(id)
+    with store.resume(id) as theirs:
+        theirs.rename("after")
+    with sessions.view(id) as view:
+        assert view.summary.name == "after"
+    sessions.append(id, "user", "this sets the title, and keeps the name")
+    assert store.info(id).name == "after"
+
+
 def test_dirty_state_is_masked_and_out_of_the_callers_reach(residency, disk, store):
     sessions, meta = residency(), {"note": "plain"}
     id = sessions.create(owner=TOKEN)
@@ -139,11 +183,11 @@ def test_a_failed_demotion_stays_hot(residency, monkeypatch):
     first = sessions.create()
     sessions.append(first, "user", "kept")
 
-    def exhausted(_):
+    def exhausted(*_):
         raise MemoryError
 
     with monkeypatch.context() as patch:
-        patch.setattr(cold, "freeze", exhausted)
+        patch.setattr(cold, "pack", exhausted)
         sessions.create()
         assert tiers(sessions) == (2, 0, 0)
         assert sessions.append(first, "user", "still writable").entry == 2
@@ -171,9 +215,10 @@ def test_what_storage_would_refuse_is_refused_at_once_with_its_whole_edit(reside
     id = sessions.create()
     with pytest.raises(InputError), sessions.edit(id, durable=False) as session:
         session.append("user", "taken back", key="k")
+        session.rename("taken back")
         bad(session)
     assert sessions.append(id, "user", "next", key="k").entry == 1
-    assert stored_texts(store, id) == ["next"]
+    assert (stored_texts(store, id), store.info(id).name, store.info(id).title) == (["next"], None, "next")
 
 
 def test_parallel_writes_under_churn(residency, store):

@@ -243,7 +243,7 @@ def test_an_unknown_id_leaves_no_trace(residency, id):
     for attempt in (sessions.metadata, sessions.local, sessions.delete, lambda id: sessions.append(id, "user", "x")):
         with pytest.raises(NotFoundError):
             attempt(id)
-    assert not sessions._ledger.slots()
+    assert not sessions._table.slots()
 
 
 def test_bad_settings_create_no_file(residency, store):

@@ -20,21 +20,21 @@ class _Thread(local):
 class Hold:
     """A slot whose lock is held, until the end of a `with` block."""
 
-    __slots__ = ("_ledger", "slot")
+    __slots__ = ("_table", "slot")
 
-    def __init__(self, ledger: Ledger, slot: Slot) -> None:
-        self._ledger = ledger
+    def __init__(self, table: SlotTable, slot: Slot) -> None:
+        self._table = table
         self.slot = slot
 
     def __enter__(self) -> Slot:
         return self.slot
 
     def __exit__(self, *_: object) -> None:
-        self._ledger.give_back(self.slot)
+        self._table.release(self.slot)
 
 
-class Ledger:
-    """Its lock is held only for moments, and never while waiting for a slot."""
+class SlotTable:
+    """The slots by id, and their order of use. Its lock is held for moments, and never while waiting for a slot."""
 
     def __init__(self, catalog: Catalog, hot: int, cold_bytes: int | None, closed_seconds: float) -> None:
         self._catalog = catalog
@@ -47,6 +47,7 @@ class Ledger:
         self._hot: OrderedDict[Slot, None] = OrderedDict()  # least recently used first
         self._pageable: OrderedDict[Slot, None] = OrderedDict()  # Cold and clean, oldest first
         self._closed: OrderedDict[Slot, float] = OrderedDict()  # Closed and clean, with when each may leave
+        self._dirty_cold: set[Slot] = set()
         self._cold_bytes = self._evictions = 0
 
     def find(self, id: str) -> Slot | None:
@@ -56,28 +57,32 @@ class Ledger:
         with self._lock:
             return [*self._slots.values()]
 
+    def dirty_slots(self) -> list[Slot]:
+        with self._lock:
+            return [slot for slot in (*self._hot, *self._dirty_cold) if slot.is_dirty]
+
     def check_outside(self) -> None:
-        """A thread that held two slots could deadlock."""
+        """Refuse a thread that holds a slot already, since one that held two could deadlock."""
         if self._thread.inside:
             raise SmithError("a Residency cannot be used inside its own edit or view block")
 
     def hold(self, id: str) -> Hold:
-        """The session's slot, new if need be."""
+        """Lock the session's slot, which is made if need be."""
         self.check_outside()
         while True:
             with self._lock:
                 self._expire()
                 slot = self._slots.get(id) or self._slots.setdefault(id, Slot(self._catalog, id))
             slot.lock.acquire()
-            if not slot.gone:
+            if not slot.is_removed:
                 self._thread.inside = True
                 return Hold(self, slot)
             slot.lock.release()
 
-    def give_back(self, slot: Slot) -> None:
-        """A slot that was only looked at, or whose session could not be opened, leaves no trace."""
+    def release(self, slot: Slot) -> None:
+        """Unlock the slot. One that was only looked at, or whose session could not be opened, leaves no trace."""
         self._thread.inside = False
-        if slot.metadata is None and not slot.local and not slot.gone:
+        if slot.metadata is None and not slot.local and not slot.is_removed:
             self.remove(slot)
         slot.lock.release()
 
@@ -96,13 +101,15 @@ class Ledger:
             self._hot[slot] = None
             return None
 
-    def shelve(self, slot: Slot, payload: bytes | None) -> None:
+    def set_cold(self, slot: Slot, payload: bytes | None) -> None:
         """Count the slot as Cold with this payload, or as paged out."""
         with self._lock:
             self._unlist(slot)
             slot.payload = payload
             self._cold_bytes += len(payload or b"")
-            if not slot.dirty:
+            if slot.is_dirty:
+                self._dirty_cold.add(slot)
+            else:
                 if payload:
                     self._pageable[slot] = None
                 if slot.metadata and slot.metadata.lifecycle == CLOSED:
@@ -125,7 +132,7 @@ class Ledger:
                 "cold_payload_bytes": self._cold_bytes,
                 "paged_out_sessions": len(resting) - len(cold),
                 "capacity_evictions": self._evictions,
-                "dirty_sessions": sum(slot.dirty for slot in self._slots.values()),
+                "dirty_sessions": sum(slot.is_dirty for slot in self._slots.values()),
             }
 
     def _expire(self) -> None:
@@ -140,11 +147,12 @@ class Ledger:
     def _remove(self, slot: Slot) -> None:
         self._unlist(slot)
         del self._slots[slot.id]
-        slot.gone = True
+        slot.is_removed = True
 
     def _unlist(self, slot: Slot) -> None:
         self._hot.pop(slot, None)
         self._closed.pop(slot, None)
+        self._dirty_cold.discard(slot)
         self._drop_payload(slot)
 
     def _drop_payload(self, slot: Slot) -> None:
