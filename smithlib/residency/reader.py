@@ -27,7 +27,8 @@ class ResidentReader(History):
         self, source: WriteBuffer | Reader, cache: WorkingSet | PackedEntries, open_file: Callable[[], Reader]
     ) -> None:
         self._source = source
-        self._buffer, self._file = (source, None) if isinstance(source, WriteBuffer) else (None, source)
+        self._buffer = source if isinstance(source, WriteBuffer) else None
+        self._file = source if isinstance(source, Reader) else None
         self._cache = cache
         self._open_file = open_file
 
