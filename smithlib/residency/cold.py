@@ -8,7 +8,7 @@ from __future__ import annotations
 import struct
 from array import array
 from bisect import bisect_left
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 from xxhash import xxh3_64_digest, xxh3_64_intdigest
 
@@ -17,6 +17,7 @@ from .errors import PayloadError
 from .metadata import Metadata
 
 _WORD = struct.Struct("Q")
+_RECORD, _MEMO = 0, 1
 
 
 def _checksum(content: bytes | memoryview, metadata: Metadata) -> bytes:
@@ -42,17 +43,25 @@ class PackedEntries:
         words = content[_WORD.size : start].cast("Q")
         self.numbers, self._offsets, self._parts = words[:count], words[count:], content[start:]
         self._id = metadata.id
+        self._read: dict[int, MemoryEntry] = {}
 
     def entry(self, number: int) -> MemoryEntry | None:
-        record = self._part(number, 0)
-        return MemoryEntry(self._id, record) if record else None
+        if number not in self._read and (record := self._find(number, _RECORD)):
+            self._read[number] = MemoryEntry(self._id, record)
+        return self._read.get(number)
 
     def memo(self, number: int) -> bytes:
-        return self._part(number, 1)
+        return self._find(number, _MEMO)
 
-    def _part(self, number: int, which: int) -> bytes:
+    def unpack(self) -> tuple[dict[int, MemoryEntry], dict[int, bytes]]:
+        """All of the entries and the memos, as `pack` was given them."""
+        parts = [self._parts[start:stop].tobytes() for start, stop in pairwise(self._offsets)]
+        entries = [MemoryEntry(self._id, record) for record in parts[_RECORD::2]]
+        return dict(zip(self.numbers, entries, strict=True)), dict(zip(self.numbers, parts[_MEMO::2], strict=True))
+
+    def _find(self, number: int, part: int) -> bytes:
         index = bisect_left(self.numbers, number)
         if index == len(self.numbers) or self.numbers[index] != number:
             return b""
-        at = 2 * index + which
+        at = 2 * index + part
         return self._parts[self._offsets[at] : self._offsets[at + 1]].tobytes()

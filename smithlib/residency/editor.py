@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import nullcontext
-from typing import Any
+from typing import Any, Self
 
 from ..core.errors import InputError
 from ..core.model import Masked
@@ -27,7 +27,21 @@ class Editor(ResidentReader, Editable):
     def __init__(self, buffer: WriteBuffer, cache: WorkingSet, open_file: Callable[[], Reader], masker: Masker) -> None:
         super().__init__(buffer, cache, open_file)
         self._target = buffer
+        self._working_set = cache
+        self._before = buffer.version
         self.masker = masker
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
+        """Keep all of the block's changes, or on an exception none."""
+        self.close()
+        buffer = self._target
+        if error:
+            buffer.roll_back(self._before)
+        else:
+            self._working_set.add(buffer.entries[self._before.entries - buffer.saved.entries :])
 
     def _add(self, draft: Masked, parent: int | None, time_ms: int) -> int:
         return self._target.append(draft, parent, time_ms, self)

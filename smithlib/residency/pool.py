@@ -82,17 +82,18 @@ class Residency:
 
         With `durable=False` they wait for a flush. Otherwise UnsavedError says that they could not be written yet.
         """
+        self._table.check_outside()
         self._limit_unsaved(id)
-        holding = self._table.hold(id)
         try:
-            with holding as slot:
+            with self._table.hold(id) as slot:
                 self._pager.notice_removal(slot)
                 self._pager.promote(slot)
-                with slot.edit(masker or self.masker) as editor:
+                with slot.editor(masker or self.masker) as editor:
                     yield editor
+                slot.metadata = editor.metadata
         finally:
-            if (slot := holding.slot).working_set and slot.metadata and slot.metadata.lifecycle == CLOSED:
-                self._pager.demote(slot)  # so that it frees its file, and its retention begins
+            if (edited := self._table.find(id)) and edited.working_set and edited.is_closed:
+                self._pager.demote(edited)  # so that it frees its file, and its retention begins
         if durable:
             self._flusher.flush(slot)
         else:
@@ -129,17 +130,13 @@ class Residency:
         """The session's settings, without reading any entry."""
         with self._table.hold(id) as slot:
             self._pager.notice_removal(slot)
-            if slot.buffer:
-                return slot.buffer.version.metadata
-            with slot.open_file() as file:
-                return Metadata.of(file)
+            return slot.read_metadata()
 
     def local(self, id: str) -> dict[str, Any]:
         """Fields for this process alone. They are never encoded, written or paged out."""
         with self._table.hold(id) as slot:
             if slot.metadata is None:
-                with slot.open_file() as file:
-                    slot.metadata = Metadata.of(file)
+                slot.metadata = slot.read_metadata()
                 self._table.set_cold(slot, None)
             return slot.local
 

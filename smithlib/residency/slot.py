@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from threading import Lock
 from typing import Any
@@ -18,7 +17,7 @@ from ..store.session import Session
 from . import cold
 from .buffer import WriteBuffer
 from .editor import Editor
-from .metadata import Metadata
+from .metadata import CLOSED, Metadata
 from .reader import ResidentReader
 from .workingset import WorkingSet
 
@@ -48,6 +47,11 @@ class Slot:
         buffer = self.buffer
         return buffer is not None and buffer.is_dirty
 
+    @property
+    def is_closed(self) -> bool:
+        metadata = self.metadata
+        return metadata is not None and metadata.lifecycle == CLOSED
+
     def place(self) -> Place:
         is_id = isinstance(self.id, str) and self.id.isprintable() and "/" not in self.id and quote(self.id) == self.id
         if not (is_id and self.catalog.disk.exists(path := self.catalog.path_of(self.id))):
@@ -57,6 +61,12 @@ class Slot:
     def open_file(self) -> Reader:
         return self.catalog.open(self.place())
 
+    def read_metadata(self) -> Metadata:
+        if self.buffer:
+            return self.buffer.version.metadata
+        with self.open_file() as file:
+            return Metadata.of(file)
+
     def packed(self) -> cold.PackedEntries | None:
         """The entries of a Cold slot. A clean one may be paged out at any moment."""
         payload = self.payload
@@ -65,22 +75,10 @@ class Slot:
     def reader(self, source: WriteBuffer | Reader) -> ResidentReader:
         return ResidentReader(source, self.working_set or self.packed() or WorkingSet(), self.open_file)
 
-    @contextmanager
-    def edit(self, masker: Masker) -> Iterator[Editor]:
-        """Change a Hot session. On an exception, all of the changes are taken back."""
+    def editor(self, masker: Masker) -> Editor:
         assert self.buffer and self.working_set
-        buffer, before, unwritten = self.buffer, self.buffer.version, len(self.buffer.entries)
         masker = masker.with_fingerprints(self.fingerprints) if self.fingerprints else masker
-        editor = Editor(buffer, self.working_set, self.open_file, masker)
-        try:
-            yield editor
-        except BaseException:
-            buffer.roll_back(before)
-            raise
-        finally:
-            editor.close()
-        self.working_set.add(buffer.entries[unwritten:])
-        self.metadata = buffer.version.metadata
+        return Editor(self.buffer, self.working_set, self.open_file, masker)
 
     def lock_file(self, session: Session | None = None) -> WorkingSet:
         """Become the writer. Returns the working set, read again if someone else wrote in the meantime."""

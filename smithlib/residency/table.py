@@ -4,33 +4,17 @@ from __future__ import annotations
 
 import time
 from collections import OrderedDict
-from collections.abc import Container
+from collections.abc import Container, Iterator
+from contextlib import contextmanager
 from threading import Lock, local
 
 from ..core.errors import SmithError
 from ..store.catalog import Catalog
-from .metadata import CLOSED
 from .slot import Slot
 
 
 class _Thread(local):
     inside = False
-
-
-class Hold:
-    """A slot whose lock is held, until the end of a `with` block."""
-
-    __slots__ = ("_table", "slot")
-
-    def __init__(self, table: SlotTable, slot: Slot) -> None:
-        self._table = table
-        self.slot = slot
-
-    def __enter__(self) -> Slot:
-        return self.slot
-
-    def __exit__(self, *_: object) -> None:
-        self._table.release(self.slot)
 
 
 class SlotTable:
@@ -66,25 +50,25 @@ class SlotTable:
         if self._thread.inside:
             raise SmithError("a Residency cannot be used inside its own edit or view block")
 
-    def hold(self, id: str) -> Hold:
+    @contextmanager
+    def hold(self, id: str) -> Iterator[Slot]:
         """Lock the session's slot, which is made if need be."""
         self.check_outside()
         while True:
             with self._lock:
                 self._expire()
                 slot = self._slots.get(id) or self._slots.setdefault(id, Slot(self._catalog, id))
-            slot.lock.acquire()
-            if not slot.is_removed:
+            with slot.lock:
+                if slot.is_removed:
+                    continue
                 self._thread.inside = True
-                return Hold(self, slot)
-            slot.lock.release()
-
-    def release(self, slot: Slot) -> None:
-        """Unlock the slot. One that was only looked at, or whose session could not be opened, leaves no trace."""
-        self._thread.inside = False
-        if slot.metadata is None and not slot.local and not slot.is_removed:
-            self.remove(slot)
-        slot.lock.release()
+                try:
+                    yield slot
+                    return
+                finally:
+                    self._thread.inside = False
+                    if slot.metadata is None and not slot.local:  # it was only looked at, or could not be opened
+                        self.remove(slot)
 
     def touch(self, slot: Slot) -> None:
         with self._lock:
@@ -112,7 +96,7 @@ class SlotTable:
             else:
                 if payload:
                     self._pageable[slot] = None
-                if slot.metadata and slot.metadata.lifecycle == CLOSED:
+                if slot.is_closed:
                     self._closed[slot] = time.monotonic() + self._closed_seconds
             while self._cold_budget is not None and self._cold_bytes > self._cold_budget and self._pageable:
                 self._drop_payload(next(iter(self._pageable)))
@@ -125,10 +109,10 @@ class SlotTable:
         with self._lock:
             self._expire()
             resting = [slot for slot in self._slots.values() if slot.metadata and slot not in self._hot]
-            cold = [slot.metadata for slot in resting if slot.payload and slot.metadata]
+            cold = [slot for slot in resting if slot.payload]
             return {
                 "hot_sessions": len(self._hot),
-                "active_cold_sessions": sum(metadata.lifecycle != CLOSED for metadata in cold),
+                "active_cold_sessions": sum(not slot.is_closed for slot in cold),
                 "cold_payload_bytes": self._cold_bytes,
                 "paged_out_sessions": len(resting) - len(cold),
                 "capacity_evictions": self._evictions,

@@ -13,14 +13,10 @@ _OBJECT_BYTES = 400  # what an expanded entry takes besides its record
 
 
 class WorkingSet:
-    """It is only a cache: every entry in it is also in the file, or in the write buffer."""
+    """A cache of entries that are in the file or the write buffer, with the memos of `ResidentReader.derived`."""
 
     def __init__(self, packed: PackedEntries | None = None) -> None:
-        self.entries: dict[int, MemoryEntry] = {}
-        self.memos: dict[int, bytes] = {}  # what `ResidentReader.derived` has kept
-        if packed:
-            self.entries = {number: entry for number in packed.numbers if (entry := packed.entry(number))}
-            self.memos = {number: memo for number in packed.numbers if (memo := packed.memo(number))}
+        self.entries, self.memos = packed.unpack() if packed else ({}, {})
         self._trimmed_count = len(self.entries)
         self._added_bytes = 0
 

@@ -8,7 +8,7 @@ from functools import lru_cache
 from ..core.model import Masked
 from . import layout, rules
 from .disk import LOCAL
-from .encoder import encode_entry
+from .encoder import Encoded, encode_entry
 from .entry import StoredEntry
 from .log import Log
 
@@ -29,6 +29,18 @@ class _MemoryLog(Log):
 _log_without_images = lru_cache(maxsize=256)(_MemoryLog)
 
 
+def _encode(draft: Masked) -> tuple[Encoded, list[bytes]]:
+    images: list[bytes] = []
+
+    def place_image(data: bytes) -> int:
+        images.append(data)
+        return len(images) - 1
+
+    encoded = encode_entry(draft, place_image)
+    encoded.flags &= ~layout.CHUNKED
+    return encoded, images
+
+
 class MemoryEntry(StoredEntry):
     """Its record holds all of its text, however long. A writer takes it by `copy_entry`."""
 
@@ -46,20 +58,22 @@ class MemoryEntry(StoredEntry):
     @classmethod
     def encode(cls, session: str, draft: Masked, number: int, parent: StoredEntry | None, time_ms: int) -> MemoryEntry:
         """The entry as a writer would store it. Encoding it now refuses whatever the writer would."""
-        images: list[bytes] = []
-
-        def place_image(data: bytes) -> int:
-            images.append(data)
-            return len(images) - 1
-
-        entry = encode_entry(draft, place_image)
+        entry, images = _encode(draft)
         above, system, compaction = (parent.number, parent.system, parent.compaction) if parent else (0, 0, 0)
         if rules.is_system_prompt(draft):
             system = number
         elif draft.kind == "compaction":
             compaction = number
-        head = entry.head(number, above, time_ms, entry.flags & ~layout.CHUNKED, system, compaction)
+        head = entry.head(number, above, time_ms, entry.flags, system, compaction)
         return cls(session, b"".join((head, entry.structure, *entry.pieces)), images)
+
+    @classmethod
+    def like(cls, entry: StoredEntry, draft: Masked) -> MemoryEntry:
+        """An entry with the content of `draft`, at the place and time of `entry`."""
+        content, images = _encode(draft)
+        flags = content.flags | (entry.flags & layout.CONTINUES)
+        head = content.head(entry.number, entry.parent, entry.time_ms, flags, entry.system, entry.compaction)
+        return cls(entry.session, b"".join((head, content.structure, *content.pieces)), images)
 
     @property
     def record(self) -> bytes:
