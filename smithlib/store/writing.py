@@ -34,9 +34,6 @@ def salvaged_id(id: str) -> str:
     return id_from(xxh3_128_digest(f"salvaged {id}".encode())[:10])
 
 
-heir_of = salvaged_id
-
-
 def stage(catalog: Catalog, labels: dict[str, str | None], id: str | None = None, created: int | None = None) -> Writer:
     """A new session's file, which has no name yet. `labels` must be masked already."""
     check_writable(catalog.folder)
