@@ -6,13 +6,9 @@ from ..core.errors import DamageError, InputError, SmithError
 from ..core.refs import typed_name
 from ..store.api import Store
 from . import inputs
-from .flags import Command, Flag
+from .console import Console
+from .flags import Arguments, Command, Flag
 from .runner import run
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from .console import Console
-    from .flags import Arguments
 
 COMMAND = Command(
     "smith-fork",

@@ -5,13 +5,9 @@ from __future__ import annotations
 import os
 
 from ..core.errors import SmithError
-from .flags import Command, Flag
+from .console import Console
+from .flags import Arguments, Command, Flag
 from .runner import run
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from .console import Console
-    from .flags import Arguments
 
 COMMAND = Command(
     "smith-setup",

@@ -11,7 +11,9 @@ _EXPORTS = {
     "entry": "StoredEntry",
     "summary": "LABELS Summary check_label",
     "follow": "Follower",
-    "searchtext": "ESCAPE_SEQUENCE UNFINISHED_ESCAPE has_odd_case is_irregular spaced_words unfinished_escape without_escapes",
+    "searchtext": (
+        "ESCAPE_SEQUENCE UNFINISHED_ESCAPE has_odd_case is_irregular spaced_words unfinished_escape without_escapes"
+    ),
     "verify": "check_file is_sound_between split_points unfinished_write",
     "rawbytes": "file_range leftover_bytes record_bytes source_bytes",
     "memory": "MemoryEntry",

@@ -114,6 +114,3 @@ def decode_value(data: bytes, lifted: Callable[[int, bool], str] | None = None) 
         )
     except (cbor2.CBORError, TypeError, AttributeError) as error:
         raise ValueError(str(error)) from None
-
-
-encode, decode = encode_value, decode_value

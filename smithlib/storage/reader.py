@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import struct
 
-from ..core.errors import raise_error
 from . import records
 from .commit import Commit
 from .discovery import replay
@@ -18,8 +17,6 @@ if TYPE_CHECKING:
 
     from .entry import StoredEntry
     from .keys import KeyIndex
-
-__all__ = ["Reader", "raise_error"]
 
 
 class Reader(Snapshot):

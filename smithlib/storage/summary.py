@@ -97,6 +97,3 @@ def check_label(name: str, text: str | None) -> bytes:
     if len(data) > limits.LABEL_BYTES:
         raise InputError(f"the session's {name} is longer than the limit of {limits.LABEL_BYTES} bytes")
     return data
-
-
-encode_label = check_label

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from typing import Any
 
@@ -24,9 +23,6 @@ from .summary import Summary, check_label
 from .transaction import Lineage, Transaction
 
 _LINEAGE_CACHE = 1024
-
-
-open_locked = lock.open_locked
 
 
 class Writer:
@@ -170,15 +166,13 @@ class Writer:
     def _existing(self, number: int | None) -> int:
         return rules.check_number(number, self.count, self.id) or 0
 
-    def append(
-        self, draft: Masked, parent: int | None, time_ms: int, counted: bool = True, encoded: Encoded | None = None
-    ) -> int:
+    def append(self, draft: Masked, parent: int | None, time_ms: int, counted: bool = True) -> int:
         """Add an entry and select it. `counted` adds its usage to the session's."""
         if not isinstance(draft, Masked):
             raise SmithError("storage takes only masked entries")
         self._existing(parent)
         rules.check_entry(draft, parent, time_ms, self._branch_runs)
-        encoded = encoded or encode_entry(draft, self.transaction.place_image)
+        encoded = encode_entry(draft, self.transaction.place_image)
         number = self._append_encoded(encoded, parent, time_ms, rules.is_system_prompt(draft))
         if draft.meta and self.summary.add_entry(draft, counted):
             self.transaction.summary_changed = True
@@ -222,12 +216,8 @@ class Writer:
         entry = self.transaction.view().entry(number)
         return Lineage(entry.system, entry.compaction, entry.flags)
 
-    def remember(self, namespace: str | bytes, name: str | int, number: int = 0) -> None:
+    def remember(self, namespace: str, name: str, number: int) -> None:
         """Keep a number under a name, of which only a hash is stored. The last one given holds."""
-        if isinstance(namespace, bytes) or isinstance(name, int):  # OLD
-            rules.check_remembered(int(name))  # OLD
-            self.transaction.keys[namespace] = name  # type: ignore  # OLD
-            return  # OLD
         rules.check_remembered(number)
         self.transaction.keys[keys.named_key(namespace, name)] = number
 
@@ -248,6 +238,3 @@ class Writer:
     def set_cursor(self, values: dict[str, Any]) -> None:
         body = payload.encode_value(values, binary=True)
         self.transaction.state.cursor = self.transaction.add(records.CURSOR, body)
-
-    def add_source(self, masked: bytes, images: Iterable[bytes], restart: bool) -> None:
-        self.source.add(masked, images, restart)  # OLD

@@ -86,7 +86,7 @@ def test_every_way_in_is_masked(sh, history, tmp_path):
         output.append(TOKEN[:9].encode(), quiet=True)
         output.append(TOKEN[9:].encode(), last=True)
         with pytest.raises(SmithError, match="only masked"), session.batch():
-            session._writer.append(Draft("user", [Text(TOKEN)]), None, 0)
+            session.writer.append(Draft("user", [Text(TOKEN)]), None, 0)
     (tmp_path / "list").write_text(TOKEN[4:])
     sh(f"smith-fork --name {TOKEN} build; smith-verify --secrets list")
     assert not any(TOKEN[4:].lower().encode() in data.lower() for data in stored(history).values())

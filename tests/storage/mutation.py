@@ -65,7 +65,7 @@ def exercise(store):
     def append():
         with store.resume("s") as session:
             session.append("user", [Text("x"), Image("image/png", b"png")], key="1")
-            session._transaction.seal()
+            session.writer.transaction.seal()
 
     operations = [
         lambda: [info.to_json() for info in store.list(on_error=ignore)],

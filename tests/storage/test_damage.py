@@ -239,9 +239,9 @@ def test_a_newer_format_is_named_and_never_rewritten(written, monkeypatch):
 def test_an_unknown_record_is_skipped_only_if_its_type_allows(type, skippable):
     store = Store("/store", disk=SimulatedDisk())
     with store.create(id="s") as session, session.batch():
-        session._transaction.add(type, b"from the future")
+        session.writer.transaction.add(type, b"from the future")
         session.append("user", "hello")
-        session._transaction.state.loose_entries = 0  # so that closing does not read it back
+        session.writer.transaction.state.loose_entries = 0  # so that closing does not read it back
     if skippable:
         assert len(readable(store)[0]) == 1 and store.verify(deep=True) == []
     else:

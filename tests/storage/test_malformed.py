@@ -67,7 +67,7 @@ def test_huge_lengths_allocate_nothing_huge():
 )
 def test_hostile_cbor_is_refused(data):
     with pytest.raises(ValueError):
-        payload.decode(data)
+        payload.decode_value(data)
 
 
 def test_a_decompression_bomb_is_refused():

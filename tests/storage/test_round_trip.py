@@ -58,7 +58,7 @@ def test_entries_come_back_as_written(written):
 
 @given(values)
 def test_payloads_are_canonical_cbor(value):
-    data = payload.encode(value)
+    data = payload.encode_value(value)
     assert cbor2.dumps(cbor2.loads(data), canonical=True) == data
 
 
@@ -90,7 +90,7 @@ def test_the_order_of_keys_does_not_change_the_bytes(value):
 
 
 def test_map_keys_are_sorted_by_length_first():
-    assert payload.encode({"bb": 1, "c": 2.5, "a": None}).hex() == "a36161f66163f9410062626201"
+    assert payload.encode_value({"bb": 1, "c": 2.5, "a": None}).hex() == "a36161f66163f9410062626201"
 
 
 @pytest.mark.parametrize("size", [CHUNK_SIZE - 1, CHUNK_SIZE, CHUNK_SIZE + 1, 2 * CHUNK_SIZE - 1, 3 * CHUNK_SIZE + 5])

@@ -10,7 +10,7 @@ from ...core.model import Draft, Text
 from ...masking import Masker, cut_off_at, fingerprint
 from ...storage import Reader, StoredEntry, Summary, Writer
 from .. import writing
-from ..session import mask_labels
+from ..editing import mask_labels
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from ...masking import Masker
 from ...storage import Reader
 from .. import writing
 from ..catalog import Catalog
-from ..session import mask_labels
+from ..editing import mask_labels
 from .copier import Copier, filling
 
 # A fork must be no less guarded than its origin.

@@ -10,7 +10,7 @@ from ...masking import Masker
 from ...storage import LABELS, Reader, Summary
 from .. import writing
 from ..catalog import Catalog
-from ..session import mask_labels
+from ..editing import mask_labels
 from .copier import Copier, filling
 
 
