@@ -6,7 +6,7 @@ import os
 
 from ..core.model import ToolCall
 from ..search.matcher import Matcher
-from ..search.scan import Query, scan_session
+from ..search.scan import Query, matching_entries
 from .calls import action_of
 
 TYPE_CHECKING = False
@@ -19,7 +19,7 @@ def touches(reader: Reader, path: str) -> bool:
     path = os.path.normpath(path.replace("\\", "/"))
     wanted = {os.path.abspath(path), os.path.realpath(path)}
     query = Query(Matcher([os.path.basename(path)], fixed=True), kinds=["assistant"])
-    for number, *_ in scan_session(reader, query):
+    for number in matching_entries(reader, query):
         calls = [block for block in reader.entry(number).blocks if isinstance(block, ToolCall)]
         for changed in (name for call in calls for change in action_of(call).changes for name in change.paths):
             changed = os.path.normpath(os.path.join(reader.summary.cwd or "", changed.replace("\\", "/")))
