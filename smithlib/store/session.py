@@ -68,7 +68,6 @@ class Session(Editable):
 
     def __init__(self, writer: Writer, masker: Masker) -> None:
         self.writer = self._target = writer
-        self._writer, self._transaction = writer, writer.transaction  # OLD
         self.masker = masker
         self.id, self.path = writer.id, writer.path
         self.saved_tail = writer.saved_tail
