@@ -45,7 +45,8 @@ TIME_FLAGS = (
     ),
 )
 FILTER_FLAGS = (
-    Flag("--cwd", "only sessions that ran in this folder or below", "DIR"),
+    Flag("--cwd", "only sessions that worked in this folder or below", "DIR"),
+    Flag("--branch", "only sessions on this git branch", "NAME"),
     Flag("--source", f"only sessions from this tool: {', '.join(SOURCES)}", "TOOL", choices=SOURCES),
     Flag("--touched", "only sessions in which a write or edit call named this file", "PATH"),
     *TIME_FLAGS,

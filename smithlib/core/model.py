@@ -106,12 +106,15 @@ class Ref(Value):
 class Draft(Value):
     """The content of an entry that is not stored yet."""
 
-    __slots__ = __match_args__ = ("kind", "blocks", "meta")
+    __slots__ = __match_args__ = ("kind", "blocks", "meta", "sealed")
 
-    def __init__(self, kind: str, blocks: Sequence[Block], meta: dict[str, Any] | None = None) -> None:
+    def __init__(
+        self, kind: str, blocks: Sequence[Block], meta: dict[str, Any] | None = None, sealed: bytes = b""
+    ) -> None:
         self.kind = kind
         self.blocks = blocks
         self.meta = meta or {}
+        self.sealed = sealed  # the values that the masker took out, encrypted
 
 
 class Masked(Draft):

@@ -9,6 +9,7 @@ _EXPORTS = {
     "history": "History",
     "reader": "Reader",
     "entry": "StoredEntry",
+    "annexes": "Digest",
     "summary": "LABELS Summary check_label",
     "follow": "Follower",
     "searchtext": (

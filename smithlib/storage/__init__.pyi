@@ -1,3 +1,4 @@
+from .annexes import Digest as Digest
 from .disk import LOCAL as LOCAL
 from .disk import Disk as Disk
 from .entry import StoredEntry as StoredEntry

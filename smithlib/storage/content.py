@@ -32,7 +32,7 @@ def _encodes_alike(entry: StoredEntry) -> bool:
         _decode_in_pieces(entry)
         return True
     places = iter(entry.image_offsets())
-    again = encode_entry(Draft(entry.kind, entry.blocks, entry.meta), lambda _: next(places))
+    again = encode_entry(Draft(entry.kind, entry.blocks, entry.meta, entry.sealed), lambda _: next(places))
     body = b"".join([again.structure, *again.pieces])
     return body == entry.body[layout.HEAD.size :] and again.flags == entry.flags & ~layout.CONTINUES
 

@@ -88,12 +88,14 @@ def encode_entry(draft: Draft, place_image: Callable[[bytes], int]) -> Encoded:
         extras += labelled, extra
     if draft.meta:
         extras.append(payload.encode_value(draft.meta))
+    if draft.sealed:
+        extras += draft.sealed, len(draft.sealed).to_bytes(4, "little")
     if sum(map(len, extras)) > limits.STRUCTURE_BYTES:
         raise InputError(f"an entry's structure is larger than the limit of {limits.STRUCTURE_BYTES >> 20} MiB")
     for index, data in images:
         extras[index] = place_image(data).to_bytes(8, "little")
 
-    flags = text.flags | (layout.HAS_IMAGES if images else 0)
+    flags = text.flags | (layout.HAS_IMAGES if images else 0) | (layout.SEALED if draft.sealed else 0)
     if kind == layout.OUTPUT_KIND and text.open:
         flags |= layout.OPEN
     pieces: Iterable[bytes]

@@ -212,12 +212,25 @@ class StoredEntry(Entry):
     @property
     def meta(self) -> dict[str, Any]:
         if self._meta is None:
-            data = self.body[self.parts()[1] : self.text_start - 1]
+            data = self.body[self.parts()[1] : self._meta_end()]
             meta = self._payload(data) if data else {}
             if not isinstance(meta, dict):
                 raise self._malformed()
             self._meta = meta
         return self._meta
+
+    @property
+    def sealed(self) -> bytes:
+        """The values that were masked in it, encrypted; empty if there are none."""
+        return self.body[self._meta_end() : self.text_start - 5] if self.flags & layout.SEALED else b""
+
+    def _meta_end(self) -> int:
+        end = self.text_start - 1
+        if self.flags & layout.SEALED:
+            end -= 4 + int.from_bytes(self.body[end - 4 : end], "little")
+            if end < self.parts()[1]:
+                raise self._malformed()
+        return end
 
     def stream(self) -> Iterator[tuple[Block, Iterable[str]]]:
         for part, at in self.parts()[0]:

@@ -40,6 +40,11 @@ class History:
         """An entry's parent and kind, without reading the entry."""
         raise NotImplementedError
 
+    @property
+    def insertions(self) -> dict[int, int]:
+        """For an entry, a later-numbered one that a branch shows just before it, as an import found it belongs."""
+        return {}
+
     def chain_start(self, number: int, first: int) -> int:
         """A shortcut up a branch: an ancestor, not below `first`, from which the numbers run unbroken to `number`.
 
@@ -65,15 +70,25 @@ class History:
         return self.read(range(max(first, 1), last + 1))
 
     def ancestors(self, number: int | None) -> Iterator[int]:
-        """`number`, its parent, and so on to the root."""
+        """`number`, the entry before it on its branch, and so on to the root."""
+        insertions, used = self.insertions, set()
         while number:
             yield number
-            number = self.link(number)[0]
+            if number in insertions and number not in used:  # once, so that no file can lead round in a circle
+                used.add(number)
+                number = insertions[number]
+            else:
+                number = self.link(number)[0]
 
-    def branch_runs(self, leaf: int | None = None, first: int = 1) -> list[range]:
-        """A branch from entry `first` on, as runs of consecutive numbers: few, however long it is."""
+    def branch_runs(self, leaf: int | None = None, first: int = 1, inserted: bool = True) -> list[range]:
+        """A branch from entry `first` on, as runs of consecutive numbers: few, however long it is.
+
+        Without `inserted` it follows the stored links alone, and its numbers always rise.
+        """
         runs: list[range] = []
         number = top = (self.leaf if leaf is None else leaf) or 0
+        if inserted and self.insertions:
+            return self._runs_with_insertions(number, first)
         while number >= first:
             parent = self.link(number)[0] or 0
             if parent == number - 1 >= first:
@@ -83,6 +98,17 @@ class History:
                 top = parent
             number = parent
         return runs[::-1]
+
+    def _runs_with_insertions(self, leaf: int, first: int) -> list[range]:
+        runs: list[range] = []
+        for number in self.ancestors(leaf):
+            if runs and runs[-1].start == number + 1:
+                runs[-1] = range(number, runs[-1].stop)
+            else:
+                runs.append(range(number, number + 1))
+            if number == first > 1:
+                return runs[::-1]
+        return [range(max(run.start, first), run.stop) for run in reversed(runs) if run.stop > first]
 
     def branch(self, leaf: int | None = None, first: int = 1) -> Iterator[StoredEntry]:
         """The entries from the root to `leaf`, by default the selected one."""

@@ -1,6 +1,6 @@
 """The layout of an entry record, shared by its encoder, its decoder and the index.
 
-    head | one descriptor per block | the blocks' labels and payloads | meta | LF | text
+    head | one descriptor per block | the blocks' labels and payloads | meta | sealed values | LF | text
 
 The text holds every searchable string, each ending its line, so a scan needs no decoding.
 """
@@ -27,6 +27,7 @@ OPEN = 2  # output whose last line has no end
 CONTINUES = 4  # output that goes on with the open line of the entry before
 CHUNKED = 8
 HAS_IMAGES = 16
+SEALED = 32
 BULKY = CHUNKED | HAS_IMAGES  # it reaches beyond its own record
 MISSING = 128  # only in a table rebuilt around damage
 NOT_SCANNABLE = IRREGULAR | OPEN | CONTINUES | CHUNKED | MISSING

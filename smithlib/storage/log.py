@@ -115,7 +115,7 @@ class Log:
             type, length, check = header
             at += HEADER_SIZE
             end = offset + HEADER_SIZE + length
-            if records.CURSOR < type < records.SKIPPABLE:
+            if records.LAST_ESSENTIAL < type < records.SKIPPABLE:
                 raise NewerFormatError(f"{self.label}: holds a record of type {type}, from a newer smith")
             if end > stop:
                 yield offset, stop, DAMAGED, b""

@@ -12,7 +12,7 @@ from xxhash import xxh3_64_intdigest as checksum
 from ..core.errors import NewerFormatError
 
 MAGIC = b"\x89SMITH"
-VERSION = 1
+VERSION = 2
 PAGE_SIZE = 16384
 HEADER_SIZE = 48
 ROOM = PAGE_SIZE - HEADER_SIZE
@@ -43,6 +43,11 @@ def stream_size(file_size: int) -> int:
 def encode_header(page: int, session: bytes, salt: int, first: int, last_commit: int) -> bytes:
     fields = _FIELDS.pack(MAGIC, VERSION, page, first, session, salt, last_commit)
     return fields + checksum(fields).to_bytes(8, "little")
+
+
+def version_of(header: bytes) -> int:
+    version: int = _HEADER.unpack_from(header)[1]
+    return version
 
 
 def decode_header(data: bytes, page: int) -> PageHeader | None:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import struct
 
-from . import records
+from ..core.errors import DamageError
+from . import annexes, records
 from .commit import Commit
 from .discovery import replay
 from .snapshot import Snapshot
-from .summary import Summary
+from .summary import Summary, find_annex
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 
     from .entry import StoredEntry
     from .keys import KeyIndex
+    from .summary import Annex
 
 
 class Reader(Snapshot):
@@ -24,11 +26,12 @@ class Reader(Snapshot):
 
     _summary: tuple[int, Summary] | None = None  # with its offset
     _keys: KeyIndex | None = None
+    _insertions: tuple[int, dict[int, int]] | None = None  # with the summary's offset
 
     def refresh(self) -> bool:
         index, changed = self.index, super().refresh()
         if self.index is not index:  # commits were taken back, so an offset may now hold something else
-            self._summary = self._keys = None
+            self._summary = self._keys = self._insertions = None
         return changed
 
     def recovered(self) -> Reader:
@@ -58,6 +61,35 @@ class Reader(Snapshot):
             except (ValueError, struct.error):
                 raise self.log.damage(offset, offset + len(body), "malformed summary") from None
         return self._summary[1]
+
+    def _annex(self, name: str) -> Annex | None:
+        return find_annex(self.log.record(self.state.summary, records.SUMMARY), name)
+
+    def digest(self, name: str) -> annexes.Digest | None:
+        """A derived record of the whole session, or None if there is none that can be trusted."""
+        try:
+            return annexes.read_digest(self.log, self._annex(name), self.count)
+        except DamageError:
+            return None
+
+    def sealed(self) -> Iterator[bytes]:
+        """The sealed values that the session keeps apart from its entries, newest first."""
+        return annexes.read_sealed(self.log, self._annex(annexes.SEALED))
+
+    def intact_sealed(self) -> Iterator[bytes]:
+        """The same for a damaged file, by a walk over all of it: oldest first, committed or not."""
+        return annexes.intact_sealed(self.log)
+
+    @property
+    def insertions(self) -> dict[int, int]:
+        if self._insertions is None or self._insertions[0] != self.state.summary:
+            found = {}
+            try:
+                found = annexes.read_insertions(self.log, self._annex(annexes.INSERTIONS))
+            except DamageError as error:
+                self.on_damage(error)
+            self._insertions = self.state.summary, found
+        return self._insertions[1]
 
     @property
     def attributes(self) -> dict[str, Any]:

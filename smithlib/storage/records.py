@@ -16,6 +16,10 @@ IMAGE = 4
 SUMMARY = 5
 ATTRIBUTES = 6
 CURSOR = 7
+SEALED = 8
+INSERTIONS = 9
+SOURCE_FILE = 10
+LAST_ESSENTIAL = SOURCE_FILE
 # A reader that does not know a type may skip it only if this bit is set.
 SKIPPABLE = 0x80
 CHECKPOINT = 0x81
@@ -24,6 +28,8 @@ VOCABULARY = 0x83
 KEY_BLOCK = 0x84
 KEY_RUN = 0x85
 SOURCE = 0x86
+DIGEST = 0x87
+PADDING = 0x88
 
 MARKER = 0xF5  # never occurs in UTF-8, so text offers few false starts after damage
 HEADER = struct.Struct("<BBIQI")

@@ -1,4 +1,7 @@
-"""The summary record: a session's labels and token usage, which is all that a listing reads."""
+"""The summary record: a session's labels and token usage, which is all that a listing reads, and its annexes.
+
+An annex is a record that speaks of the whole session, such as a digest. The summary lists where each one lies.
+"""
 
 from __future__ import annotations
 
@@ -14,18 +17,44 @@ if TYPE_CHECKING:
 
     from ..core.model import Draft
 
-LABELS = ("name", "title", "cwd", "model", "source", "source_id", "parent_session", "origin")
+    # The fields of _ANNEX after its name.
+    Annex = tuple[int, int, int]
 
-_HEAD = struct.Struct("<q8H")
+_FORMAT_1_LABELS = ("name", "title", "cwd", "model", "source", "source_id", "parent_session", "origin")
+LABELS = (*_FORMAT_1_LABELS, "branch", "host", "source_path", "folders")
+# Time of creation, a mark that no length in format 1 equals, the number of annexes, and the length of each label.
+_HEAD = struct.Struct("<q2sH12H")
+_MARK = b"\xff\xff"
+_FORMAT_1_HEAD = struct.Struct("<q8H")
+# Name, the record's offset and whole size, and how many entries the session had when it was written.
+_ANNEX = struct.Struct("<8sQII")
 _USAGE = struct.Struct("<4QH")
+_EMPTY = _HEAD.pack(0, _MARK, 0, *[0] * len(LABELS))
 _MAX_MODELS = 256
 _MAX_COUNT = 2**64 - 1
 
 
-class Summary:
-    """A session's time of creation, labels, and token counts by model. A label that is not set is None."""
+def find_annex(summary: bytes, name: str) -> Annex | None:
+    """An annex's place, from a summary's stored bytes without decoding the rest."""
+    if summary.startswith(_MARK, 8):
+        wanted, end = _annex_name(name), _HEAD.size + int.from_bytes(summary[10:12], "little") * _ANNEX.size
+        for at in range(_HEAD.size, min(end, len(summary) - _ANNEX.size + 1), _ANNEX.size):
+            if summary.startswith(wanted, at):
+                return _ANNEX.unpack_from(summary, at)[1:]
+    return None
 
-    __slots__ = ("created", "usage", *LABELS)
+
+def _annex_name(name: str) -> bytes:
+    return name.encode().ljust(8, b"\0")
+
+
+class Summary:
+    """A session's time of creation, labels, and token counts by model. A label that is not set is None.
+
+    `folders` holds every working folder, one to a line. `annexes` is storage's own, and means nothing in another file.
+    """
+
+    __slots__ = ("annexes", "created", "usage", *LABELS)
 
     name: str | None
     title: str | None
@@ -35,21 +64,26 @@ class Summary:
     source_id: str | None
     parent_session: str | None
     origin: str | None
+    branch: str | None
+    host: str | None
+    source_path: str | None
+    folders: str | None
 
-    def __init__(self, body: bytes = bytes(_HEAD.size)) -> None:
-        """Raises ValueError or struct.error on a malformed body."""
-        self.created, *lengths = _HEAD.unpack_from(body)
-        at = _HEAD.size
+    def __init__(self, body: bytes = _EMPTY) -> None:
+        """Decode a stored summary. Raises ValueError or struct.error on a malformed one."""
+        self.annexes: dict[bytes, Annex] = {}
+        if body.startswith(_MARK, 8):
+            self.created, _, count, *lengths = _HEAD.unpack_from(body)
+            at = _HEAD.size + count * _ANNEX.size
+            for name, offset, size, entries in _ANNEX.iter_unpack(body[_HEAD.size : at]):
+                self.annexes[name] = offset, size, entries
+        else:
+            self.created, *lengths = *_FORMAT_1_HEAD.unpack_from(body), 0, 0, 0, 0
+            at = _FORMAT_1_HEAD.size
         (
-            self.name,
-            self.title,
-            self.cwd,
-            self.model,
-            self.source,
-            self.source_id,
-            self.parent_session,
-            self.origin,
-        ) = [body[at : (at := at + n)].decode("utf-8", "surrogatepass") if n else None for n in lengths]
+            self.name, self.title, self.cwd, self.model, self.source, self.source_id, self.parent_session, self.origin,
+            self.branch, self.host, self.source_path, self.folders,
+        ) = [body[at : (at := at + n)].decode("utf-8", "surrogatepass") if n else None for n in lengths]  # fmt: skip
         self.usage: dict[str, dict[str, int]] = {}
         while at < len(body):
             fresh, output, read, write, length = _USAGE.unpack_from(body, at)
@@ -61,7 +95,9 @@ class Summary:
 
     def encode(self) -> bytes:
         labels = [check_label(name, getattr(self, name)) for name in LABELS]
-        parts = [_HEAD.pack(self.created, *map(len, labels)), *labels]
+        parts = [_HEAD.pack(self.created, _MARK, len(self.annexes), *map(len, labels))]
+        parts += [_ANNEX.pack(name, *annex) for name, annex in sorted(self.annexes.items())]
+        parts += labels
         for model, counts in sorted(self.usage.items()):
             label = check_label("model", model)
             parts += _USAGE.pack(*[counts[name] for name in USAGE_COUNTS], len(label)), label
@@ -69,6 +105,17 @@ class Summary:
 
     def copy(self) -> Summary:
         return Summary(self.encode())
+
+    @property
+    def working_folders(self) -> list[str]:
+        """Every folder that the session worked in, starting with `cwd`."""
+        return [folder for folder in dict.fromkeys([self.cwd, *(self.folders or "").split("\n")]) if folder]
+
+    def annex(self, name: str) -> Annex | None:
+        return self.annexes.get(_annex_name(name))
+
+    def set_annex(self, name: str, annex: Annex) -> None:
+        self.annexes[_annex_name(name)] = annex
 
     def add_entry(self, draft: Draft, counted: bool = True) -> bool:
         """Take note of an entry's model and, if `counted`, its usage. True if that changed anything."""

@@ -165,8 +165,7 @@ class Transaction:
             index.extend(self.keys, self.add, appender.flush)
             state.keys, self.keys = index.newest, {}
         self.seal_if_due()
-        if self.summary_changed and self.summary:
-            state.summary, self.summary_changed = self.add(records.SUMMARY, self.summary.encode()), False
+        self.write_summary()
         if self.staged:
             appender.flush()
         else:
@@ -179,6 +178,11 @@ class Transaction:
                 appender.flush()
         state.end = appender.end
         self.committed = state.copy()
+
+    def write_summary(self) -> None:
+        """Add the summary now, if it has changed. A commit does so by itself."""
+        if self.summary_changed and self.summary:
+            self.state.summary, self.summary_changed = self.add(records.SUMMARY, self.summary.encode()), False
 
     def _write_commit(self, durable: int) -> None:
         self.state.durable = durable
@@ -212,20 +216,25 @@ class Transaction:
         self.state.end = self.appender.end
         self.committed = self.state.copy()
 
-    def close(self) -> None:
-        """End with a commit that vouches for every byte before it, then let go of the file."""
+    def close(self, last_change: Callable[[], None]) -> None:
+        """End with a commit that vouches for every byte before it, then let go of the file.
+
+        What `last_change` adds comes after the index, at the very end of the file.
+        """
         try:
             if self.log.fd >= 0:
-                self._guarded(self._finish)
+                self._guarded(lambda: self._finish(last_change))
         finally:
             self.abandon()
 
-    def _finish(self) -> None:
+    def _finish(self, last_change: Callable[[], None]) -> None:
         state, appender = self.state, self.appender
         if appender.needs_mending:
             appender.mend(sync=not self.staged)
         if sealing.is_due_at_close(state, appender.end) or sealing.is_due(state, appender.end):
             self.seal()
+        last_change()
+        self.write_summary()
         if appender.end - state.summary > 4096:  # again, so that a listing finds it in the last page
             state.summary = self.add(records.SUMMARY, self.log.record(state.summary, records.SUMMARY))
         state.closed = True

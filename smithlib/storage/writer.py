@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from typing import Any
 
 from ..core.errors import DamageError, SmithError, WriteError
 from ..core.model import Masked
-from . import keys, layout, lock, pages, payload, records, rules, sealing
+from . import annexes, keys, layout, lock, pages, payload, records, rules, sealing
 from .commit import Commit
 from .discovery import discover
 from .disk import Disk
@@ -23,6 +24,7 @@ from .summary import Summary, check_label
 from .transaction import Lineage, Transaction
 
 _LINEAGE_CACHE = 1024
+DigestBuilders = Mapping[str, Callable[[Reader, annexes.Digest | None], bytes]]
 
 
 class Writer:
@@ -36,6 +38,7 @@ class Writer:
     @classmethod
     def stage(cls, disk: Disk, path: str, label: str, id: str, summary: Summary, *, replace: bool = False) -> Writer:
         """A new session, which has no name until it is published or closed."""
+        summary.annexes = {}
         body = summary.encode()
         try:
             make_folders(disk, os.path.dirname(path))
@@ -74,6 +77,7 @@ class Writer:
             writer.saved_tail = repair(log, state)
             writer.transaction = Transaction(log, state)
             writer._check_tail()
+            writer._leave_older_format()
             writer.transaction.announce()
         except BaseException as error:
             lock.release(log)
@@ -90,6 +94,13 @@ class Writer:
                 number, _, _, _, flags, _, system, compaction, _, _ = head
                 self.transaction.lineage[number] = Lineage(system, compaction, flags)  # spares reading it again
 
+    def _leave_older_format(self) -> None:
+        """Fill the last page if an older release wrote it. The next page's header then turns that release away."""
+        log, appender = self.transaction.log, self.transaction.appender
+        header = log.disk.read(log.fd, pages.HEADER_SIZE, (appender.end - 1) // pages.ROOM * pages.PAGE_SIZE)
+        if pages.version_of(header) < pages.VERSION:
+            self.transaction.add(records.PADDING, bytes(max(-appender.end % pages.ROOM - records.HEADER_SIZE, 0)))
+
     def change(self) -> AbstractContextManager[None]:
         """A context whose changes are committed together, durably, when the outermost one ends."""
         return self.transaction
@@ -104,8 +115,38 @@ class Writer:
         """Give a staged file its name, and go on writing."""
         self.transaction.publish()
 
-    def close(self) -> None:
-        self.transaction.close()
+    def close(self, digests: DigestBuilders | None = None) -> None:
+        """End the session cleanly. Each digest is built anew if the file has grown by a quarter since it was."""
+        self.transaction.close(lambda: self._renew_digests(digests or {}))
+
+    def _renew_digests(self, builders: DigestBuilders) -> None:
+        end = self.transaction.appender.end
+        for name, build in builders.items():
+            offset, size, entries = self.summary.annex(name) or (0, 0, 0)
+            if entries < self.count and end >= 1.25 * (offset + size):
+                try:
+                    body = build(self.reader, self.reader.digest(name))
+                except DamageError:
+                    continue  # its readers will scan the entries, and report the damage
+                if len(body) <= records.MAX_BODY:
+                    self._add_annex(name, records.DIGEST, body)
+
+    def _add_annex(self, name: str, type: int, body: bytes) -> None:
+        offset = self.transaction.add(type, body)
+        self.summary.set_annex(name, (offset, records.HEADER_SIZE + len(body), self.count))
+        self.transaction.summary_changed = True
+
+    def add_sealed(self, blob: bytes) -> None:
+        """Keep sealed values with the session as a whole. `reader.sealed` sees them once they are committed."""
+        self._add_annex(annexes.SEALED, records.SEALED, annexes.encode_sealed(self.summary.annex(annexes.SEALED), blob))
+
+    def set_insertions(self, insertions: dict[int, int]) -> None:
+        """Replace `reader.insertions`. Each value's own ancestors must lead back to its key's parent."""
+        for number in (*insertions, *insertions.values()):
+            self._existing(number)
+        if insertions != self.reader.insertions:
+            self._add_annex(annexes.INSERTIONS, records.INSERTIONS, annexes.encode_insertions(insertions))
+            self.transaction.write_summary()
 
     def abandon(self) -> None:
         """Let go of the file without writing, as a killed process would."""
@@ -157,8 +198,10 @@ class Writer:
 
     def set_summary(self, summary: Summary) -> None:
         """Replace the labels and token counts."""
+        summary = summary.copy()
+        summary.annexes = self.summary.annexes
         if summary.encode() != self.summary.encode():
-            self.transaction.summary, self.transaction.summary_changed = summary.copy(), True
+            self.transaction.summary, self.transaction.summary_changed = summary, True
 
     def select(self, number: int | None) -> None:
         self.transaction.state.leaf = self._existing(number)
@@ -224,12 +267,12 @@ class Writer:
     def lookup(self, namespace: str, name: str) -> int | None:
         return self.transaction.lookup(keys.named_key(namespace, name))
 
-    def copy_keys(self, reader: Reader) -> None:
-        """Remember all that another session does."""
+    def copy_keys(self, reader: Reader, renumber: Callable[[int], int] = int) -> None:
+        """Remember all that another session does, with each number passed through `renumber`."""
         for block in keys.recorded_keys(reader.log, reader.state.end):
-            self.transaction.keys |= {
-                key: value for key, value in block.items() if not key.startswith(keys.IMAGE_PREFIX)
-            }
+            for key, number in block.items():
+                if not key.startswith(keys.IMAGE_PREFIX):
+                    self.transaction.keys[key] = renumber(number)
 
     def set_attributes(self, values: dict[str, Any]) -> None:
         body = payload.encode_value(values, binary=True)

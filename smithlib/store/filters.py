@@ -1,4 +1,4 @@
-"""Choosing sessions by folder, source, touched file and time."""
+"""Choosing sessions by folder, source, git branch, touched file and time."""
 
 from __future__ import annotations
 
@@ -16,6 +16,20 @@ if TYPE_CHECKING:
 SOURCES = ("smith", "claude", "codex", "pi", "gemini", "openai-agents", "claude-sdk")
 
 
+def _is_windows(folder: str) -> bool:
+    return folder.startswith("\\\\") or (folder[:1].isalpha() and folder[1:3] in (":\\", ":/"))
+
+
+def _spellings(folder: str) -> list[str]:
+    """A session may have recorded a folder with or without its symbolic links resolved, or on Windows."""
+    return [folder] if _is_windows(folder) else [os.path.abspath(folder), os.path.realpath(folder)]
+
+
+def _as_prefix(folder: str) -> str:
+    """The start that the paths below a folder share. Windows minds neither case nor the kind of slash."""
+    return (folder.replace("\\", "/").lower() if _is_windows(folder) else folder).rstrip("/") + "/"
+
+
 class Filter:
     """What a session must be to be chosen. `cwd` means that folder or one below it, and both times are inclusive."""
 
@@ -24,23 +38,24 @@ class Filter:
         *,
         cwd: str | os.PathLike[str] | None = None,
         source: str | None = None,
+        branch: str | None = None,
         touched: str | os.PathLike[str] | None = None,
         since: When | None = None,
         until: When | None = None,
     ) -> None:
-        if "" in (cwd, touched):  # most likely an unset variable, which must not choose every session
-            raise InputError(f"the path to filter by ({'cwd' if cwd == '' else 'touched'}) is empty")
-        # A session may have recorded the folder with or without its symbolic links resolved.
-        spellings = () if cwd is None else (os.path.abspath(cwd), os.path.realpath(cwd))
-        self.folders = tuple(os.path.join(folder, "") for folder in spellings)
+        for name, value in ("cwd", cwd), ("touched", touched), ("branch", branch):
+            if value == "":  # most likely an unset variable, which must not choose every session
+                raise InputError(f"the {'name' if name == 'branch' else 'path'} to filter by ({name}) is empty")
+        self.folders = () if cwd is None else tuple(map(_as_prefix, _spellings(os.fspath(cwd))))
         self.source = source
+        self.branch = branch
         self.touched = None if touched is None else os.fspath(touched)
         self.timed = since is not None or until is not None
         self.since = limits.EARLIEST_MS if since is None else to_ms(since)
         self.until = limits.LATEST_MS if until is None else to_ms(until, end_of_day=True)
 
     def __bool__(self) -> bool:
-        return bool(self.timed or self.folders or self.source or self.touched)
+        return bool(self.timed or self.folders or self.source or self.branch or self.touched)
 
     def admits_labels(self, reader: Reader) -> bool:
         """Whether the session passes all but the exact test of times, for callers that go on to test each entry."""
@@ -48,7 +63,11 @@ class Filter:
             return False
         if self.source and reader.summary.source != self.source:
             return False
-        if self.folders and not ((cwd := reader.summary.cwd) and (cwd + "/").startswith(self.folders)):
+        if self.branch and reader.summary.branch != self.branch:
+            return False
+        if self.folders and not any(
+            _as_prefix(each).startswith(self.folders) for each in reader.summary.working_folders
+        ):
             return False
         if self.touched:
             from ..changes.touched import touches

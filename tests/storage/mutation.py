@@ -98,4 +98,4 @@ def overwritten(typed_bodies, index, at, patch):
     return [*typed_bodies[:index], (type, changed), *typed_bodies[index + 1 :]]
 
 
-KNOWN_TYPES = [*range(records.COMMIT, records.CURSOR + 1), *range(records.CHECKPOINT, records.SOURCE + 1)]
+KNOWN_TYPES = [*range(records.COMMIT, records.LAST_ESSENTIAL + 1), *range(records.CHECKPOINT, records.PADDING + 1)]

@@ -225,12 +225,12 @@ def test_a_payload_that_is_a_whole_session_file_fools_nothing(written, aligned):
 
 def test_a_newer_format_is_named_and_never_rewritten(written, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(pages, "VERSION", 2)
+        patch.setattr(pages, "VERSION", 3)
         store = Store("/store", disk=SimulatedDisk())
         store.create(id="s").close()
     before = contents(store)
     for operation in store.open, store.resume, store.salvage, lambda id: store.scrub(id, ["x"]):
-        with pytest.raises(NewerFormatError, match="version 2"):
+        with pytest.raises(NewerFormatError, match="version 3"):
             operation("s")
     assert contents(store) == before
 

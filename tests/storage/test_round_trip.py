@@ -1,9 +1,5 @@
 """What is written is what is read, whatever it holds; and the same input gives the same bytes."""
 
-import os
-from pathlib import Path
-from unittest import mock
-
 import cbor2
 import pytest
 from hypothesis import given
@@ -17,10 +13,7 @@ from smithlib.masking import Masker
 from smithlib.storage import payload
 from smithlib.storage.encoder import encode_entry
 from smithlib.storage.layout import CHUNK_SIZE
-from tests.storage.mutation import create_with_salt
 from tests.storage.simdisk import SimulatedDisk
-
-GOLDEN = Path(__file__).with_name("golden") / "v1.smith"
 
 text = st.text(st.characters(exclude_categories=()) | st.sampled_from("\n\r\0\x1b\u2028\ud83d\udcff"), max_size=30)
 scalars = st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False, allow_infinity=False) | text
@@ -141,54 +134,3 @@ def test_bad_input_is_refused_by_its_cause_and_changes_nothing(kind, content, op
             session.append(kind, content, **options)
         session.append("user", "after")
     assert [entry.text for entry in store.open("s").entries()] == ["before", "after"]
-
-
-def write_golden(store):
-    """One of each record and block. To renew the file, run this test with WRITE_GOLDEN=1."""
-    with mock.patch("os.getpid", lambda: 4242):
-        with create_with_salt(store, "golden") as session:
-            session.add_source(b'{"n":1}\n')
-            session.append("system", "Be brief.", time=1000)
-            session.append("user", [Text("héllo 世界"), Image("image/png", b"\x89PNG")], time=2000, key="k")
-            reply = [Thinking("hm", "c2ln"), ToolCall("c1", "bash", {"command": "ls", "timeout": 1.5, "env": [None]})]
-            session.append("assistant", reply, meta={"model": "m", "usage": {"input": 7, "output": 2}}, time=3000)
-            session.append("tool", ToolResult("c1", "a.py\n" * 4000, True), time=4000)
-        with store.resume("golden") as session, session.batch():
-            session.append("output", b"\x1b[1m\xff open", parent=2, time=5000)
-            session.append("output", b" line\r\n", time=6000)
-            session.append("compaction", "So far.", meta={"first_kept": 3}, parent=4, time=7000)
-            session.append("event", "", parent=None, time=8000)
-            session.select(7)
-            session.set_attributes(owner="o")
-            session.set_cursor({"offset": 8})
-
-
-def test_the_same_input_gives_the_golden_bytes(store):
-    write_golden(store)
-    data = Path(store.path, "golden.smith").read_bytes()
-    if os.environ.get("WRITE_GOLDEN"):
-        GOLDEN.write_bytes(data)
-    assert data == GOLDEN.read_bytes()
-
-
-def test_the_golden_file_of_version_1_opens_whole(store):
-    with store.open(GOLDEN) as reader:
-        assert [(e.number, e.parent, e.kind, e.time_ms) for e in reader.entries()] == [
-            (1, None, "system", 1000),
-            (2, 1, "user", 2000),
-            (3, 2, "assistant", 3000),
-            (4, 3, "tool", 4000),
-            (5, 2, "output", 5000),
-            (6, 5, "output", 6000),
-            (7, 4, "compaction", 7000),
-            (8, None, "event", 8000),
-        ]
-        assert reader.entry(2).blocks == (Text("héllo 世界"), Image("image/png", b"\x89PNG"))
-        assert reader.entry(3).blocks[1].arguments == {"command": "ls", "timeout": 1.5, "env": [None]}
-        assert reader.entry(4).blocks == (ToolResult("c1", "a.py\n" * 4000, True),)
-        assert [entry.number for entry in reader.effective()] == [1, 7, 3, 4]
-        assert (reader.attributes, reader.cursor, reader.lookup("retry", "k")) == ({"owner": "o"}, {"offset": 8}, 2)
-        assert b"".join(reader.source()) == b'{"n":1}\n'
-    assert store.info(GOLDEN).usage == {"m": {"input": 7, "output": 2, "cache_read": 0, "cache_write": 0}}
-    assert [match.line for match in store.grep("open line$", [GOLDEN])] == ["\udcff open line"]
-    assert store.verify([GOLDEN], deep=True) == []

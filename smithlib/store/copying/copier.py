@@ -9,7 +9,7 @@ from ...core.errors import DamageError, InputError
 from ...core.model import Draft, Text
 from ...masking import Masker, cut_off_at, fingerprint
 from ...storage import Reader, StoredEntry, Summary, Writer
-from .. import writing
+from .. import digests, writing
 from ..editing import mask_labels
 
 
@@ -19,7 +19,7 @@ def filling(writer: Writer) -> Iterator[None]:
     try:
         with writer.change():
             yield
-        writer.close()
+        writer.close(digests.BUILDERS)
     finally:
         writer.abandon()
 

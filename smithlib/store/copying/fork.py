@@ -16,7 +16,7 @@ _INHERITED = ("owner", "project", "mode", "guards", writing.SCRUBBED)
 def fork(catalog: Catalog, reader: Reader, leaf: int, name: str | None, secrets: Sequence[str]) -> str:
     """Copy the branch that ends at `leaf`; 0 is the empty branch."""
     copier, runs = Copier(reader, secrets), reader.branch_runs(leaf)
-    labels = copier.labels(reader.summary, ("title", "cwd", "model"))
+    labels = copier.labels(reader.summary, ("title", "cwd", "model", "branch", "host", "folders"))
     origin = f"{reader.id}:{leaf}" if leaf else reader.id
     labels |= mask_labels(Masker(literals=secrets), {"name": name, "origin": origin, "source": "smith"})
     writer = writing.stage(catalog, labels)
@@ -26,7 +26,17 @@ def fork(catalog: Catalog, reader: Reader, leaf: int, name: str | None, secrets:
             for entry in reader.read(run):
                 meta = {}
                 if entry.kind == "compaction" and type(kept := entry.meta.get("first_kept")) is int:
-                    meta["first_kept"] = sum(len(range(each.start, min(each.stop, kept + 1))) for each in runs)
+                    meta["first_kept"] = _position(runs, kept)
                 parent = copier.entry(writer, entry, parent, entry.number + 1 in run and copier.goes_on(entry), **meta)
         copier.attributes(writer, {name: value for name, value in reader.attributes.items() if name in _INHERITED})
     return writer.id
+
+
+def _position(runs: list[range], number: int) -> int:
+    """The number that an entry of the branch gets in the fork."""
+    before = 0
+    for run in runs:
+        if number in run:
+            return before + run.index(number) + 1
+        before += len(run)
+    return 1

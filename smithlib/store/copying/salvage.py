@@ -61,6 +61,7 @@ def salvage(
             on_gap(DamageError(f"{reader.id}: lost: its end, with any entries after {reader.count}"))
         if committed.count == reader.count:
             writer.select(committed.leaf)
+        writer.set_insertions(intact(lambda: reader.insertions, {}, "the order of entries that an import added"))
         writer.copy_keys(reader)
         copier.attributes(writer, intact(lambda: reader.attributes, {}, "its attributes"))
     return writer.id

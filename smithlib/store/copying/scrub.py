@@ -35,6 +35,7 @@ def _replace(reader: Reader, copier: Copier) -> None:
         for entry in reader.entries():
             copier.entry(writer, entry, entry.parent, copier.goes_on(entry))
         writer.select(reader.leaf)
+        writer.set_insertions(reader.insertions)
         writer.set_summary(summary)  # the entries have set their own model
         writer.copy_keys(reader)
         copier.attributes(writer, reader.attributes)
