@@ -14,7 +14,7 @@ COMMANDS := $(notdir $(wildcard bin/*))
 INSTALLED := $(abspath $(PREFIX))/lib/smith
 export PATH := $(BIN):$(PATH)
 
-.PHONY: all demo lint test soak bench figures man install uninstall
+.PHONY: all demo lint test soak agents bench figures man install uninstall
 
 all: .venv/core
 	@"$(BIN)/python" -m compileall -q smithlib
@@ -50,6 +50,10 @@ soak: all .venv/soak
 	for target in records reader importers; do \
 		"$(BIN)/python" -m tests.fuzz.$$target -max_total_time=$(FUZZ_SECONDS) -timeout=10 -len_control=0 -max_len=64 || exit; \
 	done
+
+# Install the current agents from npm, and drive each against a scripted server, with no other network.
+agents: all .venv/dev
+	"$(BIN)/python" -m tests.real_agents --update -q
 
 bench: all .venv/bench
 	"$(BIN)/python" -m bench --transcripts "$(TRANSCRIPTS)" --mb $(MB) --save .venv/bench.json $(SUITES)

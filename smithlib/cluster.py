@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -13,8 +13,10 @@ from .core.errors import InputError, SmithError, raise_error
 from .core.refs import quote
 from .storage import Disk
 from .store.api import Store
+from .store.catalog import Catalog
 
 _SESSIONS_PER_PARTITION = 200
+Work = Callable[[Store, list[str]], Iterable[Any]]
 
 
 def grep(
@@ -28,7 +30,7 @@ def grep(
 
 def verify(store: Store, *, partition_size: int = _SESSIONS_PER_PARTITION, **options: Any) -> Any:
     """A bag of findings. Takes the options of `Store.verify`."""
-    return _bag(store, partition_size, partial(Store.verify, **options))
+    return _bag(store, partition_size, partial(Store.verify, **options), _every_copy)
 
 
 def entries(
@@ -51,15 +53,25 @@ def _entries(on_error: Callable[[SmithError], None], store: Store, refs: list[st
             on_error(error)
 
 
-def _bag(store: Store, partition_size: int, work: Callable[[Store, list[str]], Iterable[Any]]) -> Any:
+def _every_copy(catalog: Catalog) -> list[str]:
+    return [place.path for place in catalog.every_copy(raise_error)]
+
+
+def _each_session(catalog: Catalog) -> list[str]:
+    return catalog.paths(required=True)
+
+
+def _bag(store: Store, partition_size: int, work: Work, choose: Callable[[Catalog], list[str]] = _each_session) -> Any:
     if partition_size < 1:
         raise InputError("partition_size must be at least 1")
-    refs = sorted(quote(path) for path in store.catalog.paths(required=True))
+    refs = sorted(map(quote, choose(store.catalog)))
     sessions = dask.bag.from_sequence(refs, partition_size=partition_size)  # type: ignore[no-untyped-call]
-    return sessions.map_partitions(partial(_run_share, store.path, work))
+    return sessions.map_partitions(partial(_run_share, store.catalog.folders, store.catalog.aliases, work))
 
 
-def _run_share(path: str, work: Callable[[Store, list[str]], Iterable[Any]], refs: list[str]) -> list[Any]:
+def _run_share(folders: Sequence[str], aliases: dict[str, str], work: Work, refs: list[str]) -> list[Any]:
     disk = Disk()
     disk.workers = 1  # Dask has the cores
-    return list(work(Store(path, disk=disk), list(refs)))
+    store = Store(folders, disk=disk)
+    store.catalog.aliases = aliases  # so that a worker names each file as the commands do, without a listing
+    return list(work(store, list(refs)))

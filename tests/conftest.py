@@ -36,6 +36,7 @@ def environment(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
     monkeypatch.setenv("SMITH_DIR", str(tmp_path / "store"))
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.setenv("SMITH_KEY_FILE", str(tmp_path / "keys" / "key"))
     monkeypatch.setenv("PAGER", "cat")
     monkeypatch.setenv("TZ", "UTC")
 

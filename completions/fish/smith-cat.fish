@@ -22,7 +22,7 @@ complete -c smith-cat -s f -l follow -d 'go on printing new entries until the wr
 complete -c smith-cat -s F -l follow-forever -d 'follow across writers, until interrupted'
 complete -c smith-cat -l format -d 'text, json, markdown, raw or source (default: text)' -x -a 'text json markdown raw source'
 complete -c smith-cat -l json -d 'the same as --format json'
-complete -c smith-cat -l dir -d 'the store (default: $SMITH_DIR, else $XDG_DATA_HOME/smith)' -x -a '(__fish_complete_directories)'
+complete -c smith-cat -l dir -d 'a folder of the store (default: $SMITH_DIR, else $XDG_DATA_HOME/smith)' -x -a '(__fish_complete_directories)'
 complete -c smith-cat -s h -l help -d 'show the usage and exit'
 complete -c smith-cat -l version -d 'show the version and exit'
 complete -c smith-cat -a '(__smith_sessions)'

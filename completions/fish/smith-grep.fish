@@ -21,13 +21,14 @@ complete -c smith-grep -s n -l limit -d 'at most N lines of output in all' -x
 complete -c smith-grep -s k -l kind -d 'only entries of these kinds, separated by commas' -x -a 'user assistant tool system output compaction event'
 complete -c smith-grep -l tool -d 'only the calls and results of this tool' -x
 complete -c smith-grep -l exclude -d 'leave out this session' -x -a '(__smith_sessions)'
-complete -c smith-grep -l cwd -d 'only sessions that ran in this folder or below' -x -a '(__fish_complete_directories)'
-complete -c smith-grep -l source -d 'only sessions from this tool: smith, claude, codex, pi, gemini, openai-agents, claude-sdk' -x -a 'smith claude codex pi gemini openai-agents claude-sdk'
+complete -c smith-grep -l cwd -d 'only sessions that worked in this folder or below' -x -a '(__fish_complete_directories)'
+complete -c smith-grep -l branch -d 'only sessions on this git branch' -x
+complete -c smith-grep -l source -d 'only sessions from these tools, such as claude,codex' -x -a 'smith claude codex pi gemini opencode copilot cursor qwen droid openai-agents claude-sdk'
 complete -c smith-grep -l touched -d 'only sessions in which a write or edit call named this file' -r -F
 complete -c smith-grep -l since -d 'only from this time on: 7d, 2h, today, or an ISO date or time' -x
 complete -c smith-grep -l until -d 'only up to this time; a bare date includes that day' -x
 complete -c smith-grep -l json -d 'print one JSON object for each line'
-complete -c smith-grep -l dir -d 'the store (default: $SMITH_DIR, else $XDG_DATA_HOME/smith)' -x -a '(__fish_complete_directories)'
+complete -c smith-grep -l dir -d 'a folder of the store (default: $SMITH_DIR, else $XDG_DATA_HOME/smith)' -x -a '(__fish_complete_directories)'
 complete -c smith-grep -s h -l help -d 'show the usage and exit'
 complete -c smith-grep -l version -d 'show the version and exit'
 complete -c smith-grep -a '(__smith_sessions)'

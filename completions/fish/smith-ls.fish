@@ -12,8 +12,9 @@ complete -c smith-ls -s a -l all -d 'include subagents'"'"' sessions'
 complete -c smith-ls -l children -d 'only the subagents'"'"' sessions of this one' -x -a '(__smith_sessions)'
 complete -c smith-ls -s n -l limit -d 'at most N sessions' -x
 complete -c smith-ls -l idle -d 'only sessions with no writer and no activity since then, such as 90d' -x
-complete -c smith-ls -l cwd -d 'only sessions that ran in this folder or below' -x -a '(__fish_complete_directories)'
-complete -c smith-ls -l source -d 'only sessions from this tool: smith, claude, codex, pi, gemini, openai-agents, claude-sdk' -x -a 'smith claude codex pi gemini openai-agents claude-sdk'
+complete -c smith-ls -l cwd -d 'only sessions that worked in this folder or below' -x -a '(__fish_complete_directories)'
+complete -c smith-ls -l branch -d 'only sessions on this git branch' -x
+complete -c smith-ls -l source -d 'only sessions from these tools, such as claude,codex' -x -a 'smith claude codex pi gemini opencode copilot cursor qwen droid openai-agents claude-sdk'
 complete -c smith-ls -l touched -d 'only sessions in which a write or edit call named this file' -r -F
 complete -c smith-ls -l since -d 'only from this time on: 7d, 2h, today, or an ISO date or time' -x
 complete -c smith-ls -l until -d 'only up to this time; a bare date includes that day' -x
@@ -22,7 +23,7 @@ complete -c smith-ls -l names -d 'print only names, each once; the id where a na
 complete -c smith-ls -l paths -d 'print only the files'"'"' paths'
 complete -c smith-ls -s 0 -l null -d 'end ids or paths with NUL and leave them unescaped, for xargs -0'
 complete -c smith-ls -l json -d 'print one JSON object for each session'
-complete -c smith-ls -l dir -d 'the store (default: $SMITH_DIR, else $XDG_DATA_HOME/smith)' -x -a '(__fish_complete_directories)'
+complete -c smith-ls -l dir -d 'a folder of the store (default: $SMITH_DIR, else $XDG_DATA_HOME/smith)' -x -a '(__fish_complete_directories)'
 complete -c smith-ls -s h -l help -d 'show the usage and exit'
 complete -c smith-ls -l version -d 'show the version and exit'
 complete -c smith-ls -a '(__smith_sessions)'

@@ -24,6 +24,6 @@ complete -c smith-run -l json -d 'print entries as JSON as they are committed'
 complete -c smith-run -l rpc -d 'serve JSON-RPC 2.0 on stdin and stdout'
 complete -c smith-run -l hot -d 'with --rpc: keep at most N sessions expanded in memory' -x
 complete -c smith-run -l cold-bytes -d 'with --rpc: keep at most N bytes of encoded sessions in memory' -x
-complete -c smith-run -l dir -d 'the store (default: $SMITH_DIR, else $XDG_DATA_HOME/smith)' -x -a '(__fish_complete_directories)'
+complete -c smith-run -l dir -d 'a folder of the store (default: $SMITH_DIR, else $XDG_DATA_HOME/smith)' -x -a '(__fish_complete_directories)'
 complete -c smith-run -s h -l help -d 'show the usage and exit'
 complete -c smith-run -l version -d 'show the version and exit'

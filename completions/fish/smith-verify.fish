@@ -10,14 +10,15 @@ end
 
 complete -c smith-verify -l deep -d 'also decode every payload, and rebuild the indexes to compare them'
 complete -c smith-verify -l secrets -d 'look for the strings listed in FILE, one to a line, in every stored byte' -r -F
-complete -c smith-verify -l cwd -d 'only sessions that ran in this folder or below' -x -a '(__fish_complete_directories)'
-complete -c smith-verify -l source -d 'only sessions from this tool: smith, claude, codex, pi, gemini, openai-agents, claude-sdk' -x -a 'smith claude codex pi gemini openai-agents claude-sdk'
+complete -c smith-verify -l cwd -d 'only sessions that worked in this folder or below' -x -a '(__fish_complete_directories)'
+complete -c smith-verify -l branch -d 'only sessions on this git branch' -x
+complete -c smith-verify -l source -d 'only sessions from these tools, such as claude,codex' -x -a 'smith claude codex pi gemini opencode copilot cursor qwen droid openai-agents claude-sdk'
 complete -c smith-verify -l touched -d 'only sessions in which a write or edit call named this file' -r -F
 complete -c smith-verify -l since -d 'only from this time on: 7d, 2h, today, or an ISO date or time' -x
 complete -c smith-verify -l until -d 'only up to this time; a bare date includes that day' -x
 complete -c smith-verify -s v -l verbose -d 'also mention healthy sessions and unfinished writes'
 complete -c smith-verify -l json -d 'print one JSON object for each finding'
-complete -c smith-verify -l dir -d 'the store (default: $SMITH_DIR, else $XDG_DATA_HOME/smith)' -x -a '(__fish_complete_directories)'
+complete -c smith-verify -l dir -d 'a folder of the store (default: $SMITH_DIR, else $XDG_DATA_HOME/smith)' -x -a '(__fish_complete_directories)'
 complete -c smith-verify -s h -l help -d 'show the usage and exit'
 complete -c smith-verify -l version -d 'show the version and exit'
 complete -c smith-verify -a '(__smith_sessions)'

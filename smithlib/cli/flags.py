@@ -10,14 +10,15 @@ from ..core.errors import InputError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator, Sequence
+    from collections.abc import Callable, Sequence
     from typing import Any
 
 
 class Flag:
     """`names` is like "-n --limit". A flag with a `value` takes one, passed through `parse`.
 
-    The value's name also picks its completion: DIR, FILE, PATH, SESSION and REF are known.
+    One that may `repeat` gives a list, and with `commas` each value is a list too. A value that may be left out is
+    then `implied`. The value's name also picks its completion: DIR, FILE, PATH, SESSION and REF are known.
     """
 
     def __init__(
@@ -29,6 +30,8 @@ class Flag:
         parse: Callable[[str], Any] = str,
         choices: Sequence[str] = (),
         repeat: bool = False,
+        commas: bool = False,
+        implied: str | None = None,
         default: Any = None,
     ) -> None:
         self.names = names.split()
@@ -36,13 +39,22 @@ class Flag:
         self.value = value
         self.parse = parse
         self.choices = choices
-        self.repeat = repeat
+        self.repeat = repeat or commas
+        self.commas = commas
+        self.implied = implied
         self.default = default
         self.attribute = self.names[-1].lstrip("-").replace("-", "_")
 
     @property
     def label(self) -> str:
-        return f"{', '.join(self.names)} {self.value}".rstrip()
+        value = self.value if self.implied is None else f"[{self.value}]"
+        return f"{', '.join(self.names)} {value}".rstrip()
+
+    def values_in(self, text: str) -> list[Any]:
+        parts = [part.strip() for part in text.split(",") if part.strip()] if self.commas else [text]
+        if not parts:
+            raise InputError("the list is empty")
+        return [one_of(self.choices, part) if self.choices else self.parse(part) for part in parts]
 
 
 class Arguments:
@@ -56,7 +68,9 @@ class Arguments:
         def __getattr__(self, name: str) -> Any: ...
 
 
-_STORE_FLAG = Flag("--dir", "the store (default: $SMITH_DIR, else $XDG_DATA_HOME/smith)", "DIR")
+_STORE_FLAG = Flag(
+    "--dir", "a folder of the store (default: $SMITH_DIR, else $XDG_DATA_HOME/smith)", "DIR", repeat=True
+)
 _COMMON_FLAGS = (
     Flag("-h --help", "show the usage and exit"),
     Flag("--version", "show the version and exit"),
@@ -96,19 +110,22 @@ class Command:
         for flag in self.flags:
             unset = [] if flag.repeat else flag.default if flag.value else False
             setattr(arguments, flag.attribute, unset)
-        words = iter(argv)
-        for word in words:
+        given: dict[Flag, str] = {}
+        words = list(argv)[::-1]  # a stack, so that a flag can look at the next word
+        while words:
+            word = words.pop()
             if word == "--" and self.keeps_rest:
-                arguments.rest = list(words)
+                arguments.rest, words = words[::-1], []
             elif word == "--":
-                arguments.operands += words
+                arguments.operands += words[::-1]
+                break
             elif word.startswith("--"):
                 name, equals, value = word.partition("=")
-                self._take(arguments, name, value if equals else None, words)
+                self._take(arguments, name, value if equals else None, words, given)
             elif word.startswith("-") and word[1:2].strip():  # "- an item" is text
                 for end, letter in enumerate(word[1:], 2):
                     takes_value = self._flag("-" + letter).value
-                    self._take(arguments, "-" + letter, (takes_value and word[end:]) or None, words)
+                    self._take(arguments, "-" + letter, (takes_value and word[end:]) or None, words, given)
                     if takes_value:
                         break
             else:
@@ -121,23 +138,30 @@ class Command:
                 return flag
         raise InputError(f"unknown option {name} (see {self.name} --help)")
 
-    def _take(self, arguments: Arguments, name: str, text: str | None, words: Iterator[str]) -> None:
+    def _take(
+        self, arguments: Arguments, name: str, text: str | None, words: list[str], given: dict[Flag, str]
+    ) -> None:
         flag = self._flag(name)
         if not flag.value:
             if text is not None:
                 raise InputError(f"{name} takes no value")
             setattr(arguments, flag.attribute, True)
             return
-        if text is None and (text := next(words, None)) is None:
+        if text is None:
+            is_left_out = not words or (flag.implied is not None and words[-1].startswith("-") and words[-1] != "-")
+            text = flag.implied if is_left_out else words.pop()
+        if text is None:
             raise InputError(f"{name} needs a value: {flag.label}")
         try:
-            value = one_of(flag.choices, text) if flag.choices and flag.parse is str else flag.parse(text)
+            values = flag.values_in(text)
         except InputError as error:
             raise InputError(f"{name}: {error}") from None
         if flag.repeat:
-            getattr(arguments, flag.attribute).append(value)
+            getattr(arguments, flag.attribute).extend(values)
+        elif given.setdefault(flag, text) != text and values[0] != getattr(arguments, flag.attribute):
+            raise InputError(f"{name} takes one value, and was given both {given[flag]!r} and {text!r}")
         else:
-            setattr(arguments, flag.attribute, value)
+            setattr(arguments, flag.attribute, values[0])
 
 
 def one_of(choices: Sequence[str], text: str) -> str:

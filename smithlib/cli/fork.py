@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from ..core.errors import DamageError, InputError, SmithError
 from ..core.refs import typed_name
-from ..store.api import Store
 from . import inputs
 from .console import Console
 from .flags import Arguments, Command, Flag
@@ -35,7 +34,7 @@ def execute(arguments: Arguments, console: Console) -> None:
     refs = dict.fromkeys(ref.session if whole else ref for ref in given)
     if not refs and not console.status:
         raise InputError("no ref was given on stdin")
-    store = Store(arguments.dir)
+    store = inputs.open_store(arguments, console)
     for ref in refs:
         try:
             if arguments.replace:

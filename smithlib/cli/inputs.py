@@ -8,8 +8,9 @@ from ..core.errors import InputError
 from ..core.model import KINDS, Ref
 from ..core.refs import parse_line, parse_ref
 from ..core.times import to_ms
+from ..store.api import Store
 from ..store.filters import SOURCES, Filter
-from .flags import Flag, one_of
+from .flags import Flag
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,18 +24,7 @@ if TYPE_CHECKING:
 _LONGEST_LINE = 256 << 20
 
 
-def _kinds(text: str) -> list[str]:
-    return [one_of(KINDS, kind) for kind in text.split(",")]
-
-
-KIND_FLAG = Flag(
-    "-k --kind",
-    "only entries of these kinds, separated by commas",
-    "KIND",
-    parse=_kinds,
-    choices=KINDS,
-    repeat=True,
-)
+KIND_FLAG = Flag("-k --kind", "only entries of these kinds, separated by commas", "KIND", choices=KINDS, commas=True)
 TIME_FLAGS = (
     Flag("--since", "only from this time on: 7d, 2h, today, or an ISO date or time", "WHEN", parse=to_ms),
     Flag(
@@ -47,14 +37,19 @@ TIME_FLAGS = (
 FILTER_FLAGS = (
     Flag("--cwd", "only sessions that worked in this folder or below", "DIR"),
     Flag("--branch", "only sessions on this git branch", "NAME"),
-    Flag("--source", f"only sessions from this tool: {', '.join(SOURCES)}", "TOOL", choices=SOURCES),
+    Flag("--source", "only sessions from these tools, such as claude,codex", "TOOL", choices=SOURCES, commas=True),
     Flag("--touched", "only sessions in which a write or edit call named this file", "PATH"),
     *TIME_FLAGS,
 )
 
 
-def chosen_kinds(arguments: Arguments) -> list[str]:
-    return [kind for kinds in arguments.kind for kind in kinds]
+def open_store(arguments: Arguments, console: Console) -> Store:
+    """The store as a command line names it. Not for a server, whose refs nobody types."""
+    return Store(arguments.dir, typed=True, on_skipped=console.report)
+
+
+def chosen_kinds(arguments: Arguments) -> list[str]:  # OLD
+    return list(arguments.kind)
 
 
 def chosen_filter(arguments: Arguments) -> Filter:
@@ -79,12 +74,16 @@ def operands_or_stdin(arguments: Arguments, command: str) -> Sequence[str]:
     return arguments.operands or ["-"]
 
 
-def ref_batches(operands: Sequence[str], console: Console) -> Iterator[list[Ref]]:
-    """Refs as they arrive: nothing waits for more input while a batch is in hand."""
+def ref_batches(
+    operands: Sequence[str], console: Console, on_line: Callable[[str], None] | None = None
+) -> Iterator[list[Ref]]:
+    """Refs as they arrive: nothing waits for more input while a batch is in hand. `on_line` sees each line of stdin."""
     for operand in operands:
         for lines, parse in _stdin_lines() if operand == "-" else [([operand], parse_ref)]:
             batch, same_entry = [], "\0"
             for line in lines:
+                if on_line and operand == "-":
+                    on_line(line)
                 if line.startswith(same_entry):  # most lines from smith-grep are
                     continue
                 try:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from ..store.api import Store
 from . import inputs
 from .flags import Command, Flag
 from .runner import run
@@ -43,7 +42,7 @@ def _line(finding: Finding) -> str:
 
 
 def execute(arguments: Arguments, console: Console) -> int:
-    findings = Store(arguments.dir).verify(
+    findings = inputs.open_store(arguments, console).verify(
         inputs.given_refs(arguments.operands, console),
         where=inputs.chosen_filter(arguments),
         deep=arguments.deep,

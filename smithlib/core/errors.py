@@ -9,6 +9,12 @@ class SmithError(Exception):
     status = 2
 
 
+class Notice(SmithError):
+    """Something that the user should know, though the command succeeds."""
+
+    status = 0
+
+
 class InputError(SmithError, ValueError):
     """An argument, pattern or entry is malformed, or past a stated limit."""
 

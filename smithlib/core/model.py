@@ -130,6 +130,7 @@ class Entry:
     `model` and `usage` (counts named by USAGE_COUNTS) on a reply;
     `injected` on a system entry that is a reminder or boilerplate, not the system prompt;
     `first_kept` on a compaction: the earliest ancestor that stays in the effective context;
+    `kept` on a compaction: single ancestors, from before that one, that stay too;
     `inherited` on an entry copied from another session, whose usage is counted there.
     """
 
@@ -169,6 +170,12 @@ class Entry:
         if self.kind == "event":
             return "command" in self.meta or "status" in self.meta
         return self.kind != "output" or "call" not in self.meta
+
+    @property
+    def kept(self) -> list[int]:
+        """The numbers in a compaction's `kept`."""
+        numbers = self.meta.get("kept") if self.kind == "compaction" else None
+        return [number for number in numbers if type(number) is int and number > 0] if type(numbers) is list else []
 
     @property
     def ref(self) -> Ref:

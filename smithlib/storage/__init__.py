@@ -20,6 +20,7 @@ _EXPORTS = {
     "memory": "MemoryEntry",
     "segmenttext": "Hit SegmentText segment_texts",
     "skim": "FileEnd NeedsReader skim_files",
+    "duplication": "copy_file",
     # Writing
     "writer": "Writer",
     "rules": "check_entry check_number check_remembered",

@@ -1,6 +1,7 @@
 from .annexes import Digest as Digest
 from .disk import LOCAL as LOCAL
 from .disk import Disk as Disk
+from .duplication import copy_file as copy_file
 from .entry import StoredEntry as StoredEntry
 from .follow import Follower as Follower
 from .history import History as History

@@ -34,6 +34,7 @@ class Disk:
     remove = staticmethod(os.unlink)
     rename = staticmethod(os.rename)
     exists = staticmethod(os.path.lexists)
+    is_folder = staticmethod(os.path.isdir)
 
     def map(self, visit: Callable[[Item], Result], files: Iterable[Item]) -> Iterator[Result]:
         """Visit files in order. A slow disk may overlap the visits."""
@@ -60,6 +61,15 @@ class Disk:
                     self.close(fd)
             except OSError:
                 continue  # met again when the file is read
+
+    def resolved(self, path: str) -> str:
+        return os.path.realpath(path)
+
+    def status(self, path: str) -> os.stat_result | None:
+        try:
+            return os.stat(path)
+        except OSError:
+            return None
 
     def link_target(self, path: str) -> str | None:
         """None unless it is a symbolic link."""

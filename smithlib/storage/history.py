@@ -121,16 +121,19 @@ class History:
         return list(self.read(reversed(numbers)))
 
     def effective(self, leaf: int | None = None) -> Iterator[StoredEntry]:
-        """The branch's system prompt, its newest summary, and what follows the first entry kept."""
+        """The branch's system prompt, its newest summary, the entries that this kept, and what follows them."""
         last = next(self.read(self.ancestors(leaf or self.leaf)), None)
         if last is None:
             return
-        first = 1
+        first, scattered = 1, list[int]()
         yield from self.read([last.system] if last.system else ())
         for compaction in self.read([last.compaction] if last.compaction else ()):
             kept = compaction.meta.get("first_kept")
             first = kept if type(kept) is int and kept > 0 else compaction.number
+            scattered = compaction.kept
             yield compaction
-        for entry in self.branch(leaf or None, first):
+        runs = self.branch_runs(leaf or None, first)
+        earlier = [number for number in scattered if number <= self.count and not any(number in run for run in runs)]
+        for entry in self.read(number for run in (earlier, *runs) for number in run):
             if entry.number not in (entry.system, entry.compaction):
                 yield entry

@@ -18,8 +18,8 @@ ATTRIBUTES = 6
 CURSOR = 7
 SEALED = 8
 INSERTIONS = 9
-SOURCE_FILE = 10
-LAST_ESSENTIAL = SOURCE_FILE
+SOURCE_CHUNK = 10
+LAST_ESSENTIAL = SOURCE_CHUNK
 # A reader that does not know a type may skip it only if this bit is set.
 SKIPPABLE = 0x80
 CHECKPOINT = 0x81

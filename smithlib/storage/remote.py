@@ -70,6 +70,7 @@ class RemoteDisk(Disk):
         self._objects: dict[int, _Object] = {}
         self._numbers = itertools.count(1 << 30)  # above any real descriptor
         self._sizes: dict[str, int] = {}
+        self._folders: set[str] = set()
         self._listed_at = 0.0
         self._prefetched: dict[str, _Object] = {}
 
@@ -81,10 +82,20 @@ class RemoteDisk(Disk):
         if "://" not in path:
             return super().list(path)
         with _as_os_errors():
-            found = {item["name"].rpartition("/")[2]: item["size"] for item in _filesystem(path).ls(path, detail=True)}
-        self._sizes = {f"{path}/{name}": size for name, size in found.items() if size is not None}
-        self._listed_at = time.monotonic()
-        return [*found]
+            listed = _filesystem(path).ls(path, detail=True)
+        found = {item["name"].rstrip("/").rpartition("/")[2]: item for item in listed}
+        if time.monotonic() - self._listed_at > _LISTING_SECONDS:
+            self._sizes, self._folders, self._listed_at = {}, set(), time.monotonic()
+        self._sizes |= {f"{path}/{name}": item["size"] for name, item in found.items() if item["size"] is not None}
+        self._folders |= {f"{path}/{name}" for name, item in found.items() if item["type"] == "directory"}
+        return [name for name, item in found.items() if not path.endswith(item["name"].rstrip("/"))]
+
+    def is_folder(self, path: str) -> bool:  # type: ignore[override]
+        """Of a URL, as the listing of its parent said."""
+        return path in self._folders if "://" in path else super().is_folder(path)
+
+    def resolved(self, path: str) -> str:
+        return path if "://" in path else super().resolved(path)
 
     def _size(self, url: str, fresh: bool = False) -> int:
         if not fresh and url in self._sizes and time.monotonic() - self._listed_at < _LISTING_SECONDS:

@@ -43,7 +43,13 @@ def _save_tail(log: Log, start: int, stop: int) -> str:
     for _, data in _file_bytes(log, start, stop):
         digest.update(data)
     path = f"{log.path}.tail-{start}-{digest.hexdigest()}"
-    staged = StagedFile(log.disk, path, replace=log.disk.exists(path))
+    save_bytes(log, start, stop, path, log.disk.exists(path))
+    return path
+
+
+def save_bytes(log: Log, start: int, stop: int, path: str, replace: bool) -> None:
+    """Make a durable file of the bytes between two file offsets."""
+    staged = StagedFile(log.disk, path, replace)
     try:
         for at, data in _file_bytes(log, start, stop):
             write_all(log.disk, staged.fd, data, at - start)
@@ -51,7 +57,6 @@ def _save_tail(log: Log, start: int, stop: int) -> str:
     finally:
         staged.discard()
         log.disk.close(staged.fd)
-    return path
 
 
 def leftovers(disk: Disk, path: str) -> list[str]:

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
     from .commit import Commit
     from .disk import Disk
+    from .segment import Segment
 
 
 class Snapshot(History):
@@ -119,6 +120,10 @@ class Snapshot(History):
             return False
         return True
 
+    def extends(self, other: Snapshot) -> bool:
+        """Whether this file begins with all that another has committed, as a later copy of it does."""
+        return other.flaw is None and self.log.salt == other.log.salt and self._still_holds(other.state)
+
     def _still_holds(self, commit: Commit) -> bool:
         """Whether a commit is still in the file. One whose sync failed is cut off, and others take its place."""
         fields = commit.encode()[8:]  # discovery may have moved the durable offset, which comes first
@@ -174,17 +179,25 @@ class Snapshot(History):
         segment, table = self.index.locate(number)
         return bool(table.flags[number - segment.first] & flags)
 
+    def entries_between(self, since: int, until: int) -> Iterator[StoredEntry]:
+        """The entries whose time lies in the inclusive range, the last in the file first."""
+        for segment in self._segments_between(since, until):
+            numbers = range(segment.first + segment.count - 1, segment.first - 1, -1)
+            yield from (entry for entry in self.read(numbers) if since <= entry.time_ms <= until)
+
     def is_active_between(self, since: int, until: int) -> bool:
         """Whether an entry's time, or that of an empty session, lies in the inclusive range."""
-        number = self.count
-        if not number:
+        if not self.count:
             return since <= self.updated <= until
+        newest = next(self._segments_between(since, until), None)
+        if newest and newest.offset and (newest.earliest >= since or newest.latest <= until):
+            return True
+        return next(self.entries_between(since, until), None) is not None
+
+    def _segments_between(self, since: int, until: int) -> Iterator[Segment]:
+        number = self.count
         while number:  # from the newest, where a recent range is met at once
             segment = self.index.find(number) or self.index.tail()[0]
             if segment.earliest <= until and segment.latest >= since:
-                if segment.offset and (segment.earliest >= since or segment.latest <= until):
-                    return True
-                if any(since <= entry.time_ms <= until for entry in self.read(range(number, segment.first - 1, -1))):
-                    return True
+                yield segment
             number = segment.first - 1
-        return False

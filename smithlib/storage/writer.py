@@ -210,11 +210,12 @@ class Writer:
         return rules.check_number(number, self.count, self.id) or 0
 
     def append(self, draft: Masked, parent: int | None, time_ms: int, counted: bool = True) -> int:
-        """Add an entry and select it. `counted` adds its usage to the session's."""
+        """Add an entry and select it. One that is not `counted` is a copy, checked and counted before."""
         if not isinstance(draft, Masked):
             raise SmithError("storage takes only masked entries")
         self._existing(parent)
-        rules.check_entry(draft, parent, time_ms, self._branch_runs)
+        if counted:
+            rules.check_entry(draft, parent, time_ms, self._branch_runs)
         encoded = encode_entry(draft, self.transaction.place_image)
         number = self._append_encoded(encoded, parent, time_ms, rules.is_system_prompt(draft))
         if draft.meta and self.summary.add_entry(draft, counted):

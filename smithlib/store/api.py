@@ -14,7 +14,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     import builtins
     from collections.abc import Callable, Iterable, Iterator, Sequence
-    from typing import Any
+    from typing import Any, TypeVar
 
     from ..core.errors import DamageError
     from ..masking import Masker
@@ -27,6 +27,8 @@ if TYPE_CHECKING:
     from .session import Session
 
     RefLike = Ref | str | os.PathLike[str]
+    Found = TypeVar("Found")
+    Folder = str | os.PathLike[str]
     Ranges = list[tuple[int, int]]
 
 
@@ -35,21 +37,38 @@ def _default_folder() -> str:
     return os.path.join(data_home if os.path.isabs(data_home) else os.path.expanduser("~/.local/share"), "smith")
 
 
-class Store:
-    """A folder of sessions, or to read only an fsspec URL: `path`, else $SMITH_DIR, else $XDG_DATA_HOME/smith.
+def _located(folder: str | os.PathLike[str]) -> str:
+    if not (named := os.fspath(folder)):
+        raise InputError("the store's path is empty")
+    return named.rstrip("/") if is_url(named) else os.path.abspath(os.path.expanduser(named))
 
+
+def _warn(error: SmithError) -> None:
+    import warnings
+
+    warnings.warn(str(error), stacklevel=2)
+
+
+class Store:
+    """The sessions in a folder and its sub-folders: `path`, else $SMITH_DIR, else $XDG_DATA_HOME/smith.
+
+    `path` may be a list of folders, of which the first takes the writes, and to read, a folder may be an fsspec URL.
+    A folder that is not read goes to `on_skipped`. `typed` is for a command line, where an id's prefix is a ref too.
     Operations on many sessions pass each failure to `on_error` and go on; by default it is raised.
     """
 
-    def __init__(self, path: str | os.PathLike[str] | None = None, *, disk: Disk = LOCAL) -> None:
-        named = os.environ.get("SMITH_DIR") or None if path is None else os.fspath(path)
-        if named == "":
-            raise InputError("the store's path is empty")
-        if named and is_url(named):
-            self.path = named.rstrip("/")
-        else:
-            self.path = os.path.abspath(os.path.expanduser(named) if named else _default_folder())
-        self.catalog = Catalog(disk, self.path, required=named is not None)
+    def __init__(
+        self,
+        path: Folder | Sequence[Folder] | None = None,
+        *,
+        disk: Disk = LOCAL,
+        typed: bool = False,
+        on_skipped: OnError = _warn,
+    ) -> None:
+        named = [path] if isinstance(path, str | os.PathLike) else [*(path or filter(None, [os.getenv("SMITH_DIR")]))]
+        folders = [*dict.fromkeys(map(_located, named or [_default_folder()]))]
+        self.path = folders[0]
+        self.catalog = Catalog(disk, folders, bool(named), typed, on_skipped)
 
     def create(
         self,
@@ -73,21 +92,36 @@ class Store:
         return create(self.catalog, labels, masker, id, created, staged)
 
     def resume(self, ref: RefLike, *, masker: Masker | None = None) -> Session:
-        """Open a session to write, repairing a torn tail. With a ref to an entry, the next one branches there."""
-        from .writing import resume
+        """Open a session to write, repairing a torn tail. With a ref to an entry, the next one branches there.
+
+        A session in a sub-folder goes on in a copy at the top, or in a fork if the copy there has diverged from it.
+        """
+        from .writing import check_writable, resume
 
         ref = _single(ref)
-        place = self.catalog.resolve(ref.session)
+        place = self.locate(ref)
         if ref.entry is not None:
             with self.catalog.open(place) as reader:
                 reader.check_number(ref.entry)  # before anything is written
+        if self.catalog.is_foreign(place.path):
+            from .adoption import adopt
+
+            check_writable(self.path)
+            if not (adopted := adopt(self.catalog, place)):
+                return self.resume(self.fork(ref), masker=masker)
+            place = adopted
         session = resume(self.catalog, place, masker)
         if ref.entry is not None:
             session.branch_at(ref.entry)
         return session
 
+    def locate(self, ref: RefLike) -> Place:
+        """The file that a ref means."""
+        ref = parse_ref(ref)
+        return self.catalog.resolve(ref.session, numbered=ref.entry is not None)
+
     def open(self, ref: RefLike, *, on_damage: Callable[[DamageError], None] = raise_error) -> Reader:
-        return self.catalog.open(self.catalog.resolve(parse_ref(ref).session), on_damage)
+        return self.catalog.open(self.locate(ref), on_damage)
 
     def info(self, ref: RefLike) -> SessionInfo:
         from .listing import SessionInfo
@@ -109,7 +143,7 @@ class Store:
         """Newest activity first. Subagents' sessions come only if named, asked for, orphaned, or as `children`."""
         from .listing import list_sessions
 
-        parent = None if children is None else self.catalog.resolve(parse_ref(children).session).label
+        parent = None if children is None else self.catalog.id_of(self.locate(children).path)
         paths = None if refs is None else [place.path for place in self._select(refs, on_error)[0]]
         return list_sessions(self.catalog, paths, where, subagents, parent, limit, on_error)
 
@@ -144,8 +178,11 @@ class Store:
         ref = _single(ref)
         with self.open(ref) as reader:
             leaf = reader.leaf if ref.entry is None else ref.entry
-            parent = None if leaf is None else reader.link(leaf)[0]
-            return fork(self.catalog, reader, (parent if before else leaf) or 0, name, scrub)
+            if leaf is not None:
+                reader.check_number(leaf)
+            if before:
+                leaf = next((number for number in reader.ancestors(leaf) if number != leaf), None)
+            return fork(self.catalog, reader, leaf or 0, name, scrub)
 
     def salvage(
         self,
@@ -162,15 +199,16 @@ class Store:
             return salvage(self.catalog, reader, name, scrub, on_gap)
 
     def scrub(self, ref: RefLike, secrets: Sequence[str]) -> str:
-        """Mask the strings in a session itself, keeping its id, branches and numbers."""
+        """Mask the strings in every copy of a session, keeping its id, branches and numbers."""
         from .copying.scrub import scrub_in_place
 
-        place = self.catalog.resolve(parse_ref(ref).session)
-        try:
-            scrub_in_place(self.catalog, place, secrets)
-        except OSError as error:
-            raise as_smith_error(error, place.label) from None
-        return place.label
+        places = self.catalog.copies_named(parse_ref(ref).session)
+        for place in places:
+            try:
+                scrub_in_place(self.catalog, place, secrets)
+            except OSError as error:
+                raise as_smith_error(error, place.label) from None
+        return places[0].label
 
     def verify(
         self,
@@ -182,34 +220,47 @@ class Store:
         notes: bool = False,
         on_error: OnError = raise_error,
     ) -> builtins.list[Finding]:
-        """What is wrong: nothing if all is healthy, unless `notes` asks for a word on each session."""
+        """Check every copy of the sessions. Finds nothing if all is healthy, unless `notes` asks for a word on each."""
         from .audit import Audit
 
         if isinstance(secrets, str):
             raise InputError("give the secrets as a list of strings")
-        places = sorted(self.catalog.places(required=True)) if refs is None else self._select(refs, on_error)[0]
+        if refs is None:  # a folder that is not read must fail the check, whatever the reason
+            places = sorted(self.catalog.every_copy(lambda error: on_error(SmithError(str(error)))))
+        else:
+            named = _resolved(refs, lambda ref: self.catalog.copies_named(ref.session), on_error)
+            places = [*{place.label: place for _, copies in named for place in copies}.values()]
         return [*Audit(self.catalog.disk, where, deep, secrets, notes).run(places, on_error)]
 
     def _select(self, refs: Iterable[RefLike], on_error: OnError) -> tuple[builtins.list[Place], dict[str, Ranges]]:
         """Each session once, and the merged ranges of those that are named only in part."""
-        places: dict[str, Place | None] = {}
+        places: dict[str, Place] = {}
         parts: dict[str, Ranges] = {}
         whole = set()
-        for given in [refs] if isinstance(refs, str | Ref | os.PathLike) else refs:
-            try:
-                ref = parse_ref(given)
-                if ref.session not in places:
-                    places[ref.session] = None  # so that a failure is reported once
-                    places[ref.session] = self.catalog.resolve(ref.session)
-            except SmithError as error:
-                on_error(error)
-                continue
-            if (place := places[ref.session]) and ref.entry is None:
+        for ref, found in _resolved(refs, self.locate, on_error):
+            place = places.setdefault(found.label, found)
+            if ref.entry is None:
                 whole.add(place.path)
-            elif place and ref.entry is not None:
+            else:
                 parts.setdefault(place.path, []).append((ref.entry, ref.last or ref.entry))
-        unique = {place.label: place for place in places.values() if place}
-        return [*unique.values()], {path: _merged(spans) for path, spans in parts.items() if path not in whole}
+        return [*places.values()], {path: _merged(spans) for path, spans in parts.items() if path not in whole}
+
+
+def _resolved(refs: Iterable[RefLike], find: Callable[[Ref], Found], on_error: OnError) -> Iterator[tuple[Ref, Found]]:
+    """Each ref with what `find` makes of its session. That is asked, and a failure reported, once for a session."""
+    known: dict[tuple[str, bool], Found | None] = {}
+    for given in [refs] if isinstance(refs, str | Ref | os.PathLike) else refs:
+        try:
+            ref = parse_ref(given)
+            key = ref.session, ref.entry is None
+            if key not in known:
+                known[key] = None
+                known[key] = find(ref)
+        except SmithError as error:
+            on_error(error)
+            continue
+        if found := known[key]:
+            yield ref, found
 
 
 def _single(given: RefLike) -> Ref:

@@ -10,10 +10,13 @@ from ..core.times import to_ms
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable
+
     from ..core.times import When
     from ..storage import Reader
 
-SOURCES = ("smith", "claude", "codex", "pi", "gemini", "openai-agents", "claude-sdk")
+_IMPORTED = ("claude", "codex", "pi", "gemini", "opencode", "copilot", "cursor", "qwen", "droid")
+SOURCES = ("smith", *_IMPORTED, "openai-agents", "claude-sdk")
 
 
 def _is_windows(folder: str) -> bool:
@@ -37,7 +40,7 @@ class Filter:
         self,
         *,
         cwd: str | os.PathLike[str] | None = None,
-        source: str | None = None,
+        source: str | Iterable[str] | None = None,
         branch: str | None = None,
         touched: str | os.PathLike[str] | None = None,
         since: When | None = None,
@@ -47,7 +50,7 @@ class Filter:
             if value == "":  # most likely an unset variable, which must not choose every session
                 raise InputError(f"the {'name' if name == 'branch' else 'path'} to filter by ({name}) is empty")
         self.folders = () if cwd is None else tuple(map(_as_prefix, _spellings(os.fspath(cwd))))
-        self.source = source
+        self.sources = (source,) if isinstance(source, str) and source else tuple(source or ())
         self.branch = branch
         self.touched = None if touched is None else os.fspath(touched)
         self.timed = since is not None or until is not None
@@ -55,13 +58,13 @@ class Filter:
         self.until = limits.LATEST_MS if until is None else to_ms(until, end_of_day=True)
 
     def __bool__(self) -> bool:
-        return bool(self.timed or self.folders or self.source or self.branch or self.touched)
+        return bool(self.timed or self.folders or self.sources or self.branch or self.touched)
 
     def admits_labels(self, reader: Reader) -> bool:
         """Whether the session passes all but the exact test of times, for callers that go on to test each entry."""
         if reader.updated < self.since:
             return False
-        if self.source and reader.summary.source != self.source:
+        if self.sources and reader.summary.source not in self.sources:
             return False
         if self.branch and reader.summary.branch != self.branch:
             return False

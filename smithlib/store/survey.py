@@ -123,10 +123,10 @@ def rows(
     return sorted(listed, key=lambda row: (-row.updated, row.session))
 
 
-def find_by_label(disk: Disk, paths: Sequence[str], label_of: Callable[[str], str], text: str) -> Row | None:
+def find_by_label(listed: Sequence[Row], text: str) -> Row | None:
     """Find the session that its source tool calls `text`, before any copy or subagent, or else the newest so named."""
     needle = text.encode("utf-8", "surrogatepass").lower()
-    likely = [row for row in rows(disk, paths, label_of, lambda _: None) if needle in row.encoded_summary.lower()]
+    likely = [row for row in listed if needle in row.encoded_summary.lower()]
     by_source = [row for row in likely if (row.summary().source_id or "").lower() == text.lower()]
     by_source.sort(key=lambda row: (row.summary().parent_session is not None, row.summary().origin is not None))
     return next(iter(by_source or [row for row in likely if row.summary().name == text]), None)

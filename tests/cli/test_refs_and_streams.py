@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from smithlib import InputError
+from smithlib import InputError, NotFoundError
 from smithlib.core.model import now_ms
 from smithlib.core.times import to_ms
 
@@ -15,9 +15,37 @@ pytestmark = pytest.mark.usefixtures("history")
 READERS = ["smith-ls", "smith-grep error", "smith-cat review", "smith-verify -v"]
 
 
-@pytest.mark.parametrize("ref", ["abc1", "review", "U-1", "u-1", "abc", "store/abc1.smith", "$SMITH_DIR/abc1.smith:2"])
+@pytest.mark.parametrize("ref", ["abc1", "review", "U-1", "u-1", "store/abc1.smith", "$SMITH_DIR/abc1.smith:2"])
 def test_a_session_has_many_names(sh, ref):
     assert sh(f"smith-ls --ids {ref}").stdout == "abc1\n"
+
+
+def test_the_prefix_of_an_id_is_a_ref_only_on_a_command_line_and_from_four_characters(sh, history):
+    for id in "62k4ma", "62k4mb", "62zzzz":
+        history.create(id=id).close()
+    assert sh("smith-verify -v 62ZZ").stdout.startswith("62zzzz ")
+    assert "no such session" in sh("smith-verify 62z", status=2).stderr
+    assert "ambiguous, it could be 62k4ma, 62k4mb" in sh("smith-verify 62k4", status=2).stderr
+    for operation in history.open, history.resume:
+        with pytest.raises(NotFoundError):
+            operation("62zz")
+
+
+def test_a_list_takes_commas_and_repeats_and_any_other_flag_takes_one_value(sh):
+    both = sh("smith-cat -k user,tool review").stdout
+    assert both == sh("smith-cat -k user -k ' Tool' review").stdout != sh("smith-cat -k user review").stdout
+    assert sh("smith-ls --source claude,smith").stdout == sh("smith-ls --source smith --source claude").stdout != ""
+    assert sh("smith-ls -n 1 --limit=1").stdout.count("\n") == 1
+    assert "both '1' and '2'" in sh("smith-ls -n 1 -n 2", status=2).stderr
+    assert "empty" in sh("smith-ls --source ,", status=2).stderr
+
+
+def test_sessions_are_chosen_by_git_branch_and_by_any_folder_that_they_worked_in(sh, history):
+    history.create(id="moved", cwd="/srv/a", folders="/srv/a\n/srv/b/sub", branch="fix").close()
+    history.create(id="windows", cwd=r"C:\Users\dev\app").close()
+    for option in "--branch fix", "--cwd /srv/b", "--cwd /srv/a":
+        assert sh(f"smith-ls --ids {option}").stdout == "moved\n"
+    assert sh("smith-ls --ids --cwd c:/users/dev; smith-ls --cwd /srv/b/s; smith-ls --branch fi").stdout == "windows\n"
 
 
 def test_an_id_beats_a_name_and_a_name_means_its_newest_session(sh, history):
@@ -29,7 +57,7 @@ def test_an_id_beats_a_name_and_a_name_means_its_newest_session(sh, history):
 @pytest.mark.parametrize(
     ("ref", "message"),
     [
-        ("ab", "ambiguous, it could be abc1, abd2"),
+        ("abc", "no such session"),
         ("nope", "no such session"),
         ("abc1:99", "no such entry"),
         ("abc1:0", "no such entry"),

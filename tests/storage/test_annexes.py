@@ -91,3 +91,14 @@ def test_insertions_that_form_a_circle_end(writer):
     with writer.change():
         writer.set_insertions({1: 2})
     assert [*writer.reader.ancestors(2)] == [2, 1, 2, 1]
+
+
+def test_a_compaction_may_keep_scattered_entries(store, writer):
+    add(writer, "x")
+    with writer.change():
+        writer.select(None)
+    for text in "abcd":
+        add(writer, text)
+    add(writer, "S", kind="compaction", meta={"kept": [2, 5, 99], "first_kept": 5})
+    writer.close()
+    assert texts(store.open("s").effective()) == texts(store.open(store.fork("s")).effective()) == "Sad"

@@ -1,6 +1,7 @@
 """A new, self-contained session from one branch of another."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from ...masking import Masker
 from ...storage import Reader
@@ -24,19 +25,21 @@ def fork(catalog: Catalog, reader: Reader, leaf: int, name: str | None, secrets:
         parent = None
         for run in runs:
             for entry in reader.read(run):
-                meta = {}
+                meta: dict[str, Any] = {}
                 if entry.kind == "compaction" and type(kept := entry.meta.get("first_kept")) is int:
-                    meta["first_kept"] = _position(runs, kept)
+                    meta["first_kept"] = _position(runs, kept) or 1
+                if entry.kept:
+                    meta["kept"] = [position for number in entry.kept if (position := _position(runs, number))]
                 parent = copier.entry(writer, entry, parent, entry.number + 1 in run and copier.goes_on(entry), **meta)
         copier.attributes(writer, {name: value for name, value in reader.attributes.items() if name in _INHERITED})
     return writer.id
 
 
 def _position(runs: list[range], number: int) -> int:
-    """The number that an entry of the branch gets in the fork."""
+    """The number that an entry of the branch gets in the fork; 0 for any other entry."""
     before = 0
     for run in runs:
         if number in run:
             return before + run.index(number) + 1
         before += len(run)
-    return 1
+    return 0

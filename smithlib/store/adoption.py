@@ -1,0 +1,28 @@
+"""Going on with another machine's session in a copy at the top of the store, which no sync will overwrite."""
+
+from ..core.errors import BusyError, SmithError, as_smith_error
+from ..core.refs import quote
+from ..storage import copy_file, locked
+from .catalog import Catalog, Place
+
+
+def adopt(catalog: Catalog, place: Place) -> Place | None:
+    """Copy a file to the top, under its id. None if a copy there has entries under numbers of its own."""
+    id = catalog.id_of(place.path)
+    top = Place(catalog.path_of(id), quote(id))
+    try:
+        with catalog.open(place) as reader:
+            if reader.writer_pid is not None:
+                raise BusyError(f"{place.label}: another writer holds the session", reader.writer_pid)
+            if not catalog.disk.exists(top.path):
+                copy_file(reader, top.path, replace=False)
+                return top
+            with locked(catalog.disk, *top), catalog.open(top) as older:
+                if not reader.extends(older):
+                    return None
+                copy_file(reader, top.path, replace=True)
+                return top
+    except FileExistsError:
+        raise BusyError(f"{top.label}: another writer has just taken up the session") from None
+    except OSError as error:
+        raise SmithError(f"{as_smith_error(error, place.label)}; it could not be copied to {top.path}") from None
