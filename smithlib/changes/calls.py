@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from ..core.model import Value
-from .model import EVERYWHERE, ONCE, FileChange, Replacement
-from .patches import parse_patch
+from .model import EVERYWHERE, LINES, ONCE, FileChange, Replacement
+from .patches import parse_patch, patches_in_script
+from .paths import absolute
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,6 +34,7 @@ _NEW = ("new_string", "new_text", "new_str", "newString", "newText")
 _CONTENT = ("content", "contents", "file_text")
 _EVERYWHERE = ("replace_all", "replaceAll", "change_all", "allow_multiple")
 
+SCRIPT_TOOL = "exec"  # Codex's tool that runs JavaScript, which calls the others
 TEXT_ARGUMENTS = frozenset((*_OLD, *_NEW, *_CONTENT))  # those that a diff shows
 
 
@@ -53,11 +55,18 @@ class Action(Value):
 
 def action_of(call: ToolCall) -> Action:
     arguments = call.arguments if isinstance(call.arguments, dict) else {}
-    kind = _KINDS.get(call.name.lower(), "other")
+    kind = kind_of_tool(call.name)
     changes = _edits(call.name.lower(), arguments) if kind == "change" else ()
     if not changes and kind in ("change", "command"):
-        changes = _patches(call.arguments, is_command=kind == "command")
-    return Action("change" if changes else kind, _text(arguments, _SUBJECT) or "", changes)
+        changes = _patches(call, is_command=kind == "command")
+    if changes:
+        return Action("change", _text(arguments, _SUBJECT) or changes[0].path, changes)
+    return Action("read" if arguments.get("command") == "view" else kind, _text(arguments, _SUBJECT) or "")
+
+
+def kind_of_tool(name: str) -> str:
+    """The kind of a tool's usual calls. A command may yet turn out to be a change."""
+    return _KINDS.get(name.lower(), "other")
 
 
 def ordered_arguments(arguments: dict[Any, Any]) -> list[tuple[Any, Any]]:
@@ -75,33 +84,51 @@ def _edits(tool: str, arguments: dict[str, Any]) -> tuple[FileChange, ...]:
         return ()
     if tool.startswith("delete"):
         return (FileChange(path, "delete"),)
-    edits = arguments.get("edits")
+    edits = arguments.get("edits") or arguments.get("changes")
     listed = [edit for edit in edits if isinstance(edit, dict)] if isinstance(edits, list) else []
     replacements = tuple(filter(None, map(_replacement, [arguments, *listed])))
     if not replacements and (content := _text(arguments, _CONTENT)) is not None:
         return (FileChange(path, "write", after=content),)
+    if len(replacements) == 1 and replacements[0].match != LINES and not replacements[0].old:
+        return (FileChange(path, "write", after=replacements[0].new),)  # how several agents make a new file
     return (FileChange(path, "edit", replacements=replacements),)
 
 
 def _replacement(edit: dict[str, Any]) -> Replacement | None:
     old, new = _text(edit, _OLD), _text(edit, _NEW)
+    if new is not None and type(above := edit.get("insert_line")) is int:
+        return Replacement("", new.removesuffix("\n") + "\n", LINES, line=above + 1)
     if old is None or new is None:
         return None
     is_repeated = any(edit.get(name) is True for name in _EVERYWHERE) or edit.get("expected_replacements", 1) != 1
     return Replacement(old, new, EVERYWHERE if is_repeated else ONCE)
 
 
-def _patches(arguments: Any, is_command: bool) -> tuple[FileChange, ...]:
-    """The changes of a patch, which goes to a tool of its own or to the shell's apply_patch."""
-    strings = list(_strings(arguments))
+def _patches(call: ToolCall, is_command: bool) -> tuple[FileChange, ...]:
+    """The changes of a patch, which goes to a tool of its own or to apply_patch in a shell or a script."""
+    strings = list(strings_in(call.arguments))
     if is_command and not any("apply_patch" in text for text in strings):
         return ()
-    return tuple(change for text in strings for change in parse_patch(text))
+    folder = _text(call.arguments, ("workdir",)) if isinstance(call.arguments, dict) else None
+    if call.name == SCRIPT_TOOL:
+        strings = [patch for text in strings for patch in patches_in_script(text)]
+    changes = []
+    for text in strings:
+        if text.startswith("cd ") and " && " in (first_line := text.partition("\n")[0]):
+            folder = absolute(first_line[3:].partition(" && ")[0].strip("'\" "), folder)
+        changes += [in_folder(change, folder) if folder else change for change in parse_patch(text)]
+    return tuple(changes)
 
 
-def _strings(value: object) -> Iterator[str]:
+def in_folder(change: FileChange, folder: str | None) -> FileChange:
+    """The change with its relative paths taken from `folder`."""
+    moved_to = change.moved_to and absolute(change.moved_to, folder)
+    return change.replace(path=absolute(change.path, folder), moved_to=moved_to)
+
+
+def strings_in(value: object) -> Iterator[str]:
     if isinstance(value, str):
         yield value
     elif isinstance(value, dict | list):
         for item in value.values() if isinstance(value, dict) else value:
-            yield from _strings(item)
+            yield from strings_in(item)
