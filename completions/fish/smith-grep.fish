@@ -19,8 +19,8 @@ complete -c smith-grep -s q -l quiet -d 'print nothing, and stop at the first ma
 complete -c smith-grep -s m -l max-count -d 'at most N lines from each session' -x
 complete -c smith-grep -s n -l limit -d 'at most N lines of output in all' -x
 complete -c smith-grep -s k -l kind -d 'only entries of these kinds, separated by commas' -x -a 'user assistant tool system output compaction event'
-complete -c smith-grep -l tool -d 'only the calls and results of this tool' -x
-complete -c smith-grep -l exclude -d 'leave out this session' -x -a '(__smith_sessions)'
+complete -c smith-grep -l tool -d 'only the calls and results of these tools, separated by commas' -x
+complete -c smith-grep -l exclude -d 'leave out these sessions' -x -a '(__smith_sessions)'
 complete -c smith-grep -l cwd -d 'only sessions that worked in this folder or below' -x -a '(__fish_complete_directories)'
 complete -c smith-grep -l branch -d 'only sessions on this git branch' -x
 complete -c smith-grep -l source -d 'only sessions from these tools, such as claude,codex' -x -a 'smith claude codex pi gemini opencode copilot cursor qwen droid openai-agents claude-sdk'

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 
 from ..core.errors import InputError
-from ..store.api import Store
 from ..store.grep import as_matches
 from . import inputs
 from .flags import Command, Flag, count
@@ -37,8 +36,8 @@ COMMAND = Command(
         Flag("-m --max-count", "at most N lines from each session", "N", parse=count),
         Flag("-n --limit", "at most N lines of output in all", "N", parse=count),
         inputs.KIND_FLAG,
-        Flag("--tool", "only the calls and results of this tool", "NAME"),
-        Flag("--exclude", "leave out this session", "SESSION", repeat=True),
+        Flag("--tool", "only the calls and results of these tools, separated by commas", "NAME", commas=True),
+        Flag("--exclude", "leave out these sessions", "SESSION", commas=True),
         *inputs.FILTER_FLAGS,
         Flag("--json", "print one JSON object for each line"),
     ],
@@ -101,13 +100,13 @@ def execute(arguments: Arguments, console: Console) -> int:
         raise InputError("give a pattern (see smith-grep --help)")
     # As in grep, each line of a pattern is one. Sessions are UTF-8 whatever the locale is.
     patterns = [line for text in given for line in os.fsencode(text).decode("utf-8", "surrogateescape").split("\n")]
-    search = Store(arguments.dir).search(
+    search = inputs.open_store(arguments, console).search(
         patterns,
         inputs.given_refs(operands, console),
         ignore_case=arguments.ignore_case,
         fixed=arguments.fixed_strings,
         word=arguments.word_regexp,
-        kinds=inputs.chosen_kinds(arguments),
+        kinds=arguments.kind,
         tool=arguments.tool,
         where=inputs.chosen_filter(arguments),
         exclude=arguments.exclude,

@@ -6,7 +6,7 @@ from stringzilla import contains
 
 # Control sequences, terminated strings (titles, links), and the short escapes. None crosses a line end.
 ESCAPE_SEQUENCE = rb"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|[\]P^_X][^\x07\x1b\n]*+(?:\x07|\x1b\\)|[ -/]*+[0-~])"
-_UNFINISHED_ESCAPE = rb"\x1b(?:\[[0-?]*+[ -/]*+|[\]P^_X][^\x07\x1b\n]*+\x1b?|[ -/]*+)\Z"
+UNFINISHED_ESCAPE = rb"\x1b(?:\[[0-?]*+[ -/]*+|[\]P^_X][^\x07\x1b\n]*+\x1b?|[ -/]*+)\Z"
 # The only characters beyond ASCII that match ASCII letters when case is ignored.
 _LONG_S, _KELVIN = "\u017f".encode(), "\u212a".encode()
 
@@ -36,7 +36,7 @@ def unfinished_escape(text: bytes, start: int) -> int:
         return len(text)
     import re
 
-    match = re.compile(_UNFINISHED_ESCAPE).search(text, start)
+    match = re.compile(UNFINISHED_ESCAPE).search(text, start)
     return match.start() if match else len(text)
 
 

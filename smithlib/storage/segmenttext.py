@@ -32,10 +32,6 @@ class Hit(Value):
         self.time_ms = time_ms
         self.lines = lines
 
-    def __getitem__(self, index: int) -> int:
-        """The old spelling of `entry`, until its callers have moved."""
-        return (self.entry,)[index]
-
 
 class SegmentText:
     """The searchable side of a run of entries, `first` to `last`. Nothing is read until it is asked for."""

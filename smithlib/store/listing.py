@@ -37,6 +37,9 @@ class SessionInfo(Value):
         "parent_session",
         "origin",
         "usage",
+        "branch",
+        "host",
+        "source_path",
     )
 
     def __init__(self, row: Row) -> None:
@@ -57,6 +60,9 @@ class SessionInfo(Value):
         self.parent_session = summary.parent_session
         self.origin = summary.origin
         self.usage = summary.usage
+        self.branch = summary.branch
+        self.host = summary.host
+        self.source_path = summary.source_path
 
     def to_json(self) -> dict[str, Any]:
         value = dict(zip(self.__match_args__, self._values(), strict=True))
@@ -80,8 +86,6 @@ def list_sessions(
     if parent is not None:
         infos = (info for info in infos if info.parent_session == parent)
     elif paths is None and not subagents:
-        present = set(chosen)
-        infos = (
-            info for info in infos if info.parent_session is None or catalog.path_of(info.parent_session) not in present
-        )
+        present = set(map(catalog.id_of, chosen))
+        infos = (info for info in infos if info.parent_session not in present)
     return list(islice(infos, limit))
