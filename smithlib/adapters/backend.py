@@ -1,48 +1,34 @@
-"""What the back ends share: the process's resident sessions, and ids derived from an SDK's own keys."""
+"""What the back ends share: the process's resident sessions, and how they are written."""
 
 from __future__ import annotations
 
 import atexit
-import json
 import os
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from hashlib import blake2b
-from threading import Lock
 from typing import Any, TypeVar
 
 from ..core.errors import ExistsError, NotFoundError, SmithError
 from ..masking import Masker
 from ..residency import Editor, Residency, UnsavedError
-from ..storage import ID_BYTES
 from ..store.api import Store
-from ..store.writing import id_from
+from ..store.writing import WAIT_SECONDS, derived_id, wait_for_lock
+from .leases import Leases
 
 Where = Residency | Store | str | os.PathLike[str] | None
 Labels = dict[str, Any]
 Result = TypeVar("Result")
 
-_shared: dict[str, Residency] = {}
-_shared_lock = Lock()
+_shared: dict[str, Residency] = {}  # one for each store: with two, objects for one session would wait for each other
+_leases = Leases()
 os.register_at_fork(after_in_child=_shared.clear)  # a child holds none of its parent's locks
-
-
-def _residency(where: Where) -> Residency:
-    """The process's one Residency for a store. With two, objects for one session would refuse each other."""
-    if isinstance(where, Residency):
-        return where
-    store = where if isinstance(where, Store) else Store(where)
-    path = os.path.realpath(store.path)
-    with _shared_lock:
-        if path not in _shared:
-            _shared[path] = Residency(store)
-        return _shared[path]
+os.register_at_fork(after_in_child=_leases.reset)
 
 
 @atexit.register
 def _close_shared() -> None:
-    for sessions in _shared.values():
+    for sessions in [*_shared.values()]:
         try:
             sessions.close()
         except SmithError as error:
@@ -54,16 +40,24 @@ class Backend:
 
     def __init__(self, source: str, where: Where, mask: bool) -> None:
         self.source = source
-        self.sessions = _residency(where)
+        self._own = where if isinstance(where, Residency) else None
+        self._store = (
+            where.store if isinstance(where, Residency) else where if isinstance(where, Store) else Store(where)
+        )
+        self._path = os.path.realpath(self._store.path)
         self.masker = self.sessions.masker if mask else Masker.off()
         self._unsaved: dict[str, list[Any]] = {}  # the last batch of each session, if it could not be written
 
+    @property
+    def sessions(self) -> Residency:
+        """The residency to use, which is looked up each time because this object may outlive a fork."""
+        return self._own or _shared.get(self._path) or _shared.setdefault(self._path, Residency(self._store))
+
     def id_of(self, *key: str | None) -> str:
-        """The session's id, which is the same on every machine and needs no search."""
-        return id_from(blake2b(json.dumps([self.source, *key]).encode(), digest_size=ID_BYTES).digest())
+        return derived_id(self.source, *key)
 
     def exists(self, id: str) -> bool:
-        catalog = self.sessions.store.catalog
+        catalog = self._store.catalog
         return catalog.disk.exists(catalog.path_of(id))
 
     def append(self, id: str, batch: list[Any], add: Callable[[Editor], None], labels: Callable[[], Labels]) -> None:
@@ -85,8 +79,12 @@ class Backend:
 
     def change(self, id: str, change: Callable[[Editor], Result]) -> Result:
         self._unsaved.pop(id, None)
-        with self.sessions.edit(id, masker=self.masker) as session:
-            return change(session)
+        sessions = self.sessions
+        try:
+            with sessions.edit(id, masker=self.masker) as session:
+                return change(session)
+        finally:
+            _leases.start(sessions, id)
 
     def release(self, id: str) -> None:
         self.sessions.flush(id)  # raises what demotion would keep quiet about
@@ -96,3 +94,8 @@ class Backend:
         self._unsaved.pop(id, None)
         with suppress(NotFoundError):
             self.sessions.delete(id)
+
+
+def waiting(write: Callable[[], Result]) -> Result:
+    """Write once no other process holds the session, or raise BusyError if that takes too long."""
+    return wait_for_lock(write, WAIT_SECONDS)

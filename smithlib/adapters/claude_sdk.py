@@ -20,7 +20,8 @@ from ..core.model import USAGE_COUNTS
 from ..residency import Editor
 from ..store.filters import Filter
 from ..store.listing import SessionInfo
-from .backend import Backend, Where
+from ..store.writing import fit_label
+from .backend import Backend, Where, waiting
 from .claude_records import message_of, to_draft, to_record
 
 _REPLY = "claude-reply"
@@ -46,7 +47,7 @@ class SmithSessionStore(SessionStore):
         if entries:
             async with self._in_order:
                 add, labels = partial(_add, records=entries), partial(self._labels, key, entries)
-                await run_sync(self._backend.append, self.id_of(key), entries, add, labels)
+                await run_sync(waiting, partial(self._backend.append, self.id_of(key), entries, add, labels))
 
     async def load(self, key: SessionKey) -> list[SessionStoreEntry] | None:
         return await run_sync(self._load, self.id_of(key))
@@ -67,10 +68,10 @@ class SmithSessionStore(SessionStore):
         async with self._in_order:
             children = [] if "subpath" in key else await run_sync(self._children, key)
             for id in [*(info.session for info in children), self.id_of(key)]:
-                await run_sync(self._backend.delete, id)
+                await run_sync(waiting, partial(self._backend.delete, id))
 
     def release(self, key: SessionKey) -> None:
-        """Let go of the transcript's file, so that another process can write it."""
+        """Let go of the transcript's file now, and shrink the session in memory."""
         self._backend.release(self.id_of(key))
 
     def _labels(self, key: SessionKey, records: list[Any]) -> dict[str, Any]:
@@ -120,4 +121,4 @@ def _add(session: Editor, records: list[Any]) -> None:
         if usage and isinstance(reply, str):
             session.remember(_REPLY, reply, max(output, counted or 0))
         if isinstance(title := record.get("customTitle") or record.get("aiTitle"), str):
-            session.describe(title=session.masker.text(title)[:1000])
+            session.describe(title=fit_label(session.masker, title))

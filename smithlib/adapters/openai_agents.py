@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Callable
+from contextlib import suppress
 from time import perf_counter
 from typing import Any, TypeVar
 
@@ -11,10 +12,11 @@ from agents.items import TResponseInputItem
 from agents.memory.session import SessionABC, await_session_mutation
 from agents.memory.session_settings import SessionSettings, resolve_session_limit
 
-from ..core.errors import NotFoundError
+from ..core.errors import BusyError, NotFoundError
 from ..core.model import Entry
 from ..residency import Editor, ResidentReader
-from .backend import Backend, Where
+from ..store.writing import fit_label
+from .backend import Backend, Where, waiting
 from .openai_items import WITHHELD, detach_reply, is_reply, to_draft, to_item
 
 Result = TypeVar("Result")
@@ -38,7 +40,6 @@ class SmithSession(SessionABC):
         self.session_id = session_id
         self.session_settings = session_settings or SessionSettings()
         self._backend = Backend("openai-agents", store, mask)
-        self._sessions = self._backend.sessions
         self.id = self._backend.id_of(session_id)
         self._slow: set[str] = set()
 
@@ -47,12 +48,12 @@ class SmithSession(SessionABC):
 
         def read() -> list[TResponseInputItem]:
             try:
-                with self._sessions.view(self.id) as view:
+                with self._backend.sessions.view(self.id) as view:
                     return _latest(view, limit)[0]
             except NotFoundError:
                 return []
 
-        if "read" not in self._slow and self._sessions.is_in_memory(self.id):
+        if "read" not in self._slow and self._backend.sessions.is_in_memory(self.id):
             return self._timed("read", read)
         return await asyncio.to_thread(self._timed, "read", read)
 
@@ -85,19 +86,20 @@ class SmithSession(SessionABC):
 
     async def delete(self) -> None:
         """Remove the session's file."""
-        await await_session_mutation(asyncio.to_thread(self._backend.delete, self.id))
+        await await_session_mutation(asyncio.to_thread(waiting, lambda: self._backend.delete(self.id)))
 
     def close(self) -> None:
-        """Let go of the file, so that another process can write it. This object stays usable."""
+        """Let go of the file now, and shrink the session in memory. This object stays usable."""
         self._backend.release(self.id)
 
     async def _write(self, write: Callable[[], Result]) -> Result:
-        if "write" not in self._slow and self._sessions.is_hot(self.id):
-            return self._timed("write", write)
-        return await await_session_mutation(asyncio.to_thread(self._timed, "write", write))
+        if "write" not in self._slow and self._backend.sessions.holds_lock(self.id):
+            with suppress(BusyError):  # the lease has just run out
+                return self._timed("write", write)
+        return await await_session_mutation(asyncio.to_thread(waiting, lambda: self._timed("write", write)))
 
     def _labels(self) -> dict[str, Any]:
-        return {"name": self.session_id, "source_id": self.session_id}
+        return dict.fromkeys(("name", "source_id"), fit_label(self._backend.masker, self.session_id))
 
     def _timed(self, what: str, work: Callable[[], Result]) -> Result:
         """Note whether the work is slow. A hop to a thread costs as much as a sync, so quick work makes none."""

@@ -20,7 +20,7 @@ def to_draft(item: Any, masker: Masker) -> Draft:
     if not isinstance(item, dict):
         raise InputError(f"an item must be a dict, not {type(item).__name__}")
     role, content = item.get("role"), item.get("content")
-    if len(item) == 2 and role in _SPEAKERS and isinstance(content, str):
+    if [*item] == ["role", "content"] and role in _SPEAKERS and isinstance(content, str):
         return Draft(role, (Text(content),))
     split, shape = Split(item), str(item.get("type", "message"))
     if shape == "message" and (kind := _KINDS.get(str(role))):

@@ -2,7 +2,8 @@
 
 What a person would read moves into blocks, where cat and grep see it. `meta.sdk` keeps the rest, with nulls in
 the gaps, and `meta.inlay` lists the gaps: a block's position, its field, and the path to the gap. The gap for
-a `span`, which is a stretch of a block's text, holds its start and stop.
+a `span`, which is a stretch of a block's text, holds its start and stop. Storage sorts the keys of objects, so
+`meta.order` says where each key stood.
 """
 
 from __future__ import annotations
@@ -13,6 +14,7 @@ from typing import Any
 
 from ..core.errors import DamageError
 from ..core.model import Block, Entry, Image, Text, Thinking, ToolResult
+from .keyorder import key_order, reorder
 
 Path = tuple[str | int, ...]
 Parts = list[tuple[dict[str, Any], Path]]
@@ -21,10 +23,11 @@ _IMAGE_FIELDS = {"base64": (2, "text"), "url": (1, "input_text")}
 
 
 class Split:
-    """The value that it is given is never changed."""
+    """Takes a value apart into blocks and a template. The value itself is never changed."""
 
     def __init__(self, value: dict[str, Any]) -> None:
         self.blocks: list[Block] = []
+        self._value = value
         self._rest = dict(value)
         self._copies: set[int] = set()
         self._gaps: list[list[str | int]] = []
@@ -84,11 +87,11 @@ class Split:
             self.add(Image(media_type, data), **paths)
 
     def meta(self, **more: Any) -> dict[str, Any]:
-        return {**more, "sdk": self._rest, "inlay": self._gaps}
+        return {**more, "sdk": self._rest, "inlay": self._gaps, "order": key_order(self._value)}
 
 
 def join(entry: Entry) -> dict[str, Any] | None:
-    """None if no SDK wrote the entry. The gaps are filled in its own meta, so it must not be a shared one."""
+    """The SDK's value, or None if no SDK wrote the entry. It is built in the entry's meta, so pass an unshared one."""
     meta = entry.meta
     value = meta.get("sdk")
     if not isinstance(value, dict) or "inlay" not in meta:
@@ -103,6 +106,8 @@ def join(entry: Entry) -> dict[str, Any] | None:
             holder[path[-1]] = _field(block, field, holder[path[-1]])
     except (LookupError, TypeError, ValueError, AttributeError):
         raise DamageError(f"{entry.ref}: the SDK's record does not fit the entry's blocks") from None
+    if isinstance(order := meta.get("order"), str):
+        value = reorder(value, order)
     return value
 
 

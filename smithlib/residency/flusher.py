@@ -37,11 +37,12 @@ class Flusher:
                 buffer.mark_written(changes.version)
                 if slot.buffer is not buffer:  # it was deleted meanwhile
                     return
-                if not slot.working_set:
-                    slot.unlock_if_clean()
-                    self._table.set_cold(slot, slot.payload)
-                elif slot.working_set.is_overgrown():
+                if slot.working_set and slot.working_set.is_overgrown():
                     slot.trim()
+                if not slot.keeps_lock:
+                    slot.unlock_when_clean()
+                if not slot.working_set:
+                    self._table.set_cold(slot, slot.payload)
         finally:
             slot.flushing.release()
 

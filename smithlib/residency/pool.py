@@ -120,9 +120,8 @@ class Residency:
             if slot.working_set:
                 self._table.touch(slot)
             source = slot.buffer or slot.open_file()
-            if isinstance(source, Reader) and slot.payload and source.stamp != slot.stamp:
-                slot.metadata = Metadata.of(source)
-                self._table.set_cold(slot, None)
+            if isinstance(source, Reader):
+                self._pager.notice_change(slot, source)
             with closing(slot.reader(source)) as reader:
                 yield reader
 
@@ -153,6 +152,13 @@ class Residency:
         self._table.check_outside()
         if slot := self._table.find(id):
             self._pager.demote(slot)
+
+    def unlock(self, id: str) -> None:
+        """Free a session for other processes to write, as soon as it is clean. It stays Hot."""
+        self._table.check_outside()
+        if slot := self._table.find(id):
+            with slot.lock:
+                slot.unlock_when_clean()
 
     def close_session(self, id: str) -> None:
         with self.edit(id) as session:
@@ -209,6 +215,10 @@ class Residency:
     def is_hot(self, id: str) -> bool:
         slot = self._table.find(id)
         return bool(slot and slot.working_set)
+
+    def holds_lock(self, id: str) -> bool:
+        slot = self._table.find(id)
+        return bool(slot and slot.buffer)
 
     def is_dirty(self, id: str) -> bool:
         slot = self._table.find(id)

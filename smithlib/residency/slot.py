@@ -26,7 +26,7 @@ from .workingset import WorkingSet
 class Slot:
     """A Hot slot has a `working_set`, a Cold one a `payload`, and one that is paged out neither.
 
-    Hot and dirty ones have a `buffer`, and with it the file's lock.
+    One that holds the file's lock has a `buffer`. A dirty one always does, and a Hot one unless it was unlocked.
     """
 
     catalog: Catalog
@@ -37,7 +37,8 @@ class Slot:
     payload: bytes | None = None
     buffer: WriteBuffer | None = None
     metadata: Metadata | None = None  # as of the last time it was Hot or read from its file
-    stamp: object = None  # of the file, when the payload was made
+    keeps_lock: bool = False  # even when it is clean
+    stamp: object = None  # of the file, when its lock was last let go
     fingerprints: Any = ()  # of the strings that were scrubbed from it
     local: dict[str, Any] = field(default_factory=dict)
     is_removed: bool = False  # from the table
@@ -82,13 +83,15 @@ class Slot:
 
     def lock_file(self, session: Session | None = None) -> WorkingSet:
         """Become the writer. Returns the working set, read again if someone else wrote in the meantime."""
-        packed = self.packed()
+        working_set = self.working_set or (WorkingSet(packed) if (packed := self.packed()) else None)
+        self.keeps_lock = True
         if self.buffer:
-            return WorkingSet(packed)
+            return working_set or WorkingSet()
         session = session or writing.resume(self.catalog, self.place(), Masker.off())
         try:
             reader = session.reader
-            working_set = WorkingSet(packed) if packed and reader.stamp == self.stamp else read_working_set(reader)
+            if working_set is None or reader.stamp != self.stamp:
+                working_set = read_working_set(reader)
             self.buffer = WriteBuffer(session)
         except BaseException:
             _close(session)
@@ -111,15 +114,16 @@ class Slot:
 
     def freeze(self) -> bytes:
         """Stop being Hot, and return the payload. A failure changes nothing."""
-        assert self.buffer and self.working_set and self.metadata
-        if self.working_set.may_hold_too_much(self.buffer.count):
+        assert self.working_set and self.metadata
+        if self.buffer and self.working_set.may_hold_too_much(self.buffer.count):
             self.trim()
         payload = cold.pack(self.working_set.entries, self.working_set.memos, self.metadata)
         self.working_set = None
         return payload
 
-    def unlock_if_clean(self) -> None:
-        """Let go of a Cold session's file, noting how it was left."""
+    def unlock_when_clean(self) -> None:
+        """Let go of the file, noting how it was left. A dirty slot does so after its next flush."""
+        self.keeps_lock = False
         if self.buffer and not self.buffer.is_dirty:
             self.stamp = self.buffer.session.reader.stamp
             self.unlock_file()

@@ -77,7 +77,7 @@ class SlotTable:
     def admit(self, slot: Slot, stuck: Container[Slot]) -> Slot | None:
         """Count the slot as Hot, or else name the one to demote first. Those `stuck` cannot be."""
         with self._lock:
-            if len(self._hot) >= self._hot_target:
+            if len(self._hot) >= self._hot_target and slot not in self._hot:
                 for oldest in self._hot:
                     if oldest not in stuck:
                         return oldest

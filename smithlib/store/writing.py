@@ -2,11 +2,17 @@
 
 from __future__ import annotations
 
+import json
 import os
+import random
+import time
+from collections.abc import Callable
+from hashlib import blake2b
+from typing import TypeVar
 
 from xxhash import xxh3_128_digest
 
-from ..core.errors import InputError
+from ..core.errors import BusyError, ExistsError, InputError
 from ..core.model import now_ms
 from ..core.refs import is_url
 from ..masking import Masker
@@ -18,6 +24,10 @@ from .session import Session
 # Without i, l, o and u: nothing to misread, and no English to stumble on.
 _ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
 SCRUBBED = "scrubbed"  # the attribute that holds fingerprints of the strings scrubbed from a session
+WAIT_SECONDS = 10.0  # for another writer to let go
+_NAME_CHARACTERS = 1000
+
+Result = TypeVar("Result")
 
 
 def id_from(data: bytes) -> str:
@@ -27,6 +37,11 @@ def id_from(data: bytes) -> str:
 
 def random_id() -> str:
     return id_from(os.urandom(10))
+
+
+def derived_id(*key: str | None) -> str:
+    """The id for a key, which is the same on every machine and is found without a search."""
+    return id_from(blake2b(json.dumps(key).encode(), digest_size=ID_BYTES).digest())
 
 
 def salvaged_id(id: str) -> str:
@@ -76,6 +91,23 @@ def resume(catalog: Catalog, place: Place, masker: Masker | None) -> Session:
         session.abandon()
         raise
     return session
+
+
+def wait_for_lock(attempt: Callable[[], Result], seconds: float) -> Result:
+    """Repeat `attempt` while another writer holds its session, for at most that long."""
+    deadline = time.monotonic() + seconds
+    while True:
+        try:
+            return attempt()
+        except BusyError:
+            if time.monotonic() >= deadline:
+                raise
+        time.sleep(random.uniform(0.001, 0.005))  # uneven, so that waiters do not move in step
+
+
+def fit_label(masker: Masker, text: str) -> str:
+    """Any string as a label. It is masked before it is cut, so that no part of a secret is left."""
+    return masker.text(text)[:_NAME_CHARACTERS]
 
 
 def check_writable(where: str) -> None:
