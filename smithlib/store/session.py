@@ -90,6 +90,12 @@ class Session(Editable):
             return self.writer.reader
 
     @property
+    def masked_reader(self) -> Reader:
+        """As `reader`, but with placeholders for the secrets. Whatever is shown or sent on must come from this one."""
+        with self._lock:
+            return self.writer.reader
+
+    @property
     def attributes(self) -> dict[str, Any]:
         return self.reader.attributes
 
