@@ -54,6 +54,7 @@ class WriteBuffer:
         self.id = session.id
         self.saved = Version(reader.count, reader.leaf, 0, reader.summary.encode(), attributes, Metadata.of(reader))
         self.version = self.saved
+        self.first_count, self.insertions = reader.count, reader.insertions
         self.entries: list[MemoryEntry] = []  # those past `saved`
         self.size = 0  # their bytes
         self._remembered: list[tuple[Name, int]] = []

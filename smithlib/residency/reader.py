@@ -64,6 +64,10 @@ class ResidentReader(History):
         return self._source.attributes
 
     @property
+    def insertions(self) -> dict[int, int]:
+        return self._source.insertions
+
+    @property
     def metadata(self) -> Metadata:
         return self._buffer.version.metadata if self._buffer else Metadata.of(self.file)
 

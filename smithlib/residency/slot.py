@@ -21,6 +21,8 @@ from .metadata import CLOSED, Metadata
 from .reader import ResidentReader
 from .workingset import WorkingSet
 
+_DIGEST_ENTRIES = 32
+
 
 @dataclass(slots=True, eq=False)
 class Slot:
@@ -102,7 +104,8 @@ class Slot:
     def unlock_file(self) -> None:
         buffer, self.buffer = self.buffer, None
         if buffer:
-            _close(buffer.session)
+            # The lock changes hands often, and readers soon scan the few entries that a digest lacks.
+            _close(buffer.session, digests=buffer.count // _DIGEST_ENTRIES > buffer.first_count // _DIGEST_ENTRIES)
 
     def trim(self) -> None:
         assert self.buffer and self.working_set
@@ -135,6 +138,6 @@ def read_working_set(file: Reader) -> WorkingSet:
     return working_set
 
 
-def _close(session: Session) -> None:
+def _close(session: Session, digests: bool = False) -> None:
     with suppress(SmithError):  # all that it held is durable, and only the end record is missing
-        session.close()
+        session.close(digests=digests)

@@ -13,6 +13,7 @@ from ..core.errors import SmithError
 from ..core.model import Masked, Ref, Text, now_ms
 from ..masking import Masker
 from ..storage import Reader, Writer
+from .digests import BUILDERS
 from .editing import SELECTED, Editable, make_draft, mask_labels, title_from
 
 __all__ = ["SELECTED", "Session", "make_draft", "mask_labels", "title_from"]
@@ -45,8 +46,9 @@ class Batch:
 class Output:
     """One producer's bytes, appended as output entries. A secret is masked even if it arrives in pieces."""
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, meta: dict[str, Any] | None) -> None:
         self._session = session
+        self._meta = session.masker.value(meta)
         self._stream = session.masker.stream()
 
     def append(self, data: bytes, *, quiet: bool = False, last: bool = False) -> Ref | None:
@@ -56,7 +58,7 @@ class Output:
             masked = stream.feed(data) + (stream.finish() if last else stream.idle() if quiet else b"")
             if not masked:
                 return None
-            draft = Masked("output", (Text(masked.decode("utf-8", "surrogateescape")),))
+            draft = Masked("output", (Text(masked.decode("utf-8", "surrogateescape")),), self._meta)
             return session.append_masked(draft, SELECTED, now_ms())
 
 
@@ -66,11 +68,12 @@ class Session(Editable):
     `writer` is for the rest of smith, which uses it inside a `batch` and gives it only what is masked.
     """
 
-    def __init__(self, writer: Writer, masker: Masker) -> None:
+    def __init__(self, writer: Writer, masker: Masker, reveal: bool = True) -> None:
         self.writer = self._target = writer
         self.masker = masker
         self.id, self.path = writer.id, writer.path
         self.saved_tail = writer.saved_tail
+        self._reveal = reveal
         self._lock = RLock()
         self._change = Batch(self, True)
         self._unbranched: tuple[int, int | None] | None = None  # the count and the leaf before `branch_at`
@@ -114,8 +117,9 @@ class Session(Editable):
     def _add(self, draft: Masked, parent: int | None, time_ms: int) -> int:
         return self.writer.append(draft, parent, time_ms)
 
-    def output(self) -> Output:
-        return Output(self)
+    def output(self, meta: dict[str, Any] | None = None) -> Output:
+        """A way to append a stream of bytes. Each of its entries gets this `meta`."""
+        return Output(self, meta)
 
     def select(self, leaf: Ref | int | None) -> None:
         super().select(leaf)
@@ -147,7 +151,8 @@ class Session(Editable):
         with self._change:
             self.writer.source.add(masked, kept, restart)
 
-    def close(self) -> None:
+    def close(self, *, digests: bool = True) -> None:
+        """End the session cleanly. `digests=False` is for a writer that will soon be back."""
         with self._lock:
             if self.writer.in_change:
                 raise SmithError(f"{self.id}: cannot close inside a batch")
@@ -157,7 +162,7 @@ class Session(Editable):
                     if count == self.count:
                         self.select(leaf)
             finally:
-                self.writer.close()
+                self.writer.close(BUILDERS if digests else None)
 
     def abandon(self) -> None:
         """Let go without writing, as a killed process would."""

@@ -7,6 +7,7 @@ import os
 import random
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from hashlib import blake2b
 from typing import TypeVar
 
@@ -19,6 +20,7 @@ from ..masking import Masker
 from ..storage import ID_BYTES, Summary, Writer
 from .catalog import Catalog, Place
 from .editing import mask_labels
+from .origin import with_default_labels
 from .session import Session
 
 # Without i, l, o and u: nothing to misread, and no English to stumble on.
@@ -69,9 +71,11 @@ def create(
     id: str | None,
     created: int | None,
     staged: bool,
+    reveal: bool = True,
 ) -> Session:
     masker = masker or Masker()
-    session = Session(writer := stage(catalog, mask_labels(masker, labels), id, created), masker)
+    labels = mask_labels(masker, with_default_labels(labels, begins_now=created is None))
+    session = Session(writer := stage(catalog, labels, id, created), masker, reveal)
     if not staged:
         try:
             writer.publish()
@@ -81,9 +85,9 @@ def create(
     return session
 
 
-def resume(catalog: Catalog, place: Place, masker: Masker | None) -> Session:
+def resume(catalog: Catalog, place: Place, masker: Masker | None, reveal: bool = True) -> Session:
     check_writable(place.path)
-    session = Session(Writer.resume(catalog.disk, *place), masker or Masker())
+    session = Session(Writer.resume(catalog.disk, *place), masker or Masker(), reveal)
     try:
         if fingerprints := session.reader.attributes.get(SCRUBBED):
             session.masker = session.masker.with_fingerprints(fingerprints)
@@ -91,6 +95,19 @@ def resume(catalog: Catalog, place: Place, masker: Masker | None) -> Session:
         session.abandon()
         raise
     return session
+
+
+def open_named(catalog: Catalog, name: str, masker: Masker | None, reveal: bool, wait: float) -> Session:
+    """Resume or create the session whose id is derived from `name`. Of several that create it at once, one succeeds."""
+    if not isinstance(name, str):
+        raise InputError(f"a name must be a string, not {type(name).__name__}")
+    check_writable(catalog.folder)
+    id, masker = derived_id("name", name), masker or Masker()
+    place = Place(catalog.path_of(id), id)
+    if not catalog.disk.exists(place.path):
+        with suppress(ExistsError):
+            return create(catalog, {"name": fit_label(masker, name)}, masker, id, None, False, reveal)
+    return wait_for_lock(lambda: resume(catalog, place, masker, reveal), wait)
 
 
 def wait_for_lock(attempt: Callable[[], Result], seconds: float) -> Result:

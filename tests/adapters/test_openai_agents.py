@@ -12,7 +12,7 @@ from agents import Agent, OpenAIResponsesModel, RunConfig, Runner, function_tool
 from agents.memory import Session, SessionSettings
 from openai import AsyncOpenAI
 
-from smithlib import BusyError, InputError, Store
+from smithlib import InputError, Store
 from smithlib.adapters import openai_agents
 from smithlib.adapters.openai_agents import SmithSession
 from smithlib.residency import Residency, UnsavedError
@@ -172,15 +172,13 @@ def test_a_bad_item_keeps_its_whole_batch_out(sessions):
     assert run(session.get_items()) == []
 
 
-def test_objects_for_one_session_share_it_until_it_is_closed(store):
+def test_objects_for_one_session_share_it_with_each_other_and_with_other_writers(store):
     objects = [SmithSession("s") for _ in range(8)]
 
     async def at_once():
         await asyncio.gather(*(session.add_items([said(str(n))]) for n, session in enumerate(objects)))
 
     run(at_once())
-    with pytest.raises(BusyError):
-        store.resume("s")
     objects[0].close()
     with store.resume("s") as theirs:
         theirs.append("event", "not for the model")
