@@ -5,19 +5,8 @@ import threading
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from tests.agent import rules
-
-
-@dataclass
-class Say:
-    """A reply. Each call is a name and its arguments, which may be raw text."""
-
-    text: str = ""
-    calls: tuple = ()
-    thinking: str = ""
-    redacted: bool = False
-    stop: str = ""
-    ending: str = "whole"  # or: quiet (the stream just ends), reset (in mid-chunk), error, garbage, hang
+from tests.agent import rules, streams
+from tests.agent.streams import Say
 
 
 @dataclass
@@ -76,8 +65,9 @@ class _Handler(BaseHTTPRequestHandler):
         if isinstance(reply, Fail):
             self._json(reply.status, {"type": "error", "error": {"type": "error", "message": reply.message}})
         else:
-            events = _anthropic_events if anthropic else _openai_events
-            self._stream([*events(reply, len(server.requests), len(data) // 4)], reply.ending)
+            usage = {"input": len(data) // 4 - 30, "output": 7, "cache_read": 20, "cache_write": 10}
+            events = streams.messages if anthropic else streams.chat
+            self._stream([*events(reply, len(server.requests), body["model"], usage)], reply.ending)
 
     def _check_length(self, tokens, anthropic):
         window = self.server.window or tokens
@@ -104,50 +94,8 @@ class _Handler(BaseHTTPRequestHandler):
         if ending == "error":
             events.append({"type": "error", "error": {"type": "overloaded_error", "message": "Overloaded"}})
         for event in events:
-            name = f"event: {event['type']}\n" if "type" in event else ""
-            self.wfile.write(f"{name}data: {event if event == '[DONE]' else json.dumps(event)}\n\n".encode())
+            self.wfile.write(streams.encode(event))
         if ending == "garbage":
             self.wfile.write(b"event: message_delta\ndata: {not json\n\n")
         if ending == "hang":
             self.server.released.wait()
-
-
-def _halves(value):
-    text = value if isinstance(value, str) else json.dumps(value)
-    return [text[: len(text) // 2], text[len(text) // 2 :]] if text else []
-
-
-def _anthropic_events(say, serial, tokens):
-    usage = {"input_tokens": tokens - 30, "cache_read_input_tokens": 20, "cache_creation_input_tokens": 10}
-    yield {"type": "message_start", "message": {"role": "assistant", "content": [], "usage": usage}}
-    blocks = [({"type": "redacted_thinking", "data": rules.REDACTED}, [])] if say.redacted else []
-    if say.thinking:
-        deltas = [{"type": "thinking_delta", "thinking": half} for half in _halves(say.thinking)]
-        deltas.append({"type": "signature_delta", "signature": rules.signature(say.thinking)})
-        blocks.append(({"type": "thinking", "thinking": "", "signature": ""}, deltas))
-    if say.text:
-        blocks.append(({"type": "text", "text": ""}, [{"type": "text_delta", "text": h} for h in _halves(say.text)]))
-    for index, (name, arguments) in enumerate(say.calls):
-        deltas = [{"type": "input_json_delta", "partial_json": half} for half in _halves(arguments)]
-        blocks.append(({"type": "tool_use", "id": f"toolu_{serial}_{index}", "name": name, "input": {}}, deltas))
-    for index, (start, deltas) in enumerate(blocks):
-        yield {"type": "content_block_start", "index": index, "content_block": start}
-        yield from ({"type": "content_block_delta", "index": index, "delta": delta} for delta in deltas)
-        yield {"type": "content_block_stop", "index": index}
-    reason = {"length": "max_tokens", "refusal": "refusal", "": "tool_use" if say.calls else "end_turn"}[say.stop]
-    yield {"type": "message_delta", "delta": {"stop_reason": reason}, "usage": {"output_tokens": 7}}
-    yield {"type": "message_stop"}
-
-
-def _openai_events(say, serial, tokens):
-    deltas = [{"role": "assistant"}, *({"reasoning_content": half} for half in _halves(say.thinking))]
-    deltas += [{"content": half} for half in _halves(say.text)]
-    for index, (name, arguments) in enumerate(say.calls):
-        deltas.append({"tool_calls": [{"index": index, "id": f"call_{serial}_{index}", "function": {"name": name}}]})
-        deltas += [{"tool_calls": [{"index": index, "function": {"arguments": half}}]} for half in _halves(arguments)]
-    yield from ({"choices": [{"index": 0, "delta": delta, "finish_reason": None}]} for delta in deltas)
-    reason = {"length": "length", "refusal": "content_filter", "": "tool_calls" if say.calls else "stop"}[say.stop]
-    yield {"choices": [{"index": 0, "delta": {}, "finish_reason": reason}]}
-    details = {"cached_tokens": 20, "cache_write_tokens": 10}
-    yield {"choices": [], "usage": {"prompt_tokens": tokens, "completion_tokens": 7, "prompt_tokens_details": details}}
-    yield "[DONE]"

@@ -4,7 +4,7 @@ import pytest
 
 from smithlib import InputError
 from smithlib.agent import ProviderError, choose_provider
-from tests.agent import server as wire
+from tests.agent import streams
 
 
 @pytest.fixture
@@ -17,7 +17,7 @@ def odd(server, monkeypatch):
         def events(*_):
             return [{"choices": [{"index": 0, "delta": next(replies), "finish_reason": "stop"}], "usage": usage}]
 
-        monkeypatch.setattr(wire, "_openai_events", events)
+        monkeypatch.setattr(streams, "chat", events)
         return choose_provider("openai/test", server.url("openai"))
 
     return start
