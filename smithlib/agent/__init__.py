@@ -1,6 +1,6 @@
 """The coding agent: a loop over a provider and four tools, on a durable conversation. See docs/agent.md."""
 
-from .conversation import Conversation, Hooks, SessionConversation
+from .conversation import Conversation, Hooks, Refusal, SessionConversation
 from .loop import Agent, Outcome
 from .providers import choose_provider
 from .providers.protocol import Provider, ProviderError
@@ -13,6 +13,7 @@ __all__ = [
     "Outcome",
     "Provider",
     "ProviderError",
+    "Refusal",
     "SessionConversation",
     "Workspace",
     "choose_provider",

@@ -6,9 +6,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ..core.model import USAGE_COUNTS, Block, Draft, Entry, Image, Ref, Text, Thinking, ToolCall
+from ..core.model import USAGE_COUNTS, Block, Draft, Entry, Image, Ref, Text, ToolCall
 from ..masking import Masker
 from .excerpt import Excerpt
+from .omissions import EARLIER_IMAGES, OMISSIONS, without
 
 BYTES_PER_TOKEN = 3  # low for prose and about right for code, so estimates err towards compacting
 _IMAGE_TOKENS = 1600
@@ -23,6 +24,15 @@ class Item:
     kind: str
     blocks: Sequence[Block]
     meta: dict[str, Any]
+
+    @property
+    def number(self) -> int:
+        return self.ref.entry or 0
+
+    @property
+    def is_prompt(self) -> bool:
+        """Whether it began a turn, which the words of a refusal do not."""
+        return self.kind == "user" and "call" not in self.meta
 
     @property
     def text(self) -> str:
@@ -43,13 +53,6 @@ def _block_tokens(block: Block) -> int:
     return text_tokens(f"{block.name}{block.arguments}" if isinstance(block, ToolCall) else block.text)
 
 
-def plain(block: Block) -> Block | None:
-    """What stands for a block once a provider has refused the images and thinking of a request."""
-    if isinstance(block, Image):
-        return Text("[an image that the model could not take]")
-    return None if isinstance(block, Thinking) else block
-
-
 class Context:
     """The entries that the model is sent. They are masked again, since this run may know more secrets."""
 
@@ -67,9 +70,10 @@ class Context:
                 self._add_recording(entry)
             return
         self._recording = None
-        if entry.kind == "event" and entry.meta.get("plain"):
-            self.make_plain()
-        if not entry.is_for_model:
+        if entry.kind == "event":
+            self._repeat_omission(entry)
+        # Another agent's account of its sandbox, tools and plugins is not true of this one.
+        if not entry.is_for_model or entry.meta.get("harness"):
             return
         masked = self._masker.draft(Draft(entry.kind, entry.blocks))
         item = Item(entry.ref, entry.kind, masked.blocks, entry.meta)
@@ -77,6 +81,12 @@ class Context:
             self.system = item
         else:
             self.items.append(item)
+
+    def _repeat_omission(self, event: Entry) -> None:
+        if event.meta.get("left_out") in OMISSIONS:
+            self.leave_out(event.meta["left_out"])
+        elif event.meta.get("plain"):  # as 0.1.0 recorded that all was left out
+            self.leave_out(EARLIER_IMAGES, prompt=len(self.items))
 
     def _add_recording(self, entry: Entry) -> None:
         """A recorded command's output, however many entries it has, is one item."""
@@ -88,21 +98,23 @@ class Context:
                 self._recording.add(self._masker.text(piece), entry.ref)
         self.items[-1].blocks = (Text(str(self._recording)),)
 
-    def make_plain(self) -> bool:
-        """Leave out the images and thinking that are here now. False if there are none."""
+    def leave_out(self, omission: str, prompt: int | None = None) -> bool:
+        """Apply one of the OMISSIONS to the entries that are here now. Return False if that changes nothing."""
+        if prompt is None:
+            prompt = max((index for index, item in enumerate(self.items) if item.is_prompt), default=-1)
         changed = False
-        for item in self.items:
-            blocks = [kept for block in item.blocks if (kept := plain(block))]
+        for index, item in enumerate(self.items):
+            blocks = [kept for block in item.blocks if (kept := without(omission, block, index - prompt))]
             changed |= blocks != list(item.blocks)
             item.blocks = blocks
         return changed
 
     def tokens(self, model: str) -> int:
         """Count the tokens: the provider's figure at this model's last reply, plus an estimate of what follows."""
-        compacted = max((item.ref.entry or 0 for item in self.items if item.kind == "compaction"), default=0)
+        compacted = max((item.number for item in self.items if item.kind == "compaction"), default=0)
         total = 0
         for item in reversed(self.items):
-            current = item.meta.get("model") == model and "provider" in item.meta and (item.ref.entry or 0) > compacted
+            current = item.meta.get("model") == model and "provider" in item.meta and item.number > compacted
             if current and (counted := _counted(item.meta.get("usage"))):
                 return total + counted
             total += item.tokens

@@ -56,6 +56,16 @@ def ignore(_: object) -> None:
 
 
 @dataclass(frozen=True)
+class Refusal:
+    """A false answer to `Hooks.permit` that carries the user's words to the model."""
+
+    words: str
+
+    def __bool__(self) -> bool:
+        return False
+
+
+@dataclass(frozen=True)
 class Hooks:
     """Callbacks that follow and steer a turn. They run on its thread, and an exception from one ends it."""
 
@@ -63,6 +73,7 @@ class Hooks:
     thinking: Callable[[str], None] = ignore
     entry: Callable[[Entry], None] = ignore  # each entry, once it is committed
     notice: Callable[[str], None] = ignore  # a line for the user
+    made_up: Callable[[dict[str, str]], None] = ignore  # values that the model itself wrote, by their placeholders
     starting: Callable[[ToolCall], None] = ignore  # a call whose turn has come, before `permit`
-    guarded: Callable[[ToolCall], bool] = lambda _: False  # whether even a read needs `permit`
-    permit: Callable[[ToolCall], bool] = lambda _: False  # may block, but should return once the turn is cancelled
+    guarded: Callable[[ToolCall], bool] = lambda _: False  # whether any read needs `permit`
+    permit: Callable[[ToolCall], bool | Refusal] = lambda _: False  # may block, until the turn is cancelled

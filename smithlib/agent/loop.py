@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from threading import Event
 
 from ..core.errors import InputError
-from ..core.model import Block, Entry, Text, ToolCall, ToolResult
+from ..core.model import Block, Entry, Text, ToolResult
 from .compaction import can_compact, compact
 from .conversation import Conversation, Hooks
 from .instructions import system_prompt
@@ -29,6 +29,7 @@ class Outcome:
     stop: str = "done"
     reply: Entry | None = None  # the model's last whole reply
     denied: bool = False
+    window: int = 0  # the model's, in tokens
 
 
 class Agent:
@@ -81,10 +82,10 @@ class Agent:
     def _loop(self, turn: Turn, outcome: Outcome) -> str:
         for _ in range(self.max_turns):
             outcome.reply = reply = self._ask(turn)
-            calls = [block for block in reply.blocks if isinstance(block, ToolCall)]
-            if not calls:
+            outcome.window = self.model.window(turn)
+            if not reply.tool_names:
                 return str(reply.meta.get("stop", "done"))
-            outcome.denied |= not run_calls(calls, turn, self.workspace, self.model.window(turn))
+            outcome.denied |= not run_calls(reply, turn, self.workspace, outcome.window)
             turn.check()
         return "max_turns"
 

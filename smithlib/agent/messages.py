@@ -102,6 +102,7 @@ class _Builder:
             if self._messages[-1].role != "assistant":
                 self._messages.append(Message("assistant"))
             self._messages[-1].blocks += blocks
+            self._messages[-1].phase = str(item.meta.get("phase", "")) if own else ""
             self._answers += answers
 
     def _call(self, call: ToolCall, spare_id: str) -> ToolCall:

@@ -6,11 +6,12 @@ import codecs
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from ..core.model import Entry, Text
-from ..masking import Masker
+from ..core.model import Block, Draft, Entry, Image, Text, ToolCall
+from ..masking.trees import gather
 from .context import text_tokens
 from .conversation import ignore
 from .messages import to_messages, well_formed
+from .omissions import OMISSIONS
 from .providers.protocol import ContextOverflow, Message, Provider, ProviderError, Rejected, Reply, Request, ToolSpec
 from .turn import Cancelled, Dispatch, Turn
 
@@ -39,24 +40,43 @@ class Model:
 
     def reply(self, turn: Turn, tools: Sequence[ToolSpec]) -> Entry:
         """Record the model's reply to the context."""
+        reply = self._accepted_reply(turn, tools)
+        labels = {name: value for name, value in (("stop", reply.stop), ("phase", reply.phase)) if value}
+        return self._record(turn, reply.blocks, usage=reply.usage, **labels)
+
+    def _record(self, turn: Turn, blocks: Sequence[Block], **meta: Any) -> Entry:
+        masked = turn.conversation.masker.draft(Draft("assistant", blocks))
+        if made_up := turn.note_made_up(_strings(blocks), _strings(masked.blocks)):
+            meta["made_up"] = made_up
+        return turn.record("assistant", blocks, **self.meta, **meta)
+
+    def _accepted_reply(self, turn: Turn, tools: Sequence[ToolSpec]) -> Reply:
+        """Ask, and leave out more each time that the request is rejected. What it took holds from then on."""
         try:
-            reply = self._reply(turn, tools)
+            return self._reply(turn, tools)
         except Rejected as error:
-            # Only the provider knows whether an image decodes or a signature holds.
-            if not turn.context.make_plain():
-                raise
-            reply = self._reply(turn, tools)
-            notice = f"the images and thinking so far are left out, because {error}"
-            turn.record("event", notice, plain=True)
+            rejection = error
+        left_out = []
+        for omission in OMISSIONS:
+            if not turn.context.leave_out(omission):
+                continue
+            left_out.append(omission)
+            try:
+                reply = self._reply(turn, tools)
+            except Rejected as error:
+                rejection = error
+                continue
+            notice = f"the {' and the '.join(left_out)} had to be left out, because {rejection}"
+            turn.record("event", notice, left_out=omission)
             turn.hooks.notice(notice)
-        stop: dict[str, Any] = {"stop": reply.stop} if reply.stop else {}
-        return turn.record("assistant", reply.blocks, **self.meta, usage=reply.usage, **stop)
+            return reply
+        raise rejection
 
     def _reply(self, turn: Turn, tools: Sequence[ToolSpec]) -> Reply:
-        context, masker = turn.context, turn.conversation.masker
+        context = turn.context
         system = well_formed(context.system.text) if context.system else ""
         request = Request(system, to_messages(context.items, self.provider.name, self.provider.model), tools)
-        text, thinking = _MaskedStream(masker, turn.hooks.text), _MaskedStream(masker, turn.hooks.thinking)
+        text, thinking = _MaskedStream(turn, turn.hooks.text), _MaskedStream(turn, turn.hooks.thinking)
 
         def on_text(piece: str) -> None:
             thinking.flush()
@@ -66,8 +86,8 @@ class Model:
             reply = self._send(turn, request, self.tokens(turn, tools), {"text": on_text, "thinking": thinking.feed})
         except (Cancelled, ProviderError):
             text.flush()
-            if partial := "".join(text.passed):
-                turn.record("assistant", partial, **self.meta, interrupted=True)
+            if partial := "".join(text.written):
+                self._record(turn, [Text(partial)], interrupted=True)
             raise
         thinking.flush()
         text.flush()
@@ -96,22 +116,33 @@ class Model:
             raise
 
 
+def _strings(blocks: Sequence[Block]) -> str:
+    strings: list[str] = []
+    for block in blocks:
+        if not isinstance(block, Image):
+            gather(block.arguments if isinstance(block, ToolCall) else block.text, strings)
+    return "\n".join(strings)
+
+
 class _MaskedStream:
     """Passes streamed text to a listener, masked, as soon as it cannot be the start of a secret."""
 
-    def __init__(self, masker: Masker, listener: Callable[[str], None]) -> None:
-        self._stream = masker.stream()
+    def __init__(self, turn: Turn, listener: Callable[[str], None]) -> None:
+        self._turn = turn
+        self._stream = turn.conversation.masker.stream()
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
         self._listener = listener
-        self.passed: list[str] = []
+        self.written: list[str] = []
 
     def feed(self, piece: str) -> None:
-        self._pass(self._stream.feed(well_formed(piece).encode()) + self._stream.idle())
+        self.written.append(well_formed(piece))
+        self._pass(self._stream.feed(self.written[-1].encode()) + self._stream.idle())
 
     def flush(self) -> None:
         self._pass(self._stream.finish())
 
     def _pass(self, data: bytes) -> None:
         if text := self._decoder.decode(data):
-            self.passed.append(text)
+            if self._turn.conversation.vault.secrets_in(data):
+                self._turn.note_made_up("".join(self.written), text)
             self._listener(text)

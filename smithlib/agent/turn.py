@@ -29,6 +29,10 @@ class Turn:
         self.hooks = hooks
         self.cancel = cancel or Event()
         self.context = self._read_context()
+        self.noted_files: dict[str, str] = {}  # for the notes on changes
+        for item in self.context.items:
+            if item.kind == "assistant" and "made_up" in item.meta:
+                self.note_made_up("", str(item.meta["made_up"]))
 
     def _read_context(self) -> Context:
         try:
@@ -46,6 +50,18 @@ class Turn:
             self.context.add(entry)
         self.hooks.entry(entry)
         return entry
+
+    def note_made_up(self, written: str, masked: str) -> list[str]:
+        """Tell the hooks which placeholders masking has put into the model's own words, and return those.
+
+        Their values are no secret from the model or from whoever reads its answer. A placeholder that the model
+        has copied is different: it stands for a value that the model never saw.
+        """
+        secrets = self.conversation.vault.secrets_in(masked.encode("utf-8", "replace"))
+        values = {tag.decode(): value.decode("utf-8", "surrogateescape") for tag, value in secrets.items()}
+        made_up = {tag: value for tag, value in values.items() if tag not in written}
+        self.hooks.made_up(made_up)
+        return list(made_up)
 
     def check(self) -> None:
         if self.cancel.is_set():

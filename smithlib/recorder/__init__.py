@@ -1,1 +1,1 @@
-"""Recording any command under a pseudo-terminal."""
+"""Recording any command, through pipes or under a pseudo-terminal."""

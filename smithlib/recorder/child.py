@@ -1,18 +1,23 @@
-"""The recorded command: a process on a pseudo-terminal that behaves as the real one would."""
+"""Starting the recorded command, with its output on pipes or on a pseudo-terminal."""
 
 from __future__ import annotations
 
 import errno
 import os
 import shutil
-import signal
 import termios
+import tty
 from collections.abc import Sequence
-
-from ptyprocess import PtyProcess
+from dataclasses import dataclass
+from functools import partial
+from subprocess import DEVNULL, Popen
+from typing import Any
 
 from ..core.errors import SmithError
+from . import leader
+from .terminal import foreground_group, owns_keyboard, window_size
 
+STDOUT, STDERR = 1, 2
 _NO_PAGERS = dict.fromkeys(("PAGER", "GIT_PAGER", "MANPAGER", "GH_PAGER", "SYSTEMD_PAGER", "AWS_PAGER"), "cat")
 
 
@@ -31,54 +36,67 @@ def check_runnable(program: str) -> None:
         raise NoSuchCommandError(f"{program}: command not found")
 
 
-def window_size() -> tuple[int, int]:
-    for fd in range(3):
-        if os.isatty(fd) and all(size := termios.tcgetwinsize(fd)):
-            return size
-    return 24, 80
+@dataclass(frozen=True)
+class Wiring:
+    """How the command's streams are connected."""
+
+    pty: bool  # its stdout is a pseudo-terminal, and else a pipe
+    on_screen: bool  # what it prints goes straight to a terminal
+    stdin: bool  # it may read smith's standard input
+
+    @property
+    def relays_keys(self) -> bool:
+        return self.pty and self.stdin and owns_keyboard()
 
 
-def _inherited_descriptors() -> list[int]:
-    """Such as those of <(...) and of make's job server."""
-    inherited = []
-    for fd in map(int, os.listdir("/dev/fd")):
-        try:
-            inherited += [fd] if fd > 2 and os.get_inheritable(fd) else []
-        except OSError:
-            continue  # the one that listed the folder
-    return inherited
+@dataclass(frozen=True)
+class Child:
+    """A running command. On a pseudo-terminal, `process` is its leader."""
+
+    process: Popen[bytes]
+    outputs: dict[int, int]  # the descriptor to read for STDOUT, and for STDERR if that is apart
+    terminal: int | None
 
 
-def spawn(argv: Sequence[str], session: str, stdin: int | None, to_terminal: bool) -> PtyProcess:
-    """`stdin` goes to the command as it is; with None it reads the pseudo-terminal."""
-    modes = termios.tcgetattr(0) if stdin is None else None
-    # The pseudo-terminal invites a pager, which would wait for ever where nobody can see it or press a key.
-    pagers = {} if stdin is None and to_terminal else _NO_PAGERS
-    given = [] if stdin is None else [os.dup(stdin)]
-
-    def prepare() -> None:
-        for number in signal.SIGPIPE, signal.SIGXFSZ:  # Python ignores them, and that would be inherited
-            signal.signal(number, signal.SIG_DFL)
-        attributes = modes or termios.tcgetattr(1)
-        if not to_terminal:
-            attributes[1] &= ~termios.OPOST
-        termios.tcsetattr(1, termios.TCSANOW, attributes)
-        for fd in given:
-            os.dup2(fd, 0)
-
+def spawn(argv: Sequence[str], session: str, wiring: Wiring) -> Child:
+    ours, theirs = _open_terminal(wiring) if wiring.pty else os.pipe()
+    outputs, given = {STDOUT: ours}, {"stdout": theirs, "stderr": theirs}
+    # Two streams that end in one place share a channel, which alone keeps their order.
+    if not os.path.sameopenfile(STDOUT, STDERR):
+        outputs[STDERR], given["stderr"] = os.pipe()
+    options: dict[str, Any] = {"env": {**os.environ, "SMITH_SESSION": session}}
+    if wiring.relays_keys:
+        options["stdin"] = theirs
+    elif not wiring.stdin or (wiring.pty and os.isatty(0)):
+        options["stdin"] = DEVNULL
+    if wiring.pty:
+        options |= {"start_new_session": True, "preexec_fn": partial(leader.lead, foreground_group() is not None)}
+        if not (wiring.relays_keys and wiring.on_screen):  # a pager would wait for keys that never come
+            options["env"] |= _NO_PAGERS
     try:
-        return PtyProcess.spawn(
-            list(argv),
-            env={**os.environ, **pagers, "SMITH_SESSION": session},
-            preexec_fn=prepare,
-            dimensions=window_size(),
-            pass_fds=[*given, *_inherited_descriptors()],
-        )
+        return Child(_start(argv, **given, **options), outputs, ours if wiring.pty else None)
+    finally:
+        for fd in set(given.values()):
+            os.close(fd)
+
+
+def _open_terminal(wiring: Wiring) -> tuple[int, int]:
+    """Open a pseudo-terminal that behaves as the user's does."""
+    ours, theirs = os.openpty()
+    modes = termios.tcgetattr(0 if wiring.relays_keys else theirs)
+    if not wiring.on_screen:
+        modes[tty.OFLAG] &= ~termios.OPOST
+    termios.tcsetattr(theirs, termios.TCSANOW, modes)
+    termios.tcsetwinsize(theirs, window_size())
+    return ours, theirs
+
+
+def _start(argv: Sequence[str], **options: Any) -> Popen[bytes]:
+    """Start the program with all that smith inherited, such as the descriptors of <(...) and of make's jobs."""
+    try:
+        return Popen(argv, close_fds=False, **options)
     except OSError as error:
         if error.errno == errno.ENOEXEC and (script := shutil.which(argv[0])):  # no #! line, which execvp(3) forgives
-            return spawn(["/bin/sh", "--", script, *argv[1:]], session, stdin, to_terminal)
+            return _start(["/bin/sh", "--", script, *argv[1:]], **options)
         kind = NoSuchCommandError if isinstance(error, FileNotFoundError) else CannotRunError
-        raise kind(f"{argv[0]}: {os.strerror(error.errno) if error.errno else 'command not found'}") from None
-    finally:
-        for fd in given:
-            os.close(fd)
+        raise kind(f"{argv[0]}: {error.strerror}") from None

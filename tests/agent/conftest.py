@@ -60,7 +60,7 @@ def server(monkeypatch):
     server.stop()
 
 
-@pytest.fixture(params=["anthropic", "openai"])
+@pytest.fixture(params=["anthropic", "openai", "openai-responses"])
 def api(request):
     return request.param
 

@@ -105,7 +105,7 @@ def _check_anthropic_block(block):
             raise Refused(f"unknown block type {other}")
 
 
-def check_openai(body):
+def check_chat(body):
     check_text(body)
     require(body["messages"], "messages is too short")
     require(body.get("tools") != [], "tools is too short")
@@ -130,3 +130,30 @@ def check_openai(body):
                 require(message["role"] == "user", "images are allowed only in user messages")
                 check_image(*part["image_url"]["url"].removeprefix("data:").split(";base64,"))
     require(not owed, "tool_calls must be followed by tool messages responding to each tool_call_id")
+
+
+def check_responses(body):
+    check_text(body)
+    items = body["input"]
+    require(items, "input is too short")
+    require(all(tool["strict"] is False for tool in body.get("tools", ())), "a strict schema must require everything")
+    owed = []
+    for item, following in zip(items, [*items[1:], {"role": "user"}], strict=True):
+        parts = item.get("content") or item.get("output")
+        for part in parts if isinstance(parts, list) else ():
+            require(item.get("role") != "assistant", "an assistant's content cannot be input")
+            if part["type"] == "input_image":
+                check_image(*part["image_url"].removeprefix("data:").split(";base64,"))
+        if item["type"] == "reasoning":
+            summary = "".join(part["text"] for part in item["summary"])
+            require(item["encrypted_content"] == signature(summary), "The encrypted content could not be verified")
+            require(item["id"].startswith("rs_"), "Invalid id: expected one that begins with rs_")
+            require(following.get("role") != "user", "reasoning was provided without its required following item")
+        elif item["type"] == "function_call":
+            require(len(item["call_id"]) <= 64 and item["call_id"] not in owed, "call_id is too long, or repeated")
+            require(NAME.fullmatch(item["name"]), "name should match its pattern")
+            owed.append(item["call_id"])
+        elif item["type"] == "function_call_output":
+            require(item["call_id"] in owed, "No tool call found for function call output")
+            owed.remove(item["call_id"])
+    require(not owed, "No tool output found for function call")

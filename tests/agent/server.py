@@ -1,4 +1,4 @@
-"""A loopback server that speaks both providers' streaming APIs, and refuses what they would refuse."""
+"""A loopback server that speaks the providers' three streaming APIs, and refuses what they would refuse."""
 
 import json
 import threading
@@ -7,6 +7,12 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from tests.agent import rules, streams
 from tests.agent.streams import Say
+
+_APIS = {
+    "/v1/messages": (rules.check_anthropic, "messages"),
+    "/v1/chat/completions": (rules.check_chat, "chat"),
+    "/v1/responses": (rules.check_responses, "responses"),
+}
 
 
 @dataclass
@@ -23,12 +29,14 @@ class Server(ThreadingHTTPServer):
         self.script, self.requests, self.refusals, self.summaries = [], [], [], []
         self.window = None  # in tokens of 4 bytes
         self.facts = None
+        self.closed = {}  # the Fail for each path that is not served
+        self.paths = []
         self.summary = Say("the summary")
         self.asked, self.released = threading.Event(), threading.Event()
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
     def url(self, api):
-        return f"http://127.0.0.1:{self.server_port}" + ("/v1" if api == "openai" else "")
+        return f"http://127.0.0.1:{self.server_port}" + ("" if api == "anthropic" else "/v1")
 
     def stop(self):
         self.released.set()
@@ -49,11 +57,15 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         server, anthropic = self.server, self.path == "/v1/messages"
+        check, events = _APIS[self.path]
+        server.paths.append(self.path)
         data = self.rfile.read(int(self.headers["content-length"]))
         body = json.loads(data)
         server.key = self.headers["x-api-key"] or self.headers["authorization"].removeprefix("Bearer ")
+        if failure := server.closed.get(self.path):
+            return self._fail(failure)
         try:
-            (rules.check_anthropic if anthropic else rules.check_openai)(body)
+            check(body)
             self._check_length(len(data) // 4, anthropic)
         except rules.Refused as refusal:
             server.refusals.append(str(refusal))
@@ -63,11 +75,14 @@ class _Handler(BaseHTTPRequestHandler):
             reply = server.summary if "tools" not in body else server.script.pop(0) if server.script else Say("ok")
         server.asked.set()
         if isinstance(reply, Fail):
-            self._json(reply.status, {"type": "error", "error": {"type": "error", "message": reply.message}})
-        else:
-            usage = {"input": len(data) // 4 - 30, "output": 7, "cache_read": 20, "cache_write": 10}
-            events = streams.messages if anthropic else streams.chat
-            self._stream([*events(reply, len(server.requests), body["model"], usage)], reply.ending)
+            return self._fail(reply)
+        usage = {"input": len(data) // 4 - 30, "output": 7, "cache_read": 20, "cache_write": 10}
+        return self._stream(
+            [*getattr(streams, events)(reply, len(server.requests), body["model"], usage)], reply.ending
+        )
+
+    def _fail(self, failure):
+        self._json(failure.status, {"type": "error", "error": {"type": "error", "message": failure.message}})
 
     def _check_length(self, tokens, anthropic):
         window = self.server.window or tokens

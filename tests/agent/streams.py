@@ -135,7 +135,7 @@ def _response_items(say, serial):
     if say.text:
         content = [{"type": "output_text", "text": say.text, "annotations": []}]
         item = {"type": "message", "id": f"msg_{serial}", "role": "assistant", "content": content}
-        yield item, "output_text", say.text
+        yield item | {"phase": "commentary" if say.calls else "final_answer"}, "output_text", say.text
     for index, call in enumerate(say.calls):
         item = {"call_id": f"call_{serial}_{index}", "name": call.name}
         item |= {"namespace": call.namespace} if call.namespace else {}

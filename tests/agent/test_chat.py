@@ -54,7 +54,7 @@ def test_the_question_shows_the_call_and_takes_no_yes_and_always(chat, store, tm
         terminal.send(ENTER)
         terminal.wait_until(lambda: terminal.text.count("Allow bash?") == 2)
         terminal.send(f"a{ENTER}")
-        terminal.wait_for("- old", "+ new", "Allow edit?")
+        terminal.wait_for("-old", "+new", "Allow edit?")
         terminal.send(f"Y{ENTER}")
         terminal.wait_for("finished")
     assert texts(store, "s", "event") == ["bash denied", "bash allowed", "bash allowed", "edit allowed"]

@@ -53,6 +53,13 @@ def test_each_run_is_new_unless_it_resumes_branches_or_compacts(sh, store, tmp_p
     assert sh(f"{RUN} --resume s --compact").stdout == "" and entries(store, "s")[-1].kind == "compaction"
 
 
+def test_the_tokens_of_a_turn_are_summed_on_stderr(sh, tmp_path):
+    first = {**bash("true"), "usage": {"input": 1000, "cache_write": 200, "output": 30}}
+    write_script(tmp_path, first, {"text": "ok", "usage": {"input": 50, "cache_read": 1200, "output": 1250}})
+    done = sh(f"{RUN} -y --context-window 10000 go")
+    assert done.stderr.endswith("tokens: 2,450 in (1,200 cached), 1,280 out; the context is 25% full\n")
+
+
 def test_a_script_that_resumes_a_busy_session_gets_75(sh, store):
     with store.create("held"):
         assert str(os.getpid()) in sh("smith-run --resume held go", status=75).stderr
@@ -70,6 +77,10 @@ def test_a_script_that_resumes_a_busy_session_gets_75(sh, store):
         ("--mock script.jsonl --model openai/x go", "cannot be used together"),
         ("--max-turns 0 go", "at least 1"),
         ("--compact", "needs --resume"),
+        ("--continue --mock script.jsonl go", "there is no session of"),
+        ("--continue --resume s go", "cannot be used together"),
+        ("--cwd nowhere --mock script.jsonl go", "is not a folder"),
+        ("--pty go", "--pty needs a command"),
         ("--hot 1 go", "--hot cannot be used without --rpc"),
         ("--rpc go", "a prompt cannot be given with --rpc"),
         ("--rpc --resume s", "--resume cannot be used with --rpc"),

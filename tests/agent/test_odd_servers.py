@@ -51,8 +51,9 @@ def test_limits_that_are_no_numbers_are_guessed(rig, server, claude):
     "setting", ["{}_BASE_URL=http://127.0.0.1:port", "SSL_CERT_FILE=missing", "ALL_PROXY=odd://me:hunter2@127.0.0.1:1"]
 )
 def test_a_setting_that_the_sdk_cannot_use_is_named(api, server, monkeypatch, setting):
-    monkeypatch.setenv(f"{api.upper()}_BASE_URL", server.url(api))
-    name, value = setting.format(api.upper()).split("=")
+    maker = api.upper().partition("-")[0]
+    monkeypatch.setenv(f"{maker}_BASE_URL", server.url(api))
+    name, value = setting.format(maker).split("=")
     monkeypatch.setenv(name, value)
     with pytest.raises(InputError, match=name) as caught:
         choose_provider(f"{api}/test")

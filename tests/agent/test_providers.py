@@ -10,7 +10,7 @@ from smithlib.agent import ProviderError, choose_provider
 from smithlib.agent.providers import failures
 from smithlib.core.errors import InputError
 from smithlib.core.model import Text, Thinking
-from tests.agent import rules
+from tests.agent import rules, streams
 from tests.agent.server import Fail, Say
 
 ECHO = ("bash", {"command": "echo hello"})
@@ -42,6 +42,39 @@ def test_thinking_is_asked_for_and_sent_back_with_its_signature(rig, claude, ser
         {"type": "redacted_thinking", "data": rules.REDACTED},
         {"type": "thinking", "thinking": "Plan.", "signature": rules.signature("Plan.")},
     ]
+
+
+def test_reasoning_and_phases_go_back_to_the_responses_api_which_stores_nothing(rig, server):
+    server.script = [Say("Looking.", (ECHO,), "Plan.")]
+    rig.agent(choose_provider("openai-responses/test", server.url("openai"))).prompt("go")
+    _, reasoning, message, call, output = server.requests[-1]["input"]
+    assert (reasoning["id"], reasoning["encrypted_content"]) == ("rs_1", rules.signature("Plan."))
+    assert (message["content"], message["phase"]) == ("Looking.", "commentary")
+    assert (output["call_id"], output["output"]) == (call["call_id"], "hello\n")
+    assert server.requests[-1]["store"] is False
+
+
+@pytest.mark.parametrize(
+    "failure", [Fail(404, "Not found"), Fail(400, "Function tools are not supported here. Please use /v1/responses.")]
+)
+def test_a_model_that_chat_completions_refuses_is_asked_through_responses_from_then_on(rig, server, failure):
+    server.closed["/v1/chat/completions"], server.script = failure, [Say(calls=(ECHO,))]
+    assert rig.agent(choose_provider("openai/test", server.url("openai"))).prompt("go").reply.text == "ok"
+    assert server.paths == ["/v1/chat/completions", "/v1/responses", "/v1/responses"]
+    with pytest.raises(ProviderError, match=failure.message):
+        rig.agent(choose_provider("openai-chat/test", server.url("openai"))).prompt("go")
+
+
+def test_openais_own_server_is_asked_through_responses_first(monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "unused")
+    assert choose_provider("openai/test").apis == ["responses", "chat"]  # nothing is sent
+
+
+def test_a_failed_response_is_named(rig, server, monkeypatch):
+    failed = {"type": "response.failed", "response": {"error": {"code": "server_error", "message": "It broke"}}}
+    monkeypatch.setattr(streams, "responses", lambda *_: [failed])
+    with pytest.raises(ProviderError, match=r"failed: It broke$"):
+        rig.agent(choose_provider("openai-responses/test", server.url("openai"))).prompt("go")
 
 
 def test_a_thinking_budget_is_not_asked_for_in_a_turn_that_lacks_its_thinking(rig, claude, server):
@@ -79,10 +112,11 @@ def test_the_window_is_what_the_server_says(provider, server, facts):
 
 
 def test_the_key_comes_from_the_environment_and_is_never_shown(rig, api, server, monkeypatch):
-    monkeypatch.setenv(f"{api.upper()}_API_KEY", "k3y-9f8e7d6c5b4a\r\n")
+    variable = api.upper().partition("-")[0] + "_API_KEY"
+    monkeypatch.setenv(variable, "k3y-9f8e7d6c5b4a\r\n")
     rig.open()
     server.script = [Fail(401, "Incorrect API key provided: k3y-9f8e7d6c5b4a")]
-    with pytest.raises(ProviderError, match=f"refused the key .*{api.upper()}_API_KEY") as caught:
+    with pytest.raises(ProviderError, match=f"refused the key .*{variable}") as caught:
         rig.agent(choose_provider(f"{api}/test", server.url(api))).prompt("go")
     assert server.key == "k3y-9f8e7d6c5b4a" and server.key not in str(caught.value)
 
@@ -96,7 +130,7 @@ def test_a_passing_rate_limit_is_retried(rig, provider, server):
     ("script", "message"),
     [
         ([Fail(429, "slow down")] * 5, "limits the rate.*slow down"),
-        ([Fail(404, "no such model")], "check --model"),
+        ([Fail(404, "no such model")] * 2, "check --model"),
         ([Fail(400, "credit is too low")], "rejected the request.*credit"),
         ([Say("Half", (ECHO,), ending="quiet")], "ended before the reply was complete"),
         ([Say("Half", (ECHO,), ending="reset")], "ended before the reply was complete|connection .* failed"),
@@ -108,6 +142,7 @@ def test_a_failure_is_named_and_recorded_and_the_session_goes_on(rig, provider, 
     server.script = list(script)
     with pytest.raises(ProviderError, match=message) as caught:
         rig.agent(provider).prompt("first")
+    server.script.clear()
     assert rig.entries("event")[-1].text == str(caught.value)
     assert [entry.blocks for entry in rig.entries("assistant")] == [(Text("Half"),)] * isinstance(script[0], Say)
     rig.open(rig.session.id)
@@ -171,7 +206,7 @@ def test_a_wrong_choice_says_how_to_choose(model, url, message):
 
 
 def test_a_missing_sdk_says_how_to_install_it(monkeypatch):
-    monkeypatch.delitem(sys.modules, "smithlib.agent.providers.openai_chat", raising=False)
+    monkeypatch.delitem(sys.modules, "smithlib.agent.providers.openai_provider", raising=False)
     monkeypatch.setitem(sys.modules, "openai", None)
     with pytest.raises(InputError, match=r"pip install 'smith-sessions\[agent\]'"):
         choose_provider("openai/x")
@@ -185,9 +220,10 @@ def test_a_missing_sdk_says_how_to_install_it(monkeypatch):
             [{"role": "user", "content": [{"type": "tool_result", "tool_use_id": "a", "content": []}]}],
         ),
         (rules.check_anthropic, [{"role": "user", "content": [{"type": "text", "text": "\ud800"}]}]),
-        (rules.check_openai, [{"role": "tool", "tool_call_id": "a", "content": ""}]),
+        (rules.check_chat, [{"role": "tool", "tool_call_id": "a", "content": ""}]),
+        (rules.check_responses, [{"type": "function_call_output", "call_id": "a", "output": ""}]),
     ],
 )
 def test_the_server_does_refuse(check, messages):
     with pytest.raises(rules.Refused):
-        check({"max_tokens": 1, "messages": messages})
+        check({"max_tokens": 1, "messages": messages, "input": messages})

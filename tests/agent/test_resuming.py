@@ -5,15 +5,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from smithlib import Store
-from smithlib.agent import choose_provider
+from smithlib.agent import ProviderError, choose_provider
 from smithlib.agent.context import Item
 from smithlib.agent.messages import to_messages
+from smithlib.agent.providers import openai_chat, openai_responses
 from smithlib.agent.providers.protocol import Request
 from smithlib.agent.tools import TOOLS
 from smithlib.core.model import Image, Ref, Text, Thinking, ToolCall, ToolResult
 from tests.agent import rules
 from tests.agent.scripts import TOKEN, bash, write_script
 from tests.agent.server import Say
+
+TRUNCATED = rules.png()[:20]
 
 
 def test_a_call_cut_off_by_a_kill_has_an_unknown_outcome_and_is_not_run_again(rig, provider, server, sh, tmp_path):
@@ -56,6 +59,14 @@ def test_another_models_thinking_is_left_out(rig, provider, server):
     assert "foreign idea" not in server.last and not server.refusals
 
 
+def test_another_tools_account_of_its_sandbox_is_left_out_and_its_findings_are_not(rig, provider, server):
+    rig.session.append("system", "You are another agent.", meta={"harness": True})
+    rig.session.append("system", "The sandbox is read-only.", meta={"injected": True, "harness": True})
+    rig.session.append("system", "The subagent found the bug.", meta={"injected": True})
+    rig.agent(provider).prompt("go")
+    assert "another agent" not in server.last and "sandbox" not in server.last and "found the bug" in server.last
+
+
 def test_a_signature_that_no_longer_holds_costs_one_refusal(rig, claude, server):
     rig.session.append("user", "hi")
     rig.session.append(
@@ -66,17 +77,47 @@ def test_a_signature_that_no_longer_holds_costs_one_refusal(rig, claude, server)
     assert len(server.refusals) == 1
 
 
-@pytest.mark.parametrize(
-    ("data", "refusals"),
-    [(b"not an image", 0), (b"", 0), (rules.png() + bytes(4_000_000), 0), (rules.png()[:20], 1)],
-    ids=["invalid", "empty", "too large", "truncated"],
-)
-def test_a_bad_image_is_left_out_and_later_ones_are_sent(rig, provider, server, data, refusals):
+def test_a_stale_signature_costs_no_image(rig, claude, server):
+    rig.session.append("user", [Image("image/png", rules.png(1))])
+    meta = {"model": "test", "provider": "anthropic"}
+    rig.session.append("assistant", [Thinking("idea", "stale"), Text("a")], meta=meta)
+    for shade in 2, 3:
+        rig.agent(claude).prompt([Image("image/png", rules.png(shade))])
+        assert server.last.count("image/png") == shade and "idea" not in server.last
+    assert len(server.refusals) == 1
+
+
+@pytest.mark.parametrize("data", [b"not an image", b"", rules.png() + bytes(4_000_000)], ids=len)
+def test_an_image_that_no_provider_takes_is_left_out_and_later_ones_are_sent(rig, provider, server, data):
     assert rig.agent(provider).prompt([Text("see"), Image("image/png", data)]).stop == "done"
     assert "image/png" not in server.last
-    rig.open(rig.session.id)
     rig.agent(provider).prompt([Image("image/jpeg", rules.png())])
-    assert server.last.count("image/png") == 1 and len(server.refusals) == refusals
+    assert server.last.count("image/png") == 1 and not server.refusals
+
+
+def test_a_rejected_attachment_fails_its_turn_and_is_left_out_of_later_ones(rig, provider, server):
+    with pytest.raises(ProviderError, match="Could not process image"):
+        rig.agent(provider).prompt([Text("see"), Image("image/png", TRUNCATED)])
+    assert not server.requests
+    for shade in 1, 2:
+        rig.open(rig.store.fork(rig.session.id))
+        rig.agent(provider).prompt([Image("image/png", rules.png(shade))])
+        assert server.last.count("image/png") == shade
+    assert len(server.refusals) == 2
+
+
+def test_a_rejected_image_that_a_tool_read_is_left_out_and_the_attachment_stays(rig, provider, server):
+    (rig.folder / "shot").write_bytes(TRUNCATED)
+    server.script = [Say(calls=(("read", {"path": "shot"}),))]
+    assert rig.agent(provider).prompt([Image("image/png", rules.png())]).stop == "done"
+    assert server.last.count("image/png") == 1 and "could not take" in server.last
+
+
+def test_what_an_earlier_release_left_out_stays_out(rig, provider, server):
+    rig.session.append("user", [Image("image/png", TRUNCATED)])
+    rig.session.append("event", "the images and thinking so far are left out", meta={"plain": True})
+    rig.agent(provider).prompt("go")
+    assert not server.refusals
 
 
 def test_an_image_that_a_tool_read_is_sent(rig, provider, server):
@@ -123,10 +164,12 @@ KINDS = st.sampled_from(["user", "assistant", "assistant", "tool", "system", "co
 
 
 @given(st.lists(st.tuples(KINDS, st.lists(BLOCKS, max_size=4)), max_size=10))
-def test_any_history_makes_a_valid_request(provider, history):
+def test_any_history_makes_a_valid_request(claude, history):
     items = [Item(Ref("s", number), kind, blocks, {}) for number, (kind, blocks) in enumerate(history, 1)]
-    body = provider._body(Request("system", to_messages(items, provider.name, "test"), TOOLS))
-    (rules.check_anthropic if provider.name == "anthropic" else rules.check_openai)(body)
+    request = Request("system", to_messages(items, "any", "test"), TOOLS)
+    rules.check_anthropic(claude._body(request))
+    rules.check_chat(openai_chat.request_body(request))
+    rules.check_responses(openai_responses.request_body(request))
 
 
 def test_every_imported_sample_resumes_with_both_providers(rig, server, samples, sh, tmp_path):

@@ -100,3 +100,10 @@ def test_a_value_that_bash_would_act_on_is_not_put_in_a_command(rig, value):
 def test_the_lines_of_a_masked_key_still_count(rig):
     (rig.folder / "notes").write_text(f"before\n{KEY}\nafter\n")
     assert rig.use(call("read", path="notes", offset=len(KEY_LINES) + 2)).text == "after\n"
+
+
+def test_the_note_of_a_change_beside_a_key_holds_none_of_it(rig):
+    (rig.folder / "notes").write_text(f"{KEY}\nafter\n")
+    assert not rig.use(call("edit", path="notes", old_text="after", new_text="later")).error
+    stored = Path(rig.session.path).read_bytes()
+    assert not any(line.encode() in stored for line in KEY_LINES[1:-1])

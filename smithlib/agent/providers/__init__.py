@@ -20,7 +20,7 @@ def choose_provider(model: str | None = None, base_url: str | None = None, mock:
     if not (model := (model or os.environ.get("SMITH_MODEL", "")).strip()):
         raise InputError(f"no model is set: use {_HOW}, or set SMITH_MODEL")
     provider, _, name = model.partition("/")
-    if provider.lower() not in ("anthropic", "openai") or not name:
+    if provider.lower() not in ("anthropic", "openai", "openai-chat", "openai-responses") or not name:
         raise InputError(f"{model!r} is not PROVIDER/MODEL: use {_HOW}")
     if base_url is not None and not _is_address(base_url):
         raise InputError("--base-url needs an http or https address, such as http://127.0.0.1:8080/v1")
@@ -29,9 +29,9 @@ def choose_provider(model: str | None = None, base_url: str | None = None, mock:
             from .anthropic_messages import AnthropicProvider
 
             return AnthropicProvider(name, base_url)
-        from .openai_chat import OpenAIProvider
+        from .openai_provider import OpenAIProvider
 
-        return OpenAIProvider(name, base_url)
+        return OpenAIProvider(name, base_url, api=provider.lower().partition("-")[2])
     except ModuleNotFoundError as error:
         raise InputError(f"the {error.name} package is missing: pip install 'smith-sessions[agent]'") from None
 

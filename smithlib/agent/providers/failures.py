@@ -11,7 +11,7 @@ from typing import Any
 import httpx2
 
 from ...core.errors import InputError
-from .protocol import ContextOverflow, ProviderError, Rejected
+from .protocol import ContextOverflow, NotServed, ProviderError, Rejected
 
 RETRIES = 4
 NO_KEY = "none"  # the SDKs insist on a key; a local server ignores it
@@ -23,6 +23,11 @@ _OVERFLOW = re.compile(
 )
 # The limit, as Anthropic, OpenAI and vLLM, and llama.cpp state it.
 _WINDOW = re.compile(r"(?:tokens > |maximum context length is |'n_ctx': )(\d{3,9})")
+_OTHER_API = re.compile(r"v1/responses|responses (?:api|endpoint)", re.IGNORECASE)
+
+
+class StreamError(Exception):
+    """A failure that a server reports inside a stream, and the SDK lets through. Its argument is the body."""
 
 
 def environment_key(variable: str) -> str | None:
@@ -62,6 +67,8 @@ def translate_errors(sdk: Any, server: str, key_variable: str) -> Iterator[None]
         raise ProviderError(f"the connection to {server} failed: {error.__cause__ or error}") from None
     except sdk.APIError as error:
         raise _refusal(getattr(error, "status_code", 200), error.body or error.message, server, key_variable) from None
+    except StreamError as error:
+        raise _refusal(200, error.args[0], server, key_variable) from None
     except httpx2.HTTPError:
         raise incomplete_stream(server) from None
     except (ValueError, LookupError, AttributeError, TypeError) as error:  # the SDKs do not validate what they get
@@ -77,12 +84,12 @@ def _refusal(status: int, body: Any, server: str, key_variable: str) -> Provider
     if status == 413 or _OVERFLOW.search(str(body)):
         window = _WINDOW.search(str(body))
         return ContextOverflow(f"the context is too long for the model: {detail}", int(window[1]) if window else None)
+    if status == 400 and _OTHER_API.search(detail):
+        return NotServed(f"{server} does not serve the model through this API (400): {detail}")
     if status in (400, 422) or "image" in detail:  # llama.cpp answers an image with a 500
         return Rejected(f"{server} rejected the request ({status}): {detail}")
     if status == 404:
-        return ProviderError(
-            f"{server} does not know the model or the path (404); check --model and --base-url: {detail}"
-        )
+        return NotServed(f"{server} does not know the model or the path (404); check --model and --base-url: {detail}")
     return ProviderError(f"{server} failed{'' if status == 200 else f' ({status})'}: {detail}")
 
 

@@ -24,6 +24,10 @@ class Rejected(ProviderError):
     """The provider will not take something in the request."""
 
 
+class NotServed(ProviderError):
+    """The server does not know the model, or does not serve it through this API."""
+
+
 class ContextOverflow(ProviderError):
     """The request is too long. `window` is the model's limit in tokens, if the provider named it."""
 
@@ -56,6 +60,7 @@ class Message:
     role: str
     blocks: list[Block] = field(default_factory=list)
     answers: list[Answer] = field(default_factory=list)
+    phase: str = ""  # as in Reply
 
 
 @dataclass
@@ -73,6 +78,7 @@ class Reply:
     blocks: list[Block]
     usage: dict[str, int]
     stop: str = ""
+    phase: str = ""  # the provider's label for commentary or a final answer, which it wants to be sent back
 
 
 class Provider(Protocol):

@@ -133,7 +133,7 @@ class Chat:
         """Show or change the model. Another model of the same provider keeps the server."""
         if words:
             model, _, url = words.partition(" ")
-            same_provider = model.lower().startswith(f"{self._driver.provider.name}/")
+            same_provider = model.lower().startswith(self._driver.provider.name)
             base_url = url.strip() or (self._base_url if same_provider else None)
             self._driver.provider, self._base_url = choose_provider(model, base_url), base_url
         self._streams.say(self._model_name())

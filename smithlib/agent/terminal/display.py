@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections import Counter
 from typing import Protocol
 
 from ...changes.calls import action_of
@@ -41,15 +42,25 @@ class Display:
         self._streams = streams
         self._as_json = as_json
         self._live = streams.is_terminal and not as_json
+        self._shows_steps = not as_json or os.isatty(2)
         self._open_line = ""  # the style of the line that the cursor is in the middle of
         self._output_lines = 0
+        self._made_up: dict[str, str] = {}
+        self._usage: Counter[str] = Counter()
         self.hooks = Hooks(
-            text=lambda piece: self._show(piece, "0"),
-            thinking=lambda piece: self._show(piece, "2;3"),
+            text=lambda piece: self._show(self.as_written(piece), "0"),
+            thinking=lambda piece: self._show(self.as_written(piece), "2;3"),
             entry=self._entry,
             notice=self.say,
+            made_up=self._made_up.update,
             starting=self._starting,
         )
+
+    def as_written(self, text: str) -> str:
+        """Put back the values that the model itself made up. Real secrets stay placeholders."""
+        for placeholder, value in self._made_up.items():
+            text = text.replace(placeholder, value)
+        return text
 
     def say(self, message: str) -> None:
         self.end_line()
@@ -58,6 +69,9 @@ class Display:
     def conclude(self, outcome: Outcome) -> None:
         if outcome.stop in _STOPS:
             self.say(_STOPS[outcome.stop])
+        if self._usage.total() and self._shows_steps:
+            self.say(_tokens_line(self._usage, outcome))
+        self._usage.clear()
 
     def end_line(self) -> None:
         if self._open_line:
@@ -76,14 +90,15 @@ class Display:
             self._open_line = "" if piece.endswith("\n") else style
 
     def _starting(self, call: ToolCall) -> None:
-        line = _brief(f"{call.name}: {action_of(call).subject or call.arguments}")
+        line = _brief(self.as_written(f"{call.name}: {action_of(call).subject or call.arguments}"))
         self._output_lines = 0
         if self._live:
             self._show(f"→ {line}\n", "1;33")
-        elif not self._as_json or os.isatty(2):
+        elif self._shows_steps:
             self.say(line)
 
     def _entry(self, entry: Entry) -> None:
+        self._usage.update(entry.meta.get("usage", {}))
         if self._as_json:
             for data in render_json(entry):
                 self._streams.write(data)
@@ -102,9 +117,9 @@ class Display:
         if self._live or not entry.text.strip() or entry.meta.get("interrupted"):
             return
         if entry.tool_names:
-            self.say(entry.text)
+            self.say(self.as_written(entry.text))
         else:
-            self._write(harmless(entry.text).rstrip("\n") + "\n")
+            self._write(harmless(self.as_written(entry.text)).rstrip("\n") + "\n")
 
     def _output(self, text: str) -> None:
         """The first lines of a command's output. A carriage return ends a line too."""
@@ -121,6 +136,14 @@ class Display:
             self._show(f"  … more: smith-cat {entry.ref}\n", "2")
         if any(isinstance(block, ToolResult) and block.error for block in entry.blocks):
             self._show("  " + _brief(entry.text.rpartition("\n")[2]) + "\n", "31")
+
+
+def _tokens_line(usage: Counter[str], outcome: Outcome) -> str:
+    cached = f" ({usage['cache_read']:,} cached)" if usage["cache_read"] else ""
+    line = f"tokens: {usage.total() - usage['output']:,} in{cached}, {usage['output']:,} out"
+    if outcome.reply is None:
+        return line
+    return f"{line}; the context is {sum(outcome.reply.meta['usage'].values()) / outcome.window:.0%} full"
 
 
 def _brief(text: str) -> str:

@@ -12,11 +12,12 @@ from ...masking import Vault
 from ...store.api import Store
 from ...store.session import Session
 from ..conversation import SessionConversation
-from ..loop import Agent
+from ..loop import Agent, Outcome
 from ..providers.protocol import Provider
 from ..tools.tool import Workspace
 from .display import Display
 from .permission import Permissions
+from .preview import Preview
 from .signals import Interruption
 
 UNFINISHED = 3
@@ -56,15 +57,17 @@ class Driver:
         with Interruption() as interruption:
             if self._agent(interruption).compact(interruption.cancel, focus) is None:
                 self.display.say("stopped" if interruption.status else "there is nothing to compact")
+        self.display.conclude(Outcome())
         return interruption.status
 
     def _agent(self, interruption: Interruption) -> Agent:
         rule = partial(guards.rule_for, self.session.reader.attributes.get("guards") or {})
+        conversation = SessionConversation(self.session, self.vault)
+        workspace = Workspace(self.folder, self.store.path)
+        preview = Preview(conversation, workspace, self.display.as_written)
         hooks = replace(
             self.display.hooks,
             guarded=lambda call: rule(call.name) in (guards.ASK, guards.DENY),
-            permit=lambda call: self.permissions.permit(call, rule(call.name), interruption.cancel),
+            permit=lambda call: self.permissions.permit(call, rule(call.name), preview, interruption.cancel),
         )
-        conversation = SessionConversation(self.session, self.vault)
-        workspace = Workspace(self.folder, self.store.path)
         return Agent(conversation, self.provider, workspace, hooks, max_turns=self.max_turns, window=self.window)

@@ -90,8 +90,8 @@ def _run(invocation: Invocation) -> Result:
 def _check_secrets(invocation: Invocation) -> None:
     """Refuse a secret that bash would change or run, since the model cannot quote what it cannot see."""
     command = invocation.call.arguments["command"].encode("utf-8", "replace")
-    for placeholder, secret in invocation.turn.conversation.vault.secrets_in(command).items():
-        if not _SHELL_SAFE.fullmatch(secret):
+    for placeholder, secret in invocation.vault.secrets_in(command).items():
+        if placeholder.decode() not in invocation.made_up and not _SHELL_SAFE.fullmatch(secret):
             raise InputError(
                 f"not run: {placeholder.decode()} holds characters that bash acts on; "
                 "use write or edit, or have the command read the value from where it is kept"

@@ -39,7 +39,7 @@ def _run(invocation: Invocation) -> Result:
 
 def _lines(file: BinaryIO, invocation: Invocation) -> Iterator[bytes]:
     """Yield masked lines, cut if long. Masking starts at the top, since half a secret would not be recognised."""
-    stream, vault, rest = invocation.turn.conversation.masker.stream(), invocation.turn.conversation.vault, b""
+    stream, vault, rest = invocation.turn.conversation.masker.stream(), invocation.vault, b""
     while not invocation.turn.cancel.is_set():
         data = file.read(_BLOCK)
         *lines, rest = (rest + (stream.feed(data) if data else stream.finish())).split(b"\n")
@@ -76,5 +76,5 @@ READ = Tool(
     "Read a text file or an image. `offset` is the first line, from 1; `limit` is the number of lines.",
     schema({"path": "string"}, offset="integer", limit="integer"),
     _run,
-    asks=False,
+    asks=lambda invocation: not invocation.workspace.holds(invocation.path()),
 )

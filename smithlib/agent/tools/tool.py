@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from ...core.errors import InputError
 from ...core.model import Image, ToolCall
+from ...masking import Vault
 from ..providers.protocol import ToolSpec
 from ..turn import Turn
 
@@ -22,25 +24,40 @@ class Workspace:
     folder: str
     store: str
 
+    def locate(self, path: str) -> str:
+        return os.path.join(self.folder, os.path.expanduser(path))
+
+    def holds(self, path: str) -> bool:
+        """Whether the path stays inside the folder once its symbolic links are followed."""
+        return Path(os.path.realpath(self.locate(path))).is_relative_to(os.path.realpath(self.folder))
+
 
 @dataclass(frozen=True)
 class Invocation:
-    """One call in progress. `limit` is about how many characters its result may have."""
+    """One call in progress."""
 
     call: ToolCall
     turn: Turn
     workspace: Workspace
-    limit: int
+    limit: int  # about how many characters its result may have
+    made_up: Sequence[str]  # the placeholders for values that the model wrote out in this very reply
 
-    def arguments(self, present: str = "") -> dict[str, Any]:
-        """Give the arguments with real values for placeholders. `present` is the content of the file to change."""
-        given = {name: value for name, value in self.call.arguments.items() if value is not None}
-        restored: dict[str, Any] = self.turn.conversation.vault.restore(given, present=present)
-        return restored
+    @property
+    def vault(self) -> Vault:
+        return self.turn.conversation.vault
+
+    def arguments(self) -> dict[str, Any]:
+        return real_arguments(self.call, self.vault)
 
     def path(self) -> str:
-        path = self.turn.conversation.vault.restore(self.call.arguments["path"])
-        return os.path.join(self.workspace.folder, os.path.expanduser(path))
+        return self.workspace.locate(self.vault.restore(self.call.arguments["path"]))
+
+
+def real_arguments(call: ToolCall, vault: Vault, present: str = "") -> dict[str, Any]:
+    """Give the arguments with real values for placeholders. `present` is the content of the file to change."""
+    given = {name: value for name, value in call.arguments.items() if value is not None}
+    restored: dict[str, Any] = vault.restore(given, present=present)
+    return restored
 
 
 @dataclass(frozen=True)
@@ -48,6 +65,7 @@ class Result:
     text: str
     error: bool = False
     image: Image | None = None
+    meta: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -55,7 +73,7 @@ class Tool(ToolSpec):
     """A tool that the model can call. `run` may raise InputError or OSError, which become its result."""
 
     run: Callable[[Invocation], Result]
-    asks: bool = True
+    asks: Callable[[Invocation], bool] = lambda _: True  # whether the call needs permission
 
     def check(self, arguments: Any) -> None:
         if not isinstance(arguments, dict):
