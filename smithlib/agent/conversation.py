@@ -45,10 +45,10 @@ class SessionConversation:
         with self.session.batch(durable=durable):
             number = self.session.append(kind, blocks, meta=meta).entry
         assert number
-        return self.session.reader.entry(number)
+        return self.session.masked_reader.entry(number)
 
     def effective(self) -> AbstractContextManager[Iterable[Entry]]:
-        return nullcontext(self.session.reader.effective())
+        return nullcontext(self.session.masked_reader.effective())
 
 
 def ignore(_: object) -> None:

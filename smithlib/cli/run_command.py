@@ -67,7 +67,7 @@ class _Printer:
 
     def entry(self, ref: Ref) -> None:
         if self._as_json and ref.entry:
-            self._print(b"".join(render_json(self._session.reader.entry(ref.entry))))
+            self._print(b"".join(render_json(self._session.masked_reader.entry(ref.entry))))
 
     def output(self, stream: int, data: bytes) -> bool:
         """Return whether the stream can take more."""

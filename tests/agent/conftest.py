@@ -37,7 +37,7 @@ class Rig:
         return self.results()[-1]
 
     def entries(self, kind):
-        return [entry for entry in self.session.reader.entries() if entry.kind == kind]
+        return [entry for entry in self.session.masked_reader.entries() if entry.kind == kind]
 
     def results(self):
         return [block for entry in self.entries("tool") for block in entry.blocks if isinstance(block, ToolResult)]

@@ -70,7 +70,7 @@ class Chat:
         for number in signal.SIGTERM, signal.SIGHUP:
             if signal.getsignal(number) != signal.SIG_IGN:
                 signal.signal(number, on_signal)
-        for reply in _latest(self._driver.session.reader, "assistant", 1):
+        for reply in _latest(self._driver.session.masked_reader, "assistant", 1):
             self._print(b"".join(render_text(reply, Cutter(_RECALLED_BYTES), self._streams.colour)))
         self._streams.say(f"{self._model_name()}; /help lists the commands")
         while True:
@@ -91,7 +91,7 @@ class Chat:
 
     def _editor(self) -> PromptSession[str]:
         """Make the line editor. It recalls the session's prompts, since a history file would hold secrets."""
-        prompts = _latest(self._driver.session.reader, "user", 100)
+        prompts = _latest(self._driver.session.masked_reader, "user", 100)
         return PromptSession(
             "> ",
             multiline=True,
