@@ -57,9 +57,12 @@ def python(version):
 
 
 def test_the_wheel_in_an_empty_environment(sh, built, tmp_path):
-    call(sys.executable, "-m", "venv", "--without-pip", tmp_path / "env")
-    call(sys.executable, "-m", "pip", "--python", tmp_path / "env/bin/python", "install", "-q", built["wheel"])
+    """Its path has a space, which no plain first line of a script can name."""
+    (tmp_path / "env").symlink_to(real := tmp_path / "my tools")
+    call(sys.executable, "-m", "venv", "--without-pip", real)
+    call(sys.executable, "-m", "pip", "--python", real / "bin/python", "install", "-q", built["wheel"])
     check_installation(sh, tmp_path / "env")
+    assert sh("ln -s 'my tools/bin/smith-ls' alone; ./alone --version").stdout.startswith("smith-ls ")
     done = sh(f"{tmp_path}/env/bin/smith-ls --dir s3://team/sessions", status=2)
     assert "extra" in done.stderr
 
@@ -89,3 +92,15 @@ def test_make_install_and_uninstall(sh, tmp_path):
     check_installation(sh, tmp_path / "prefix")
     call("make", "-C", ROOT, "uninstall", f"PREFIX={tmp_path}/prefix")
     assert [path for path in (tmp_path / "prefix").rglob("*") if not path.is_dir()] == []
+
+
+@thorough
+@pytest.mark.parametrize("version", ["3.11", "3.12", "3.13", "3.14"])
+@pytest.mark.parametrize(("machine", "tag"), [("x86_64", "x86_64"), ("aarch64", "arm64")])
+def test_macos_13_gets_a_wheel_of_each_version_that_an_installer_chooses(tmp_path, machine, tag, version):
+    """uv resolves with that platform's markers, which pip cannot; pip then has to find wheels of the very same."""
+    pins, uv = tmp_path / "pins.txt", Path(sys.executable).with_name("uv")
+    target = "--python-platform", f"{machine}-apple-darwin", "--python-version", version
+    call(uv, "pip", "compile", "-q", *target, "-o", pins, ROOT / "pyproject.toml", UV_PYTHON_DOWNLOADS="never")
+    wheels = "--only-binary", ":all:", "--platform", f"macosx_13_0_{tag}", "--python-version", version
+    call(sys.executable, "-m", "pip", "download", "-q", "--no-deps", *wheels, "-d", tmp_path, "-r", pins)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 
 from ..core.errors import SmithError
 
@@ -90,9 +91,16 @@ class Console:
         import stat
 
         def watch() -> None:
-            poll = select.poll()
-            poll.register(1, 0)  # errors and hang-ups are always reported
-            poll.poll()
+            if sys.platform == "linux":
+                poll = select.poll()
+                poll.register(1, 0)  # errors and hang-ups are always reported
+                poll.poll()
+            else:
+                # There, poll reports only what is asked for. This event comes when the pipe's state changes.
+                queue = select.kqueue()
+                queue.control([select.kevent(1, select.KQ_FILTER_WRITE, select.KQ_EV_ADD | select.KQ_EV_CLEAR)], 0)
+                while not any(event.flags & select.KQ_EV_EOF for event in queue.control(None, 1)):
+                    pass
             os.kill(os.getpid(), signal.SIGPIPE)
 
         if stat.S_ISFIFO(os.fstat(1).st_mode):

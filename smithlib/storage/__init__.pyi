@@ -37,6 +37,7 @@ from .skim import NeedsReader as NeedsReader
 from .skim import skim_files as skim_files
 from .staging import StagedFile as StagedFile
 from .staging import make_folders as make_folders
+from .staging import remove_abandoned as remove_abandoned
 from .staging import write_all as write_all
 from .summary import LABELS as LABELS
 from .summary import Summary as Summary

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     Result = TypeVar("Result")
 
 _FLOCK = struct.Struct("hhqqi4x")
+_UNSUPPORTED = (errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOTTY, errno.EINVAL, errno.ENOSYS)
 _LINUX = sys.platform == "linux"
 
 
@@ -83,17 +84,25 @@ class Disk:
             return False
 
     def sync(self, fd: int) -> None:
-        if sys.platform == "darwin":
-            import fcntl
-
-            fcntl.fcntl(fd, fcntl.F_FULLFSYNC)
-        else:
+        if sys.platform != "darwin":
             os.fdatasync(fd)
+            return
+        import fcntl
+
+        try:
+            fcntl.fcntl(fd, fcntl.F_FULLFSYNC)  # there, fsync stops at the drive's cache
+        except OSError as error:
+            if error.errno not in _UNSUPPORTED:
+                raise
+            os.fsync(fd)  # SMB and FUSE have nothing stronger
 
     def sync_folder(self, path: str) -> None:
         fd = os.open(path or ".", os.O_RDONLY)
         try:
             os.fsync(fd)
+        except OSError as error:
+            if error.errno not in _UNSUPPORTED:
+                raise
         finally:
             os.close(fd)
 

@@ -13,6 +13,8 @@ from ..core.errors import InputError
 _LIFTED = 6  # the length of a string that lies in the entry's text
 _SURROGATES = 7  # the bytes of a string that is not valid Unicode
 _INFINITY = float("inf")
+# The last release with wheels for Intel Macs. It decodes the standard tags itself, which smith never writes.
+_IS_CBOR2_5 = not hasattr(cbor2, "shareable_decoder")
 
 
 def encode_value(value: Any, lift: Callable[[str], int] | None = None, *, binary: bool = False) -> bytes:
@@ -99,18 +101,21 @@ _TAGS = _Tags(
 
 
 def decode_value(data: bytes, lifted: Callable[[int, bool], str] | None = None) -> Any:
-    """Raises ValueError on a malformed payload. `lifted` returns the next string, given its length."""
+    """The value of a payload; raises ValueError on a malformed one. `lifted` gives the next string, by its length."""
     tags = _TAGS
     if lifted:
         tags = _Tags(_TAGS)
         tags[_LIFTED] = lifted
     try:
-        return cbor2.loads(
-            data,
-            semantic_decoders=tags,
-            max_depth=limits.NESTING + 2,
-            allow_indefinite=False,
-            strict_hashable_types=True,
-        )
+        return _loads(data, tags)
     except (cbor2.CBORError, TypeError, AttributeError) as error:
         raise ValueError(str(error)) from None
+
+
+def _loads(data: bytes, tags: _Tags) -> Any:
+    depth = limits.NESTING + 2
+    if _IS_CBOR2_5:
+        return cbor2.loads(data, tag_hook=lambda _, tag: tags[tag.tag](tag.value, False), max_depth=depth)  # type: ignore[attr-defined]
+    return cbor2.loads(
+        data, semantic_decoders=tags, max_depth=depth, allow_indefinite=False, strict_hashable_types=True
+    )

@@ -3,8 +3,14 @@
 from __future__ import annotations
 
 import os
+import re
+import time
+from contextlib import suppress
 
 from .disk import Disk
+
+_HIDDEN = re.compile(r"\..+\.[0-9a-f]{12}\.new")
+_GRACE_SECONDS = 60
 
 
 def make_folders(disk: Disk, path: str) -> None:
@@ -26,8 +32,28 @@ def write_all(disk: Disk, fd: int, data: bytes, offset: int) -> None:
         data, offset = data[done:], offset + done
 
 
+def remove_abandoned(disk: Disk, folder: str) -> None:
+    """Remove the hidden files of writers that were killed before they had published them."""
+    for name in disk.list(folder or "."):
+        if name.startswith(".") and _HIDDEN.fullmatch(name):
+            path = os.path.join(folder, name)
+            with suppress(OSError):  # it is gone already, or is somebody else's
+                fd = disk.open(path)
+                try:
+                    # A writer locks its file before the first byte, so only an empty one needs a time of grace.
+                    if not disk.is_locked(fd) and (disk.size(fd) or _is_old(disk, path)):
+                        disk.remove(path)
+                finally:
+                    disk.close(fd)
+
+
+def _is_old(disk: Disk, path: str) -> bool:
+    status = disk.status(path)
+    return status is not None and time.time() - status.st_mtime > _GRACE_SECONDS
+
+
 class StagedFile:
-    """The caller owns `fd`."""
+    """A file in the making, which has no name or else a hidden one. The caller owns `fd`."""
 
     def __init__(self, disk: Disk, path: str, replace: bool = False) -> None:
         self._disk = disk
@@ -35,9 +61,12 @@ class StagedFile:
         self._replace = replace
         self._folder, name = os.path.split(path)
         self._hidden = os.path.join(self._folder, f".{name}.{os.urandom(6).hex()}.new")
-        fd = disk.create_unnamed(self._folder)
-        self._temporary = self._hidden if fd is None else None
-        self.fd = disk.create(self._hidden) if fd is None else fd
+        self._temporary: str | None = None
+        if (fd := disk.create_unnamed(self._folder)) is None:
+            fd, self._temporary = disk.create(self._hidden), self._hidden
+            with suppress(OSError):  # a session's writer reports a missing lock itself
+                disk.lock(fd)
+        self.fd = fd
 
     def publish(self) -> None:
         """Raises FileExistsError if the name is taken, unless this file is to replace it."""

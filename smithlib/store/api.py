@@ -78,20 +78,24 @@ class Store:
         id: str | None = None,
         created: int | None = None,
         staged: bool = False,
+        reveal: bool = True,
         **labels: str | None,
     ) -> Session:
         """A new session; `labels` are those of `Session.describe`. A `staged` one appears only when closed."""
         from .writing import create
 
-        labels = {"name": name, "source": "smith", **labels}
-        if "cwd" not in labels:
-            try:
-                labels["cwd"] = os.getcwd()
-            except FileNotFoundError:
-                pass  # the folder was removed under this process
-        return create(self.catalog, labels, masker, id, created, staged)
+        return create(self.catalog, {"name": name, **labels}, masker, id, created, staged, reveal)
 
-    def resume(self, ref: RefLike, *, masker: Masker | None = None) -> Session:
+    def session(self, name: str, *, masker: Masker | None = None, reveal: bool = True, wait: float = 10) -> Session:
+        """Open the session of exactly this name to write, creating it if there is none. Any string is a name.
+
+        If another writer holds it, wait for at most `wait` seconds.
+        """
+        from .writing import open_named
+
+        return open_named(self.catalog, name, masker, reveal, wait)
+
+    def resume(self, ref: RefLike, *, masker: Masker | None = None, reveal: bool = True) -> Session:
         """Open a session to write, repairing a torn tail. With a ref to an entry, the next one branches there.
 
         A session in a sub-folder goes on in a copy at the top, or in a fork if the copy there has diverged from it.
@@ -108,9 +112,9 @@ class Store:
 
             check_writable(self.path)
             if not (adopted := adopt(self.catalog, place)):
-                return self.resume(self.fork(ref), masker=masker)
+                return self.resume(self.fork(ref), masker=masker, reveal=reveal)
             place = adopted
-        session = resume(self.catalog, place, masker)
+        session = resume(self.catalog, place, masker, reveal)
         if ref.entry is not None:
             session.branch_at(ref.entry)
         return session
