@@ -12,6 +12,7 @@ _EXPORTS = {
     "annexes": "Digest",
     "summary": "LABELS Summary check_label",
     "follow": "Follower",
+    "source_files": "SourceBatch SourceFile SourceRole SourceVersion StoredSource",
     "searchtext": (
         "ESCAPE_SEQUENCE UNFINISHED_ESCAPE has_odd_case is_irregular spaced_words unfinished_escape without_escapes"
     ),
@@ -23,6 +24,7 @@ _EXPORTS = {
     "duplication": "copy_file",
     # Writing
     "writer": "Writer",
+    "source_writer": "VersionWriter",
     "rules": "check_entry check_number check_remembered",
     "payload": "decode_value encode_value",
     "pages": "ID_BYTES",

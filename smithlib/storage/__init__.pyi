@@ -35,6 +35,12 @@ from .segmenttext import segment_texts as segment_texts
 from .skim import FileEnd as FileEnd
 from .skim import NeedsReader as NeedsReader
 from .skim import skim_files as skim_files
+from .source_files import SourceBatch as SourceBatch
+from .source_files import SourceFile as SourceFile
+from .source_files import SourceRole as SourceRole
+from .source_files import SourceVersion as SourceVersion
+from .source_files import StoredSource as StoredSource
+from .source_writer import VersionWriter as VersionWriter
 from .staging import StagedFile as StagedFile
 from .staging import make_folders as make_folders
 from .staging import remove_abandoned as remove_abandoned

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
     from .entry import StoredEntry
     from .keys import KeyIndex
+    from .source_files import StoredSource
     from .summary import Annex
 
 
@@ -128,14 +129,15 @@ class Reader(Snapshot):
 
         return self.keys.get(named_key(namespace, name))
 
+    def stored_source(self) -> StoredSource:
+        """Every version of the files that the session was imported from."""
+        from .source_files import StoredSource
+
+        return StoredSource(self.log, self.state)
+
     def source(self) -> Iterator[bytes]:
-        """The imported file as it was last seen, masked."""
-        from .source import read_source
-
-        def line_ends() -> int | None:
-            return line - 1 if isinstance(line := self.cursor.get("line"), int) else None
-
-        return read_source(self.log, self.state.end, line_ends)
+        """All the records of the imported transcript, masked."""
+        return self.stored_source().transcript()
 
     def follow(self, after: int | None = None, *, across_writers: bool = False) -> Iterator[StoredEntry]:
         """Entries after number `after` (default: the last) as they are committed, until the writer ends."""

@@ -168,10 +168,10 @@ class _Check:
 
             if payload.encode_value(dict(payload.decode_value(body).items()), binary=True) != body:
                 return "a map is not canonical"
-        elif self.deep and type == records.SOURCE:
-            from .source import decode_source
+        elif self.deep and type in (records.SOURCE, records.SOURCE_CHUNK):
+            from .source_chunks import chunk_pieces
 
-            for _ in decode_source(self.log, start, body):
+            for _ in chunk_pieces(self.log, start, type, body):
                 pass
         return None
 

@@ -124,6 +124,23 @@ class Catalog:
     def places(self, required: bool = False) -> list[Place]:
         return [Place(path, self.label_of(path)) for path in self.paths(required)]
 
+    def own_paths(self) -> list[str]:
+        """The files at the top of the store, which are the only ones that are written to."""
+        try:
+            return [self._prefix + name for name in self.disk.list(self.folder) if name[-6:] == SUFFIX]
+        except FileNotFoundError:
+            return []
+        except OSError as error:
+            raise as_smith_error(error, f"cannot read the store {self.folder}") from None
+
+    def foreign_copies(self) -> dict[str, list[Place]]:
+        """By id, the files that hold a session elsewhere than at the top."""
+        copies = self._look().copies if any(map(self._exists, self.folders)) else {}
+        return {
+            id: [Place(path, self.label_of(path)) for path in paths if path != self.path_of(id)]
+            for id, paths in copies.items()
+        }
+
     def every_copy(self, on_skipped: OnError) -> list[Place]:
         """Every session file of a store that must exist, stale copies included."""
         return [Place(path, self.label_of(path)) for path in self._look(True, on_skipped).files]
