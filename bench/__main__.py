@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import importlib
 import json
+import os
 import pkgutil
 import tempfile
 from dataclasses import asdict
@@ -27,6 +28,7 @@ def main() -> None:
     if unknown := set(options.suites) - set(names):
         parser.error(f"no such suite: {', '.join(unknown)}")
     options.scratch.mkdir(mode=0o700, parents=True, exist_ok=True)
+    os.environ["SMITH_KEY_FILE"] = str(options.scratch.resolve() / "keys" / "key")
     bench = Bench(options.scratch.resolve(), options.transcripts.resolve(), options.mb * 10**6, options.runs)
     for bench.suite in options.suites or names:
         print(bench.suite, flush=True)

@@ -119,10 +119,8 @@ class Kqueue:
 
 def imitate_kqueue(set_attribute=setattr):
     Kqueue().close()  # loads inotify_simple while this is still Linux
-    names = (
-        "FILTER_VNODE FILTER_WRITE EV_ADD EV_CLEAR EV_EOF "
+    names = "FILTER_VNODE FILTER_WRITE EV_ADD EV_CLEAR EV_EOF "
     names += "NOTE_WRITE NOTE_EXTEND NOTE_ATTRIB NOTE_DELETE NOTE_RENAME"
-    )
     for bit, name in enumerate(names.split()):
         set_attribute(select, f"KQ_{name}", 1 << bit)
     set_attribute(select, "kevent", lambda ident, filter, flags, fflags=0: SimpleNamespace(ident=ident, filter=filter))
