@@ -17,10 +17,13 @@ complete -c smith-cat -l tail -d 'only the last N entries' -x
 complete -c smith-cat -s k -l kind -d 'only entries of these kinds, separated by commas' -x -a 'user assistant tool system output compaction event'
 complete -c smith-cat -l since -d 'only from this time on: 7d, 2h, today, or an ISO date or time' -x
 complete -c smith-cat -l until -d 'only up to this time; a bare date includes that day' -x
-complete -c smith-cat -l max-bytes -d 'cut each entry'"'"'s text after N bytes' -x
+complete -c smith-cat -l brief -d 'only the prompts and replies, and one line for each tool call'
+complete -c smith-cat -l full -d 'fold nothing, and show injected text too'
+complete -c smith-cat -l max-bytes -d 'cut each entry'"'"'s text to N bytes' -x
+complete -c smith-cat -l budget -d 'fit the whole output in this many bytes, such as 8000 or 8k' -x
 complete -c smith-cat -s f -l follow -d 'go on printing new entries until the writer ends'
 complete -c smith-cat -s F -l follow-forever -d 'follow across writers, until interrupted'
-complete -c smith-cat -l format -d 'text, json, markdown, raw or source (default: text)' -x -a 'text json markdown raw source'
+complete -c smith-cat -l format -d 'pretty, text, json, markdown, html, raw or source (default: pretty on a terminal, else text)' -x -a 'pretty text json markdown html raw source'
 complete -c smith-cat -l json -d 'the same as --format json'
 complete -c smith-cat -l dir -d 'a folder of the store (default: $SMITH_DIR, else $XDG_DATA_HOME/smith)' -x -a '(__fish_complete_directories)'
 complete -c smith-cat -s h -l help -d 'show the usage and exit'

@@ -6,7 +6,8 @@ from ..core.errors import InputError
 from ..render.formats import FORMATS
 from . import inputs
 from .flags import Command, Flag, count
-from .printing import Printer
+from .printing import SOURCE, Printer
+from .quotes import quoting_batches
 from .runner import run
 
 TYPE_CHECKING = False
@@ -14,7 +15,15 @@ if TYPE_CHECKING:
     from .console import Console
     from .flags import Arguments
 
-_FORMAT_NAMES = (*FORMATS, "source")
+_FORMAT_NAMES = (*FORMATS, SOURCE)
+
+
+def _bytes(text: str) -> int:
+    """A number of bytes, which may end in k or M, for thousands and millions."""
+    digits = text.strip().lower().removesuffix("b")
+    scale = {"k": 1000, "m": 1_000_000}.get(digits[-1:], 1)
+    return count(digits[:-1] if scale > 1 else text) * scale
+
 
 COMMAND = Command(
     "smith-cat",
@@ -29,12 +38,15 @@ COMMAND = Command(
         Flag("--tail", "only the last N entries", "N", parse=count),
         inputs.KIND_FLAG,
         *inputs.TIME_FLAGS,
-        Flag("--max-bytes", "cut each entry's text after N bytes", "N", parse=count),
+        Flag("--brief", "only the prompts and replies, and one line for each tool call"),
+        Flag("--full", "fold nothing, and show injected text too"),
+        Flag("--max-bytes", "cut each entry's text to N bytes", "N", parse=_bytes),
+        Flag("--budget", "fit the whole output in this many bytes, such as 8000 or 8k", "BYTES", parse=_bytes),
         Flag("-f --follow", "go on printing new entries until the writer ends"),
         Flag("-F --follow-forever", "follow across writers, until interrupted"),
         Flag(
             "--format",
-            f"{', '.join(_FORMAT_NAMES[:-1])} or {_FORMAT_NAMES[-1]} (default: text)",
+            f"{', '.join(FORMATS)} or {SOURCE} (default: pretty on a terminal, else text)",
             "FORMAT",
             choices=_FORMAT_NAMES,
         ),
@@ -43,29 +55,48 @@ COMMAND = Command(
 )
 
 
-def execute(arguments: Arguments, console: Console) -> None:
-    inputs.at_most_one(arguments, "--all", "--leaf", "--tree", "--effective")
-    inputs.at_most_one(arguments, "--follow", "--follow-forever", "--tree")
+def _chosen_format(arguments: Arguments, console: Console) -> str:
     if arguments.format != "json":
         inputs.at_most_one(arguments, "--json", "--format")
-    printer = Printer(arguments, console)
-    if arguments.tree and printer.format != "text":
+    default = "pretty" if console.is_terminal and not arguments.tree else "text"
+    format: str = "json" if arguments.json else arguments.format or default
+    if arguments.tree and format != "text":
         raise InputError("--tree is drawn only as text")
-    if (arguments.tree or printer.format == "source") and printer.selection.is_partial:
+    return format
+
+
+def execute(arguments: Arguments, console: Console) -> None:
+    inputs.at_most_one(arguments, "--all", "--leaf", "--tree", "--effective")
+    inputs.at_most_one(arguments, "--follow", "--follow-forever", "--tree", "--budget")
+    inputs.at_most_one(arguments, "--brief", "--full", "--tree")
+    format = _chosen_format(arguments, console)
+    printer = Printer(arguments, format, console)
+    reading, has_budget = printer.reading, arguments.budget is not None
+    if (arguments.tree or format == SOURCE) and (reading.selection.is_partial or arguments.brief or has_budget):
         raise InputError("a tree or a source is of a whole session, so its entries cannot be chosen")
-    batches = inputs.ref_batches(inputs.operands_or_stdin(arguments, COMMAND.name), console)
+    operands = inputs.operands_or_stdin(arguments, COMMAND.name)
+    if has_budget or reading.may_hide_lines:
+        batches = quoting_batches(operands, console, reading.quotes)
+    else:
+        batches = inputs.ref_batches(operands, console)
     if arguments.follow or arguments.follow_forever:
         refs = [ref for batch in batches for ref in batch]
-        if len({ref.session for ref in refs}) > 1 or printer.format == "source":
+        if len({ref.session for ref in refs}) > 1 or format == SOURCE:
             raise InputError("only the entries of one session can be followed")
         printer.print(refs)
         printer.follow()
-        return
-    if printer.format in FORMATS and FORMATS[printer.format].is_paged:
-        console.page()
-    for batch in batches:
-        printer.print(batch)
-        console.flush()
+    else:
+        if format != SOURCE and FORMATS[format].is_paged:
+            console.page()
+        if has_budget:
+            from ..store.budget import fit
+
+            printer.emit(fit(reading, [ref for batch in batches for ref in batch], arguments.budget))
+            return
+        for batch in batches:
+            printer.print(batch)
+            console.flush()
+    console.write(reading.closing())
 
 
 def main() -> None:

@@ -6,9 +6,9 @@ import os
 
 from ..core import refs
 from ..core.times import to_ms
-from ..store.api import Store
 from . import inputs
 from .flags import Command, Flag, count
+from .hints import advise_if_empty
 from .runner import run
 
 TYPE_CHECKING = False
@@ -35,42 +35,6 @@ COMMAND = Command(
     ],
 )
 
-_STATE_COLOURS = {"live": "32", "idle": "2", "interrupted": "33", "damaged": "1;31"}
-
-
-def _size(size: float) -> str:
-    power = 0
-    while size >= 999.5:
-        size, power = size / 1024, power + 1
-    return f"{size:.{int(size < 9.95 and power > 0)}f}{'BKMGTPE'[power]}"
-
-
-def _fitted(text: str, columns: int) -> str:
-    if text.isascii():
-        return text if len(text) <= columns else text[: columns - 1] + "…"
-    from wcwidth import clip, width
-
-    return text if width(text) <= columns else clip(text, 0, columns - 1) + "…"
-
-
-def _print_table(infos: list[SessionInfo], console: Console) -> None:
-    from ..render.safe import one_line
-    from ..render.text import local_time, paint
-
-    id_width = max(len(info.session) for info in infos)
-    state_width = max(len(info.state) for info in infos)
-    count_width = len(str(max(info.entries for info in infos)))
-    columns = os.get_terminal_size().columns if console.is_terminal else 0
-    room, colour = max(columns - id_width - state_width - count_width - 31, 10), console.colour
-    for info in infos:
-        label = one_line(info.name or info.title or "")
-        label = _fitted(label, room) if columns else label
-        console.line(
-            f"{paint(info.session.ljust(id_width), '35', colour)}  {local_time(info.updated, '%Y-%m-%d %H:%M')}"
-            f"  {paint(info.state.ljust(state_width), _STATE_COLOURS[info.state], colour)}"
-            f"  {info.entries:{count_width}}  {_size(info.bytes):>5}  {label}".rstrip()
-        )
-
 
 def _name_as_ref(info: SessionInfo) -> str:
     """A name that the next command would cut short, or take for a flag, gives way to the id."""
@@ -80,7 +44,8 @@ def _name_as_ref(info: SessionInfo) -> str:
 def execute(arguments: Arguments, console: Console) -> None:
     inputs.at_most_one(arguments, "--ids", "--names", "--paths", "--json")
     inputs.at_most_one(arguments, "--null", "--names", "--json")
-    infos = Store(arguments.dir).list(
+    store = inputs.open_store(arguments, console)
+    infos = store.list(
         inputs.given_refs(arguments.operands, console),
         where=inputs.chosen_filter(arguments),
         subagents=arguments.all,
@@ -105,7 +70,13 @@ def execute(arguments: Arguments, console: Console) -> None:
         for name in dict.fromkeys(map(_name_as_ref, infos)):
             console.line(name)
     elif infos:
-        _print_table(infos, console)
+        from .tables import plain_lines, terminal_lines
+
+        columns = os.get_terminal_size().columns or 80 if console.is_terminal else 0
+        for line in terminal_lines(infos, columns, console.colour) if columns else plain_lines(infos):
+            console.line(line)
+    else:
+        advise_if_empty(store, console)
 
 
 def main() -> None:

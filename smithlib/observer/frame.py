@@ -2,14 +2,14 @@
 
 from typing import NamedTuple
 
+from ..render.styled import Spans
+
 HEADING = -1
 GUTTER = 2  # columns left of every row
 
-Fragments = tuple[tuple[str, str], ...]  # style and text
-
 
 class Position(NamedTuple):
-    """A place in a branch that keeps its meaning through folding and resizing. Positions sort in reading order."""
+    """A place in a branch that keeps its meaning through folding and resizing."""
 
     entry: int
     block: int = HEADING
@@ -20,7 +20,7 @@ class Position(NamedTuple):
 class Row(NamedTuple):
     position: Position
     kind: str
-    fragments: Fragments
+    spans: Spans
     starts_match: bool = False
 
 

@@ -3,8 +3,10 @@
 import os
 
 from ..core.refs import SUFFIX
-from .layout import THINKING, TOOLS
-from .screen import LONGEST_NUMBER, Action, Key, Screen
+from ..render.appearance import THINKING, TOOLS
+from .landmarks import CHANGE, PROMPT, Landmark
+from .layout import INJECTED
+from .screen import BACK, LONGEST_NUMBER, Action, Key, Screen
 from .viewer import Viewer
 from .worker import EXPORT, FORK, Command
 
@@ -33,6 +35,14 @@ def _branch(direction: int) -> Action:
     return _send(lambda viewer: viewer.change_branch(direction), "the change of branch")
 
 
+def _seek(landmark: Landmark, direction: int) -> Action:
+    return _send(lambda viewer: viewer.seek(landmark, direction), "the jump")
+
+
+def _folds(group: str) -> Action:
+    return _send(lambda viewer: viewer.toggle_folds(group))
+
+
 def _again(step: int) -> Action:
     return _send(lambda viewer: viewer.search(step=step), "the search")
 
@@ -42,7 +52,7 @@ def _jump(screen: Screen, text: str) -> None:
     if digits.isdecimal() and len(digits) <= LONGEST_NUMBER:
         screen.worker.submit(lambda viewer: viewer.jump(int(digits)), "the jump")
     elif digits == "q":
-        screen.quit(0)
+        screen.quit(BACK)
     elif digits:
         screen.message = "that is not an entry's number"
 
@@ -82,6 +92,8 @@ KEYS = (
         "move the cursor to the next, previous entry (or click)",
         {"J ]": _send(lambda viewer: viewer.step(1)), "K [": _send(lambda viewer: viewer.step(-1))},
     ),
+    Key("p P } {", "go to the next, previous prompt", {"p }": _seek(PROMPT, 1), "P {": _seek(PROMPT, -1)}),
+    Key("c C", "go to the next, previous change to a file", {"c": _seek(CHANGE, 1), "C": _seek(CHANGE, -1)}),
     Key("h l ← →", "show the previous, next branch", {"h left": _branch(-1), "l right": _branch(1)}),
     Key("/", "search all branches for a regular expression", {"/": _search}),
     Key("n N", "go to the next, previous match", {"n": _again(1), "N": _again(-1)}),
@@ -90,12 +102,17 @@ KEYS = (
         "fold or unfold the entry under the cursor",
         {"enter tab": _send(Viewer.toggle_fold)},
     ),
-    Key("o", "fold or unfold all tool output", {"o": _send(lambda viewer: viewer.toggle_folds(TOOLS))}),
-    Key("t", "fold or unfold all thinking", {"t": _send(lambda viewer: viewer.toggle_folds(THINKING))}),
+    Key("o", "fold or unfold all tool output", {"o": _folds(TOOLS)}),
+    Key("t", "fold or unfold all thinking", {"t": _folds(THINKING)}),
+    Key("I", "show or hide the text that the tool injected", {"I": _folds(INJECTED)}),
     Key("F", "follow the writer, or stop following", {"F": _send(Viewer.toggle_follow)}),
-    Key("e", "export the branch to a file (.md, .jsonl, or text)", {"e s": _export}),
+    Key("e", "export the branch to a file (.md, .html, .jsonl, or text)", {"e s": _export}),
     Key("f", "fork at the cursor into a new session", {"f": _fork}),
     Key("Esc", "cancel what is running, or clear the search", {"escape": Screen.cancel}),
     Key("?", "show this help", {"?": Screen.show_help}),
-    Key("q", "quit", {"q Q": lambda screen: screen.quit(0)}),
+    Key(
+        "q Q",
+        "go back to the picker, or quit; quit",
+        {"q": lambda screen: screen.quit(BACK), "Q": lambda screen: screen.quit(0)},
+    ),
 )

@@ -6,10 +6,9 @@ from collections.abc import Callable
 from functools import lru_cache
 
 from ..core.model import Block, ToolCall
-from ..render.text import block_text
 from ..storage import StoredEntry
 
-_WINDOW = 1 << 20  # bytes of an entry's text that are read at once
+WINDOW = 1 << 20  # bytes of an entry's text that are read at once
 PAGE = 8192
 _REACH = PAGE // 2  # how far a page's edge moves to meet a line end
 
@@ -27,6 +26,10 @@ class PagedBlock:
         start, is_last = index * PAGE, index == self.pages - 1
         data = self._read(start, self.size if is_last else start + PAGE + _REACH)
         return data[_edge(data, 0) if index else 0 : len(data) if is_last else _edge(data, PAGE)]
+
+    def start(self) -> bytes:
+        """All of the text, or its first page if it is too long to read at once."""
+        return self._read(0, self.size) if self.size <= WINDOW else self.page(0)
 
     def reshaped(self, prefix: bytes, size: int) -> PagedBlock:
         """The prefix, then this text's first `size` bytes."""
@@ -48,25 +51,27 @@ def _edge(data: bytes, at: int) -> int:
 def paged_blocks(entry: StoredEntry) -> list[PagedBlock]:
     @lru_cache(maxsize=2)
     def window(start: int) -> bytes:
-        return b"".join(entry.pieces(start, min(start + _WINDOW, entry.size)))
+        return b"".join(entry.pieces(start, min(start + WINDOW, entry.size)))
 
     def stored(block: Block, base: int, size: int) -> PagedBlock:
         def read(start: int, stop: int) -> bytes:
             start, stop = base + start, base + stop
-            windows = range(start - start % _WINDOW, stop, _WINDOW)
+            windows = range(start - start % WINDOW, stop, WINDOW)
             return b"".join(window(at)[max(start - at, 0) : stop - at] for at in windows)
 
         return PagedBlock(block, size, read)
 
-    bare = [stored(block, *place) for block, place in zip(entry.bare_blocks(), entry.block_ranges(), strict=True)]
-    if sum(each.size for each in bare if isinstance(each.block, ToolCall)) > _WINDOW:
+    places = entry.block_ranges()
+    bare = [stored(block, *place) for block, place in zip(entry.bare_blocks(), places, strict=True)]
+    if sum(each.size for each in bare if isinstance(each.block, ToolCall)) > WINDOW:
         return bare  # arguments are decoded whole or not at all, so such calls show their strings as they are stored
     return [
-        _outlined(block) if isinstance(block, ToolCall) else stored(block, *place)
-        for (block, _), place in zip(entry.stream(), entry.block_ranges(), strict=True)
+        held(block, "") if isinstance(block, ToolCall) else stored(block, *place)
+        for (block, _), place in zip(entry.stream(), places, strict=True)
     ]
 
 
-def _outlined(call: ToolCall) -> PagedBlock:
-    text = "".join(block_text(call, ())).encode("utf-8", "surrogatepass")
-    return PagedBlock(call, len(text), lambda start, stop: text[start:stop])
+def held(block: Block, text: str) -> PagedBlock:
+    """A block with a text that is not read from the file."""
+    data = text.encode("utf-8", "surrogatepass")
+    return PagedBlock(block, len(data), lambda start, stop: data[start:stop])

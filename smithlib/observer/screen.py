@@ -1,28 +1,26 @@
 """The full-screen application. It draws the worker's frames and turns keys into commands; it reads no storage."""
 
-import asyncio
-import signal
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from prompt_toolkit.application import Application
 from prompt_toolkit.buffer import Buffer
 from prompt_toolkit.filters import Condition
-from prompt_toolkit.formatted_text import StyleAndTextTuples
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.layout import ConditionalContainer, HSplit, Layout, Window
-from prompt_toolkit.layout.controls import BufferControl, UIContent, UIControl
+from prompt_toolkit.layout.controls import BufferControl
 from prompt_toolkit.layout.processors import BeforeInput
 from prompt_toolkit.mouse_events import MouseEvent, MouseEventType
 
+from ..render.styled import Spans
 from . import painting
+from .application import INTERRUPTED, FullScreen
 from .viewer import Viewer
 from .worker import EXPORT, Worker
 
+BACK = -1  # in place of an exit status: the user wants to go on in the picker
 CHROME = 2  # rows taken by the banner and the status line
 _WHEEL = {MouseEventType.SCROLL_DOWN: 3, MouseEventType.SCROLL_UP: -3}
 _REFUSAL = "read-only: nothing can be typed into the session; ? lists the keys"
-_FATAL_SIGNALS = (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM)
 LONGEST_NUMBER = 12
 
 Action = Callable[["Screen"], object]
@@ -32,25 +30,6 @@ class Key(NamedTuple):
     shown: str
     meaning: str
     actions: dict[str, Action]  # by prompt_toolkit's names for keys, separated by spaces
-
-
-class _Lines(UIControl):
-    def __init__(
-        self, draw: Callable[[int, int], list[StyleAndTextTuples]], on_mouse: Callable[[MouseEvent], None] | None = None
-    ) -> None:
-        self._draw = draw
-        self._on_mouse = on_mouse
-
-    def is_focusable(self) -> bool:
-        return True
-
-    def create_content(self, width: int, height: int) -> UIContent:
-        lines = self._draw(width, height)
-        return UIContent(lines.__getitem__, len(lines), show_cursor=False)
-
-    def mouse_handler(self, mouse_event: MouseEvent) -> None:
-        if self._on_mouse:
-            self._on_mouse(mouse_event)
 
 
 class Screen:
@@ -63,10 +42,10 @@ class Screen:
         self._shows_help = False
         self._on_answer: Callable[[str], None] = lambda _: None
         self._input = Buffer(multiline=False)
-        self._body = Window(_Lines(self._draw_body, self._on_mouse))
+        self._body = Window(painting.Lines(self._draw_body, self._on_mouse))
         asking = Condition(lambda: bool(self._prompt))
-        banner = _Lines(lambda width, _: [painting.banner(worker.frame, width)])
-        status = _Lines(lambda width, _: [painting.status(worker.frame, self.message, width)])
+        banner = painting.Lines(lambda width, _: [painting.banner(worker.frame, width)])
+        status = painting.Lines(lambda width, _: [painting.status(worker.frame, self.message, width)])
         prompt = BufferControl(self._input, [BeforeInput(lambda: self._prompt, "bold")])
         rows = [
             Window(banner, height=1),
@@ -74,45 +53,16 @@ class Screen:
             ConditionalContainer(Window(status, height=1), ~asking),
             ConditionalContainer(Window(prompt, height=1), asking),
         ]
-        self._app: Application[int] = Application(
-            Layout(HSplit(rows), self._body),
-            painting.STYLE,
-            include_default_pygments_style=False,
-            key_bindings=self._bindings(asking),
-            full_screen=True,
-            mouse_support=True,
-            enable_page_navigation_bindings=False,
-            terminal_size_polling_interval=None,
-        )
-        self._app.ttimeoutlen = 0.05
+        self._app = FullScreen(Layout(HSplit(rows), self._body), self._bindings(asking))
 
     def run(self) -> int:
-        """Runs until the user quits, and returns the exit status. However it ends, the terminal is restored."""
-        try:
-            return self._app.run(self._start, set_exception_handler=False, handle_sigint=False)
-        except EOFError:  # the terminal is gone
-            return 128 + signal.SIGHUP
-
-    def _start(self) -> None:
-        loop = asyncio.get_running_loop()
-        for number in _FATAL_SIGNALS:
-            loop.add_signal_handler(number, self.quit, 128 + number)
-        loop.set_exception_handler(lambda _, context: self._fail(context.get("exception")))
-
-        def fail_from_worker(error: Exception) -> None:
-            loop.call_soon_threadsafe(self._fail, error)
-
-        loop.call_soon(self.worker.start, self._app.invalidate, fail_from_worker)
-
-    def _fail(self, error: BaseException | None) -> None:
-        if error and self._app.is_running and not self._app.is_done:
-            self._app.exit(exception=error)
+        """Runs until the user leaves, and returns BACK or an exit status."""
+        return self._app.show(self.worker.start)
 
     def quit(self, status: int) -> None:
-        if self._app.is_running and not self._app.is_done:
-            self._app.exit(result=status)
+        self._app.quit(status)
 
-    def _draw_body(self, width: int, height: int) -> list[StyleAndTextTuples]:
+    def _draw_body(self, width: int, height: int) -> Iterable[Spans]:
         if self._size != (width, height):
             self._size = width, height
             self.worker.submit(lambda viewer: viewer.resize(width, height), is_asked_for=False)
@@ -136,7 +86,6 @@ class Screen:
             name: action for key in self._keys for names, action in key.actions.items() for name in names.split()
         }
         actions |= {"c-c": Screen._interrupt, "<bracketed-paste>": Screen._refuse, "<any>": Screen._refuse}
-        actions |= {"c-l": lambda _: self._app.renderer.clear(), "c-z": lambda _: self._app.suspend_to_background()}
         for name, action in actions.items():
             bindings.add(name, filter=~asking, eager=name == "escape")(self._handler(action))
         bindings.add("enter", filter=asking)(lambda _: self._close_prompt(accept=True))
@@ -169,7 +118,7 @@ class Screen:
         if self.worker.frame.busy:
             self.worker.cancel()
         else:
-            self.quit(128 + signal.SIGINT)
+            self.quit(INTERRUPTED)
 
     def cancel(self) -> None:
         self.worker.cancel()

@@ -19,7 +19,7 @@ def compile_pattern(pattern: str) -> Matcher:
 
 def find(layout: Layout, matcher: Matcher, origin: Position, step: int) -> Position | None:
     """The nearest match after or before `origin`, in file order and around the ends."""
-    for position in _matches_in(layout, matcher, origin.entry, origin, step):
+    for position in matches_in(layout, matcher, origin.entry, origin, step):
         if position > origin if step > 0 else position < origin:
             return position
     count = layout.reader.count
@@ -27,7 +27,7 @@ def find(layout: Layout, matcher: Matcher, origin: Position, step: int) -> Posit
     for first, last in [*(later, earlier)[::step], (origin.entry, origin.entry)]:
         if number := _entry_with_match(layout, matcher, first, last, step):
             # No row matches where the match spans pages, or needs the text as it is stored.
-            return next(_matches_in(layout, matcher, number, None, step), Position(number))
+            return next(matches_in(layout, matcher, number, None, step), Position(number))
     return None
 
 
@@ -42,9 +42,7 @@ def _entry_with_match(layout: Layout, matcher: Matcher, first: int, last: int, s
     return None
 
 
-def _matches_in(
-    layout: Layout, matcher: Matcher, number: int, origin: Position | None, step: int
-) -> Iterator[Position]:
+def matches_in(layout: Layout, matcher: Matcher, number: int, origin: Position | None, step: int) -> Iterator[Position]:
     for block, page in layout.parts(number, origin[1:3] if origin else None, step, unfolded=True):
         if block != HEADING and (page == 0 or _may_match(layout, matcher, Position(number, block, page))):
             yield from (row.position for row in layout.rows(number, block, page, True)[::step] if row.starts_match)
@@ -53,7 +51,7 @@ def _matches_in(
 def _may_match(layout: Layout, matcher: Matcher, position: Position) -> bool:
     """Whether the page has a match, which is far cheaper to learn than its rows are."""
     try:
-        text = layout.blocks(position.entry)[position.block].page(position.page)
+        text = layout.blocks(position.entry)[position.block].text.page(position.page)
     except DamageError:
         return False
     return bool(matching_lines(matcher, without_escapes(text) + b"\n"))

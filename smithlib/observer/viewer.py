@@ -5,14 +5,17 @@ from bisect import bisect_left, bisect_right
 from ..core.errors import DamageError, InputError
 from ..core.model import Ref
 from ..core.refs import typed_name
+from ..render.about import labels_of
 from ..render.safe import one_line
+from ..search.matcher import Matcher
 from ..storage import Follower, Reader
 from ..store.api import Store
 from .branch import Branch, leaves, newest_leaf_below
 from .export import export
 from .frame import Frame, Position
-from .layout import Layout
-from .search import compile_pattern, find
+from .landmarks import Landmark
+from .layout import INJECTED, Layout
+from .search import compile_pattern, find, matches_in
 from .viewport import Viewport
 
 
@@ -41,10 +44,14 @@ class Viewer:
     def _note_damage(self, error: DamageError) -> None:
         self.notice = str(error)
 
-    def open_at(self, number: int | None) -> None:
+    def open_at(self, number: int | None, matcher: Matcher | None = None) -> None:
+        """Starts at the end or at an entry: at its first match, if there is something to mark."""
         self.catch_up(touched=False)
+        self.layout.matcher = matcher
         if number is None:
             self._take_selection()
+        elif matcher and (found := next(matches_in(self.layout, matcher, number, None, 1), None)):
+            self._show_match(found)
         else:
             self.jump(number)
 
@@ -68,11 +75,8 @@ class Viewer:
         return text if self.viewport.branch.leaf == (self.reader.leaf or 0) else f"{text}, not the selected branch"
 
     def _title(self) -> str:
-        try:
-            summary = self.reader.summary
-        except DamageError:
-            return self.reader.id
-        return f"{self.reader.id} {summary.name or summary.title or ''}"
+        labels = labels_of(self.reader)
+        return f"{self.reader.id} {labels.name or labels.title or ''}"
 
     def _writer(self) -> str:
         if self.follower.has_writer and (pid := self.reader.writer_pid) is not None:
@@ -148,7 +152,18 @@ class Viewer:
         self.reader.check_number(number)
         self._show(Position(number))
 
+    def seek(self, landmark: Landmark, direction: int) -> None:
+        """Goes to the next or the previous prompt or change on the branch."""
+        self.following = False
+        found = (number for number in self.viewport.onward(direction) if landmark.is_at(self.reader, number))
+        if number := next(found, None):
+            self.viewport.show(Position(number))
+        else:
+            self.notice = f"there is no {'later' if direction > 0 else 'earlier'} {landmark.name}"
+
     def _show(self, position: Position, lead: int = 0) -> None:
+        if not self.layout.has_rows(position.entry):
+            self._unfold(position.entry)
         if position.entry not in self.viewport.branch:
             branch = Branch(self.reader, self.reader.leaf or 0)
             if position.entry not in branch:
@@ -179,7 +194,8 @@ class Viewer:
         self.layout.folded ^= {group}
         self.layout.unfolded.clear()
         self.viewport.redraw()
-        self.notice = f"{group} is {'folded' if group in self.layout.folded else 'unfolded'}"
+        closed, opened = ("hidden", "shown") if group == INJECTED else ("folded", "unfolded")
+        self.notice = f"{group} is {closed if group in self.layout.folded else opened}"
 
     def search(self, pattern: str = "", step: int = 1) -> None:
         """Goes to the next match of the pattern, or without one of the last pattern."""
@@ -189,24 +205,33 @@ class Viewer:
             viewport.redraw()
         if layout.matcher is None:
             raise InputError("nothing to look for yet: type / and a pattern")
-        in_view = (
-            self._match and viewport.rows and Position(viewport.top.entry) <= self._match <= viewport.rows[-1].position
-        )
-        origin = self._match if self._match and in_view else viewport.top._replace(at=viewport.top.at - 1)
-        origin = max(origin, Position(1, at=-2))
+        origin = self._search_origin()
         if not self.reader.count or not (found := find(layout, layout.matcher, origin, step)):
             self.notice = "no match"
             return
-        if not any(row.starts_match and row.position == found for row in layout.rows(*found[:3])):
-            layout.unfolded[found.entry] = True
-            layout.forget()
         was_on_show = found.entry in viewport.branch
-        self._show(found, viewport.height // 3)
-        self._match = found
+        self._show_match(found)
         if not was_on_show:
             self.notice = f"found at entry {found.entry}, beyond the branch that was on show"
         elif found <= origin if step > 0 else found >= origin:
             self.notice = f"the search went on from the {'start' if step > 0 else 'end'}"
+
+    def _search_origin(self) -> Position:
+        """The last match while it is on the screen, and else the place just above the screen."""
+        top, last = self.viewport.top, self._match
+        if last and any(row.position.entry == last.entry and row.position >= last for row in self.viewport.rows):
+            return last
+        return max(top._replace(at=top.at - 1), Position(1, at=-2))
+
+    def _show_match(self, found: Position) -> None:
+        if not any(row.starts_match and row.position == found for row in self.layout.rows(*found[:3])):
+            self._unfold(found.entry)
+        self._show(found, self.viewport.height // 3)
+        self._match = found
+
+    def _unfold(self, number: int) -> None:
+        self.layout.unfolded[number] = True
+        self.layout.forget()
 
     def clear_search(self) -> None:
         if self.layout.matcher:
@@ -233,6 +258,10 @@ class Viewer:
     def fork(self, name: str) -> None:
         if not (number := self.viewport.cursor):
             raise InputError("there is no entry to fork at")
+        for result in self.viewport.onward(1):  # a result that is not shown stays with its call
+            if self.reader.link(result)[1] != "tool" or self.layout.has_rows(result):
+                break
+            number = result
         store = Store(self._store.path, disk=self.reader.disk)  # through which the worker can cancel it
         id = store.fork(Ref(self.reader.path, number), name=typed_name(name) or None)
         self.notice = f"forked at entry {number}; go on with: smith-run --resume {id}"

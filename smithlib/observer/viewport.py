@@ -1,7 +1,7 @@
 """A window on the rows of one branch, with a cursor on one of the entries in it."""
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import dropwhile, islice
 
 from .branch import Branch
 from .frame import Position, Row
@@ -41,11 +41,16 @@ class Viewport:
                 yield from self.layout.rows(number, *part)[::step]
             number, start = self.branch.after(number) if step > 0 else self.branch.before(number), None
 
+    def precedes(self, first: Position, second: Position) -> bool:
+        return self.branch.order(first) < self.branch.order(second)
+
     def _from(self, position: Position, skip: int, count: int) -> list[Row]:
-        return [*islice((row for row in self._walk(position, 1) if row.position >= position), skip, skip + count)]
+        rows = dropwhile(lambda row: self.precedes(row.position, position), self._walk(position, 1))
+        return [*islice(rows, skip, skip + count)]
 
     def _before(self, position: Position, count: int) -> list[Row]:
-        return [*islice((row for row in self._walk(position, -1) if row.position < position), count)][::-1]
+        rows = dropwhile(lambda row: not self.precedes(row.position, position), self._walk(position, -1))
+        return [*islice(rows, count)][::-1]
 
     def settle(self, top: Position) -> None:
         """Start at `top`, or earlier if that would leave the window part empty."""
@@ -54,10 +59,11 @@ class Viewport:
         if len(rows) < self.height:
             rows[:0] = self._before(top, self.height - len(rows))
         self.rows = tuple(rows[: self.height])
-        if self.rows:
-            self.cursor = min(max(self.cursor, self.rows[0].position.entry), self.rows[-1].position.entry)
-        else:
-            self.cursor = 0
+        shown = [row.position.entry for row in self.rows if row.spans or row.position.at >= 0]
+        if self.cursor not in shown:
+            cursor = Position(self.cursor)
+            later = (number for number in shown if self.precedes(cursor, Position(number)))
+            self.cursor = next(later, shown[-1] if shown else 0)
 
     def redraw(self) -> None:
         """Lays out again after a change of size or folding. A window at the end stays there."""
@@ -97,12 +103,18 @@ class Viewport:
         if self.top == before:
             self.step(1 if count > 0 else -1)
 
+    def onward(self, direction: int) -> Iterator[int]:
+        """The entries after or before the cursor, the nearest first."""
+        number: int | None = self.cursor
+        while number := number and (self.branch.after if direction > 0 else self.branch.before)(number):
+            yield number
+
     def step(self, direction: int) -> None:
-        """Move the cursor to the next or the previous entry."""
-        number = self.cursor and (self.branch.after if direction > 0 else self.branch.before)(self.cursor)
-        if not number:
+        """Moves the cursor to the next or the previous entry that shows anything."""
+        if not (number := next(filter(self.layout.has_rows, self.onward(direction)), None)):
             return
-        if self.top <= Position(number) and (self.is_at_end or number < self.rows[-1].position.entry):
+        shown = [row.position.entry for row in self.rows]
+        if number in shown and number != shown[0] and (self.is_at_end or number != shown[-1]):
             self.cursor = number
         else:
             self.show(Position(number), self.height // 2 if direction > 0 else 0)
@@ -111,4 +123,4 @@ class Viewport:
         if self.cursor:
             self.layout.unfolded[self.cursor] = self.layout.is_folded(self.cursor)
             self.layout.forget()
-            self.settle(min(self.top, Position(self.cursor)))
+            self.settle(min(self.top, Position(self.cursor), key=self.branch.order))

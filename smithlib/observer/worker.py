@@ -25,7 +25,7 @@ class Cancelled(BaseException):
     pass
 
 
-class _CheckedDisk:
+class CheckedDisk:
     """Calls `check` before each read, so that any long piece of work can be stopped, however deep it is."""
 
     def __init__(self, disk: Disk, check: Callable[[], None]) -> None:
@@ -62,7 +62,7 @@ class Worker:
         self.frame = viewer.frame()
         reader = viewer.reader
         self.path, self._is_local = reader.path, reader.disk.is_local
-        reader.read_through(cast(Disk, _CheckedDisk(reader.disk, self._check)))
+        reader.read_through(cast(Disk, CheckedDisk(reader.disk, self._check)))
 
     def start(self, on_frame: Callable[[], None], on_failure: Callable[[Exception], None]) -> None:
         self._on_frame, self._on_failure = on_frame, on_failure

@@ -6,18 +6,50 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from ..core.model import Entry
-    from .cutting import Cutter
+    from ..core.model import Entry, Ref
+    from ..storage import Reader
+
+
+class Style:
+    """What is asked of a renderer beyond its format. `is_full` folds nothing, and `columns` is a terminal's width."""
+
+    def __init__(self, colour: bool = False, columns: int = 80, is_brief: bool = False, is_full: bool = False) -> None:
+        self.colour = colour
+        self.columns = columns
+        self.is_brief = is_brief
+        self.is_full = is_full
 
 
 class Renderer:
-    """Turns entries into the bytes of one format."""
+    """Turns entries into the bytes of one format. Only `render` has to be written."""
 
-    def __init__(self, colour: bool = False) -> None:
-        self.colour = colour
+    is_for_people = False  # if so, it is given no injected text, and each result right after its call
 
-    def render(self, entry: Entry, cutter: Cutter | None = None) -> Iterable[bytes]:
+    def __init__(self, style: Style | None = None) -> None:
+        self.style = style or Style()
+        self.folder: str | None = None  # of the session in hand, for showing its paths
+
+    def opening(self, first: Reader) -> bytes:
+        """What starts the output."""
+        return b""
+
+    def header(self, session: Reader) -> bytes:
+        """What stands above the entries of each session."""
+        return b""
+
+    def render(self, entry: Entry, is_named: bool = False) -> Iterable[bytes]:
+        """One entry. It is named if a ref asked for it alone."""
         raise NotImplementedError
+
+    def gap(self, left_out: Ref, more_sessions: int = 0) -> bytes:
+        """What stands for the entries that a budget has no room for, and for any sessions after them."""
+        return self.notice(f"left out: {left_out}" + f" and {more_sessions} more sessions" * bool(more_sessions))
+
+    def notice(self, text: str) -> bytes:
+        return f"[{text}]\n\n".encode()
+
+    def closing(self) -> bytes:
+        return b""
 
 
 class Format:
@@ -28,20 +60,22 @@ class Format:
         self.suffixes = suffixes
         self.is_paged = is_paged
 
-    def renderer(self, colour: bool = False) -> Renderer:
+    def renderer(self, style: Style | None = None) -> Renderer:
         module = __import__(f"{__package__}.{self._module}", fromlist=[self._class])
         renderer: type[Renderer] = getattr(module, self._class)
-        return renderer(colour)
+        return renderer(style)
 
 
 FORMATS = {
+    "pretty": Format("pretty:PrettyRenderer", is_paged=True),
     "text": Format("text:TextRenderer", is_paged=True),
     "json": Format("jsonline:JsonRenderer", ".json", ".jsonl"),
     "markdown": Format("markdown:MarkdownRenderer", ".md", ".markdown", is_paged=True),
+    "html": Format("page:HtmlRenderer", ".html", ".htm"),
     "raw": Format("text:RawRenderer"),
 }
 
 
-def format_for_file(name: str) -> Format:
+def format_for_file(name: str) -> str:
     """The format that a file's name asks for, or else text."""
-    return next((each for each in FORMATS.values() if name.lower().endswith(each.suffixes)), FORMATS["text"])
+    return next((key for key, each in FORMATS.items() if name.lower().endswith(each.suffixes)), "text")

@@ -7,6 +7,7 @@ from stringzilla import contains
 from ..core.entryjson import block_to_json, entry_head, entry_to_json
 from ..core.errors import DamageError
 from ..core.model import Image, ToolCall
+from .cutting import Excerpt, cut, is_cut
 from .formats import Renderer
 from .safe import has_c1_control
 
@@ -15,8 +16,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator
     from typing import Any
 
-    from ..core.model import Entry
-    from .cutting import Cutter
+    from ..core.model import Entry, Ref
 
 _ESCAPED = {chr(code).encode(): b"\\u%04x" % code for code in (*range(0x7F, 0xA0), 0x2028, 0x2029)}
 _WHOLE_ENTRY = 1 << 20
@@ -59,28 +59,32 @@ def json_line(value: Any) -> bytes:
     return dumps(value) + b"\n"
 
 
-def render_json(entry: Entry, cutter: Cutter | None = None) -> Iterable[bytes]:
-    if cutter is None and entry.size <= _WHOLE_ENTRY:
+def render_json(entry: Entry, limit: int | None = None) -> Iterable[bytes]:
+    entry = entry if limit is None else cut(entry, limit)  # OLD
+    if entry.size <= _WHOLE_ENTRY and not isinstance(entry, Excerpt):
         return (json_line(entry_to_json(entry)),)
-    return _streamed(entry, cutter)
+    return _streamed(entry)
 
 
 class JsonRenderer(Renderer):
-    render = staticmethod(render_json)
+    def render(self, entry: Entry, is_named: bool = False) -> Iterable[bytes]:
+        return render_json(entry)
+
+    def gap(self, left_out: Ref, more_sessions: int = 0) -> bytes:
+        more = {"more_sessions": more_sessions} if more_sessions else {}
+        return json_line({"ref": str(left_out), "left_out": True, **more})
 
 
-def _streamed(entry: Entry, cutter: Cutter | None) -> Iterator[bytes]:
+def _streamed(entry: Entry) -> Iterator[bytes]:
     """Writes a large or cut entry piece by piece, which works because text is the last field of its block."""
     yield dumps(entry_head(entry))[:-1] + b',"blocks":['
     for index, (block, pieces) in enumerate(entry.stream()):
         separator = b"," * bool(index)
         if isinstance(block, Image | ToolCall):
-            if cutter and isinstance(block, ToolCall):
-                block = ToolCall(block.id, block.name, cutter.value(block.arguments))
             yield separator + dumps(block_to_json(block))
             continue
         yield separator + dumps(block_to_json(block) | {"text": ""})[:-2]
-        for piece in cutter.pieces(pieces) if cutter else pieces:
+        for piece in pieces:
             yield dumps(piece)[1:-1]
         yield b'"}'
-    yield b'],"meta":' + dumps(entry.meta) + (b',"cut":true' if cutter and cutter.has_cut else b"") + b"}\n"
+    yield b'],"meta":' + dumps(entry.meta) + b',"cut":true' * is_cut(entry) + b"}\n"

@@ -6,17 +6,19 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
-from ..changes.calls import action_of
 from ..core.model import Block, Entry, Image, Text, Thinking, ToolCall
-from .cutting import Cutter, cut_notice
+from ..storage import Reader
+from .about import facts_of, title_of
+from .abridging import SPOKEN
+from .calls import call_diff, call_summary
+from .cutting import cut_notice, is_cut
 from .formats import Renderer
 from .safe import harmless, one_line
 from .text import block_heading, block_text, local_time
 
-_SPOKEN = ("user", "assistant")
 _LARGEST_WHOLE = 256 * 1024  # a larger entry streams through as indented code
 _LONGEST_FENCE = 80  # some parsers stop counting, and then a shorter run would close it
-_HINT_LENGTH = 80
+_SUMMARY_LENGTH = 80
 
 _FENCE = re.compile(r"([ \t]*+)(`{3,}+(?=[^`]*+$)|~{3,}+)[ \t]*+([\w+#-]{0,20})")
 _ITEM = re.compile(r" {0,3}(?:[-+*]|[0-9]{1,9}[.)])(?:[ \t]|$)")
@@ -34,6 +36,13 @@ def _entities(match: re.Match[str]) -> str:
 def _code(text: str) -> str:
     """Inline code that is inert wherever it stands. A table or a link can cut a span in backticks open."""
     return f"<code>{_PUNCTUATION.sub(_entities, one_line(text))}</code>"
+
+
+def _literal(line: str) -> str:
+    """A line in which nothing is markup."""
+    return re.sub(
+        r"^\d+\b|^[-+=]|[\\`*_\[\]<>&|~#$]", lambda mark: "".join(f"&#{ord(char)};" for char in mark[0]), line
+    )
 
 
 def _inline(line: str) -> str:
@@ -96,48 +105,60 @@ def _indented(pieces: Iterable[str]) -> Iterator[str]:
     yield "\n\n"
 
 
-def _body(pieces: Iterable[str], is_prose: bool, is_whole: bool) -> Iterable[str]:
+def _body(pieces: Iterable[str], is_whole: bool, language: str | None) -> Iterable[str]:
+    """A block's text as code in that language, or without one as quoted prose."""
     if not is_whole:
         return _indented(map(harmless, pieces))
     text = harmless("".join(pieces)).removesuffix("\n")
     if not text.strip():
         return ()
-    if is_prose:
+    if language is None:
         return [_quoted(text)]
     fence = _fence_for(text)
-    return [f"{fence}\n{text}\n{fence}\n\n"] if len(fence) <= _LONGEST_FENCE else _indented([text])
-
-
-def _summary(entry: Entry, block: Block, cutter: Cutter | None) -> str:
-    if not isinstance(block, ToolCall):
-        return block_heading(block) or entry.kind
-    hint = "" if cutter else action_of(block).subject
-    shown = hint[:_HINT_LENGTH] + "…" * (len(hint) > _HINT_LENGTH)
-    return f"→ {_code(block.name)} {_code(shown)}" if shown.strip() else f"→ {_code(block.name)}"
-
-
-def _pieces(entry: Entry, cutter: Cutter | None) -> Iterator[str]:
-    ref, is_whole = _code(str(entry.ref)), entry.size <= _LARGEST_WHOLE
-    heading = f"### {entry.kind} · {local_time(entry.time_ms)} · {ref}\n\n"
-    for block, pieces in entry.stream():
-        is_spoken = entry.kind in _SPOKEN and isinstance(block, Text | Image)
-        is_prose = is_spoken or isinstance(block, Thinking) or entry.kind == "compaction"
-        if isinstance(block, Image):
-            body: Iterable[str] = [f"*image* {_code(block.media_type)} *of {len(block.data):,} bytes*\n\n"]
-        else:
-            body = _body(block_text(block, pieces, cutter), is_prose, is_whole)
-        if is_spoken and body:
-            yield from chain([heading], body)
-            heading = ""
-        elif isinstance(block, Image):
-            yield from body
-        elif body or not isinstance(block, Text | Thinking):
-            opening = f"<details><summary>{_summary(entry, block, cutter)} · {ref}</summary>\n\n"
-            yield from chain([opening], body, ["</details>\n\n"])
-    if cutter and cutter.has_cut:
-        yield f"{_code(cut_notice(entry))}\n\n"
+    return [f"{fence}{language}\n{text}\n{fence}\n\n"] if len(fence) <= _LONGEST_FENCE else _indented([text])
 
 
 class MarkdownRenderer(Renderer):
-    def render(self, entry: Entry, cutter: Cutter | None = None) -> Iterator[bytes]:
-        return map(str.encode, _pieces(entry, cutter))
+    is_for_people = True
+
+    def header(self, session: Reader) -> bytes:
+        return f"# {_literal(title_of(session))}\n\n{_literal(' · '.join(facts_of(session)))}\n\n".encode()
+
+    def notice(self, text: str) -> bytes:
+        return f"{_code(f'[{text}]')}\n\n".encode()
+
+    def render(self, entry: Entry, is_named: bool = False) -> Iterator[bytes]:
+        return map(str.encode, self._pieces(entry))
+
+    def _pieces(self, entry: Entry) -> Iterator[str]:
+        ref = _code(str(entry.ref))
+        heading = f"### {entry.kind} · {local_time(entry.time_ms)} · {ref}\n\n"
+        for block, pieces in entry.stream():
+            body = self._content(entry, block, pieces)
+            if entry.kind in SPOKEN and isinstance(block, Text | Image) and body:
+                yield from chain([heading], body)
+                heading = ""
+            elif isinstance(block, Image):
+                yield from body
+            elif isinstance(block, ToolCall) and self.style.is_brief:
+                yield f"{self._summary(entry, block)}\n\n"
+            elif body or not isinstance(block, Text | Thinking):
+                opening = f"<details><summary>{self._summary(entry, block)} · {ref}</summary>\n\n"
+                yield from chain([opening], body, ["</details>\n\n"])
+        if is_cut(entry):
+            yield f"{_code(cut_notice(entry))}\n\n"
+
+    def _content(self, entry: Entry, block: Block, pieces: Iterable[str]) -> Iterable[str]:
+        is_whole = entry.size <= _LARGEST_WHOLE
+        if isinstance(block, Image):
+            return [f"{_code(block_heading(block))}\n\n"]
+        if isinstance(block, ToolCall) and not is_cut(entry) and (diff := call_diff(block, self.folder)):
+            return _body([diff], is_whole, "diff")
+        is_prose = isinstance(block, Thinking) or (isinstance(block, Text) and entry.kind in (*SPOKEN, "compaction"))
+        return _body(block_text(block, pieces), is_whole, None if is_prose else "")
+
+    def _summary(self, entry: Entry, block: Block) -> str:
+        if not isinstance(block, ToolCall):
+            return block_heading(block) or entry.kind
+        subject = call_summary(block, self.folder, _SUMMARY_LENGTH)
+        return f"→ {_code(block.name)} {_code(subject)}" if subject else f"→ {_code(block.name)}"

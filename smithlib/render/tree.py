@@ -4,27 +4,26 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ..changes.calls import action_of
 from ..core.errors import DamageError
 from ..core.model import Entry, ToolCall
 from ..storage import Reader
-from .safe import one_line
+from .about import labels_of
+from .calls import call_summary, shortened
 from .text import block_heading, paint
 
 _PREVIEW = 70
 _DEEPEST_MARGIN = 60
 
 
-def preview(entry: Entry) -> str:
+def _preview(entry: Entry, folder: str | None) -> str:
     """The start of an entry, on one line."""
     shown = []
     for block, pieces in entry.stream():
         text = next(iter(pieces), "")
         if isinstance(block, ToolCall):
-            text = f"{block_heading(block)} {action_of(block).subject}"
-        shown.append(" ".join(text[: 4 * _PREVIEW].split()) or block_heading(block))
-    line = one_line(" ".join(shown))
-    return line if len(line) <= _PREVIEW else line[: _PREVIEW - 1] + "…"
+            text = f"{block_heading(block)} {call_summary(block, folder)}"
+        shown.append(shortened(text, 2 * _PREVIEW) or block_heading(block))
+    return shortened(" ".join(shown), _PREVIEW)
 
 
 def render_tree(reader: Reader, colour: bool) -> Iterator[bytes]:
@@ -36,13 +35,14 @@ def render_tree(reader: Reader, colour: bool) -> Iterator[bytes]:
             jumps.setdefault(parent, []).append(number)
     jumped_to = {number for numbers in jumps.values() for number in numbers}
     width = len(f"{reader.id}:{reader.count}")
+    folder = labels_of(reader).cwd
     stack = [(0, "", "")]
     while stack:
         number, own, below = stack.pop()
         if number:
             try:
                 entry = reader.entry(number)
-                line = f"{entry.kind}: {preview(entry)}"
+                line = f"{entry.kind}: {_preview(entry, folder)}"
             except DamageError as error:
                 reader.on_damage(error)
                 line = "(damaged)"

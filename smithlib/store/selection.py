@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import islice, pairwise
+
 from ..core.errors import DamageError
 
 TYPE_CHECKING = False
@@ -49,31 +51,36 @@ class Selector:
         self.reader = reader
         self._selection = selection
         self._shown: set[int] = set()
-        self._selected_runs: list[range] | None = None
+        self._runs: list[range] = []  # of the selected branch, by their first numbers
+        self._after_run: dict[int, int] = {}
+        self._later_children: dict[int, int] = {}  # each first child that is not the very next entry
+        self._scanned_from = 0
 
     def entries(self, ref: Ref) -> Iterable[Entry]:
+        return self.reader.read(self.numbers(ref))
+
+    def numbers(self, ref: Ref) -> Iterable[int]:
+        """The entries to print, in order."""
         reader, selection = self.reader, self._selection
+        if (ref.last or ref.entry or 0) > reader.count and reader.refresh():
+            self._runs, self._scanned_from = [], 0
         leaf = selection.leaf if ref.entry is None else ref.entry
         if leaf is not None:
             reader.check_number(leaf)
-        if selection.effective:
-            entries: list[Entry] = [
-                each for each in reader.effective(leaf) if each.is_for_model and selection.admits(each)
-            ]
-            return entries if selection.tail is None else entries[max(len(entries) - selection.tail, 0) :]
         forward: Iterable[int]
         backward: Iterable[int]
-        if ref.entry is not None or selection.all:
+        if selection.effective:
+            sent = [entry.number for entry in reader.effective(leaf) if entry.is_for_model]
+            forward, backward = sent, reversed(sent)
+        elif ref.entry is not None or selection.all:
             named = range(ref.entry or 1, min(ref.last or ref.entry or reader.count, reader.count) + 1)
             numbers = self._with_neighbours(named) if selection.context and ref.entry else named
             forward, backward = numbers, reversed(numbers)
         else:
             forward, backward = self._branch(leaf), reader.ancestors(leaf or reader.leaf)
         if selection.tail is not None:
-            forward = reversed([n for _, n in zip(range(selection.tail), self._admitted(backward), strict=False)])
-        elif selection.kinds:
-            forward = (number for number in forward if reader.link(number)[1] in selection.kinds)
-        return filter(selection.admits, reader.read(forward)) if selection.times else reader.read(forward)
+            return reversed([*islice(self._admitted(backward), selection.tail)])
+        return self._admitted(forward) if selection.kinds or selection.times else forward
 
     def _branch(self, leaf: int | None) -> Iterator[int]:
         for run in self.reader.branch_runs(leaf):  # not traced unless it is read forward
@@ -93,7 +100,7 @@ class Selector:
     def _with_neighbours(self, named: range) -> list[int]:
         """The named entries and their context, less those already shown, so that overlapping contexts join up."""
         reach = self._selection.context
-        before = [n for _, n in zip(range(reach + 1), self.reader.ancestors(named[0]), strict=False)]
+        before = [*islice(self.reader.ancestors(named[0]), reach + 1)]
         numbers = [*before[:0:-1], *named]
         while len(numbers) < len(before) - 1 + len(named) + reach and (child := self._child(numbers[-1])):
             numbers.append(child)
@@ -103,12 +110,27 @@ class Selector:
 
     def _child(self, number: int) -> int | None:
         """The next entry on the selected branch, or off that branch the first child."""
+        from bisect import bisect_right
+
+        if not self._runs:
+            runs = self.reader.branch_runs()
+            self._after_run = {run[-1]: following.start for run, following in pairwise(runs)}
+            self._runs = sorted(runs, key=_start) or [range(0)]
+        if number in (run := self._runs[bisect_right(self._runs, number, key=_start) - 1]):
+            return number + 1 if number + 1 in run else self._after_run.get(number)
+        return self._first_child(number)
+
+    def _first_child(self, number: int) -> int | None:
         reader = self.reader
-        if self._selected_runs is None:
-            self._selected_runs = reader.branch_runs()
-        for index, run in enumerate(runs := self._selected_runs):
-            if number + 1 in run and number in run:
-                return number + 1
-            if number in run:
-                return runs[index + 1].start if index + 1 < len(runs) else None
-        return next((n for n in range(number + 1, reader.count + 1) if reader.link(n)[0] == number), None)
+        if number < reader.count and reader.link(number + 1)[0] == number:
+            return number + 1
+        if not 0 < self._scanned_from <= number:  # at most twice, in whatever order the refs come
+            self._scanned_from, self._later_children = 1 if self._scanned_from else number, {}
+            for child, parent in reader.parents(self._scanned_from):
+                if parent != child - 1:
+                    self._later_children.setdefault(parent, child)
+        return self._later_children.get(number)
+
+
+def _start(run: range) -> int:
+    return run.start

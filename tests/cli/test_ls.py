@@ -54,6 +54,9 @@ def test_json_has_the_fields_of_the_contract_and_a_fork_inherits_no_usage(sh, hi
         "source_id": "U-1",
         "parent_session": None,
         "origin": None,
+        "branch": None,
+        "host": None,
+        "source_path": None,
         "usage": {"m": {"input": 5, "output": 2, "cache_read": 0, "cache_write": 0}},
     }
     fork = json.loads(sh("smith-fork review | smith-ls --json -").stdout)

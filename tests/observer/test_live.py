@@ -15,9 +15,9 @@ def test_following_is_a_toggle(store):
         assert "first words" not in terminal.text.partition("\n")[2]
         press(terminal, "F", "FOLLOWING", "▌ first words")
         session.append("assistant", "second words")
-        terminal.wait_for("▌ second words")
+        terminal.wait_for("▌ ● second words")
         session.append("assistant", "other branch", parent=1)
-        terminal.wait_for("▌ other branch", gone=["second words"])
+        terminal.wait_for("▌ ● other branch", gone=["second words"])
         press(terminal, "F", gone=["FOLLOWING"])
         session.append("user", "later words")
         terminal.wait_for("1 new")

@@ -59,7 +59,7 @@ def test_tool_output_and_thinking_fold(store):
         session.append("assistant", [Thinking("hm\n\n\nlast thought"), ToolCall("1", "bash", {"command": "ls"})])
         session.append("tool", [ToolResult("1", "file\n" * 9 + "last file")])
     with only_reading(session) as terminal:
-        terminal.wait_for("→ bash", "command: ls", "6 more lines", gone=["last thought", "last file"])
+        terminal.wait_for("→ bash  ls", "6 more lines", gone=["last thought", "last file"])
         press(terminal, ENTER, "last file", gone=["last thought"])
         press(terminal, ENTER, "6 more lines", gone=["last file"])
         press(terminal, "t", "last thought", gone=["last file"])
@@ -71,11 +71,11 @@ def test_tool_output_and_thinking_fold(store):
 def test_moving_between_branches_leaves_the_selection(store):
     with only_reading(branched(store)) as terminal:
         terminal.wait_for("kept answer", gone=["abandoned"])
-        press(terminal, LEFT, "▌ abandoned answer", "abandoned sequel", "branch 1 of 2", gone=["kept"])
+        press(terminal, LEFT, "▌ ● abandoned answer", "abandoned sequel", "branch 1 of 2", gone=["kept"])
         press(terminal, "G", "entry 3 of 4, not the selected branch")
         press(terminal, RIGHT, "kept answer", "branch 2 of 2", gone=["abandoned"])
-        press(terminal, ":2" + ENTER, "▌ abandoned answer", "abandoned sequel")
-        press(terminal, "/kept" + ENTER, "▌ kept answer", gone=["abandoned"])
+        press(terminal, ":2" + ENTER, "▌ ● abandoned answer", "abandoned sequel")
+        press(terminal, "/kept" + ENTER, "▌ ● kept answer", gone=["abandoned"])
 
 
 def test_search_goes_both_ways_and_around(store):

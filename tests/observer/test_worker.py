@@ -15,7 +15,7 @@ from smithlib.observer import branch
 from smithlib.observer.paging import PAGE, PagedBlock
 from smithlib.observer.viewer import Viewer
 from smithlib.observer.worker import Worker
-from smithlib.observer.wrapping import wrapped
+from smithlib.render.styled import text_of, wrapped
 from smithlib.storage.disk import Disk
 from tests.observer.writers import finished
 
@@ -43,7 +43,7 @@ def test_pages_are_the_whole_text_cut_between_characters(runs):
 
 @given(st.text("ab 界🙂\u0301", min_size=1), st.integers(2, 12))
 def test_rows_fit_and_lose_nothing(line, width):
-    rows = ["".join(text for _, text in fragments) for _, fragments, _ in wrapped(line, width, "", None)]
+    rows = [text_of(row.spans) for row in wrapped([(("", line),)], width)]
     assert "".join(rows) == line
     assert all(get_cwidth(row.removesuffix(" ")) <= width for row in rows)
 
@@ -54,7 +54,7 @@ def test_output_cut_anywhere_loses_and_repeats_nothing(store):
     with store.open(finished(store, *pieces, kind="output").id) as reader:
         viewer = Viewer(store, reader, 80, 100_000)
         viewer.open_at(None)
-        rows = ["".join(text for _, text in row.fragments) for row in viewer.frame().rows[1:]]
+        rows = [text_of(row.spans) for row in viewer.frame().rows[1:]]
     assert "".join(rows) == "".join(pieces).replace("\n", "")
 
 

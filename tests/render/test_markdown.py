@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from smithlib.core.model import Entry, Image, Text, Thinking, ToolCall, ToolResult
-from smithlib.render.cutting import Cutter
+from smithlib.render.cutting import cut
 from smithlib.render.markdown import MarkdownRenderer
 
 PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
@@ -29,15 +29,15 @@ hostile = st.lists(st.sampled_from(FRAGMENTS), max_size=25).map("".join)
 class Given(Entry):
     def __init__(self, kind, *blocks, size=0):
         self.session, self.number, self.time_ms, self.kind, self.size = "s", 1, 0, kind, size
-        self.content = blocks
+        self.parent, self.content = None, blocks
 
     def stream(self):
         for block in self.content:
             yield block, re.findall("(?s).{1,7}", getattr(block, "text", ""))
 
 
-def markdown(*entries, cutter=None):
-    return b"".join(piece for entry in entries for piece in MarkdownRenderer().render(entry, cutter)).decode()
+def markdown(*entries):
+    return b"".join(piece for entry in entries for piece in MarkdownRenderer().render(entry)).decode()
 
 
 class Outline(HTMLParser):
@@ -112,7 +112,7 @@ def test_tool_output_is_folded_and_exact(text, size):
 
 
 def test_a_cut_is_marked_with_its_ref():
-    page = PARSER.render(markdown(Given("user", Text("0123456789")), cutter=Cutter(4)))
+    page = PARSER.render(markdown(cut(Given("user", Text("0123456789"), size=10), 4)))
     assert "<p>0123</p>" in page and "smith-cat s:1" in page
 
 

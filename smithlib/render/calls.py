@@ -1,0 +1,104 @@
+"""A tool call as one line, as an outline of its arguments, or as the diff that it asks for."""
+
+from __future__ import annotations
+
+from ..changes.calls import action_of, ordered_arguments
+from .columns import ELLIPSIS
+from .safe import one_line
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from typing import Any
+
+    from ..changes.model import FileChange
+    from ..core.model import ToolCall
+
+HUNK_BREAK = "⋮"
+
+
+def shortened(text: str, length: int) -> str:
+    """The start of a text, on one line."""
+    line = one_line(" ".join(text[: 4 * length].split()))
+    return line if len(line) <= length and len(text) <= 4 * length else line[: length - 1] + ELLIPSIS
+
+
+def call_summary(call: ToolCall, folder: str | None, length: int = 100) -> str:
+    """What a call is about, in one line, with the paths inside `folder` given from there."""
+    action = action_of(call)
+    if action.changes:
+        subject = ", ".join(dict.fromkeys(_relative(change.path, folder) for change in action.changes))
+    elif action.kind == "command":
+        subject = action.subject.removeprefix(f"cd {folder} && ")
+    else:
+        subject = _relative(action.subject, folder)
+    return shortened(subject or _longest_string(call.arguments) or _flat(call.arguments), length)
+
+
+def _relative(path: str, folder: str | None) -> str:
+    is_inside = folder and path.startswith((f"{folder}/", f"{folder}\\"))
+    return path[len(folder or "") + 1 :] if is_inside else path
+
+
+def _longest_string(value: Any) -> str:
+    """Of a tool that is not known, the longest argument tends to be the one in words."""
+    if isinstance(value, dict | list):
+        return max(map(_longest_string, value.values() if isinstance(value, dict) else value), key=len, default="")
+    return value.strip() if isinstance(value, str) else ""
+
+
+def _flat(arguments: Any) -> str:
+    return ", ".join(argument_lines(arguments)) if arguments else ""
+
+
+def call_diff(call: ToolCall, folder: str | None) -> str:
+    """The lines that a call asks to change, each after its sign; empty if there are none. It is not yet harmless."""
+    if not (changes := action_of(call).changes):
+        return ""
+    from ..changes.diffs import diff_lines
+
+    lines: list[str] = []
+    for change in changes:
+        if len(changes) > 1 or change.moved_to or change.action == "delete":
+            lines.append(_file_heading(change, folder))
+        for index, line in enumerate(diff_lines(change)):
+            if line[:1] in " +-":
+                lines.append(line)
+            elif index and line.startswith("@@"):
+                lines.append(HUNK_BREAK)
+    return "\n".join(lines)
+
+
+def _file_heading(change: FileChange, folder: str | None) -> str:
+    paths = " → ".join(one_line(_relative(path, folder)) for path in change.paths)
+    return f"{change.action} {paths}"
+
+
+def diff_counts(diff: str) -> tuple[int, int]:
+    """How many lines are added, and how many removed."""
+    diff = "\n" + diff
+    return diff.count("\n+"), diff.count("\n-")
+
+
+def argument_lines(value: Any, indent: str = "") -> Iterator[str]:
+    """A tool's arguments as an outline, with strings as they are, not as JSON spells them."""
+    if not (value and isinstance(value, dict | list)):
+        yield indent + _scalar(value).replace("\n", "\n" + indent)
+        return
+    items = (
+        [(f"{one_line(str(key))}:", item) for key, item in ordered_arguments(value)]
+        if isinstance(value, dict)
+        else [("-", item) for item in value]
+    )
+    for label, item in items:
+        if (item and isinstance(item, dict | list)) or (isinstance(item, str) and "\n" in item):
+            yield indent + label
+            yield from argument_lines(item, indent + "  ")
+        else:
+            yield f"{indent}{label} {_scalar(item)}"
+
+
+def _scalar(value: Any) -> str:
+    if isinstance(value, str):
+        return value.removesuffix("\n")
+    return "null" if value is None else str(value).lower()

@@ -1,0 +1,97 @@
+"""Markdown as styled lines for a terminal, drawn by rich. Only what has a reply to show loads this module."""
+
+from collections.abc import Iterator
+from functools import cache
+from typing import ClassVar
+
+from rich import box, markdown
+from rich.color import ColorSystem
+from rich.console import Console, ConsoleOptions, RenderResult
+from rich.style import Style
+from rich.syntax import Syntax
+from rich.table import Table
+from rich.text import Text
+from rich.theme import Theme
+
+from .commonmark import parser
+from .safe import harmless
+from .styled import PLAIN, Spans
+
+_PARSER = parser()
+_STYLES = {
+    **dict.fromkeys(("h1", "h2"), "bold underline"),
+    **dict.fromkeys(("h3", "h4", "h5", "h6", "table.header"), "bold"),
+    **dict.fromkeys(("list", "item.bullet", "item.number", "code_block"), "none"),
+    "code": "cyan",
+    "block_quote": "italic",
+    "link": "underline",
+    "link_url": "dim",
+    "table.border": "dim",
+}
+_CONSOLE = Console(theme=Theme({f"markdown.{name}": style for name, style in _STYLES.items()}), legacy_windows=False)
+
+
+class _Heading(markdown.Heading):
+    LEVEL_ALIGN: ClassVar = {}  # all on the left
+
+
+class _Code(markdown.CodeBlock):
+    """Code without a frame or a background, in the terminal's own colours."""
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        code = str(self.text).rstrip()
+        text = (
+            Text(code)
+            if self.lexer_name == "text"
+            else Syntax(code, self.lexer_name, theme="ansi_dark").highlight(code)
+        )
+        text.rstrip()
+        yield from (Text("  ") + line for line in text.wrap(console, options.max_width - 2, tab_size=4))
+
+
+class _Table(markdown.TableElement):
+    """A table that wraps a long word, of which rich would leave the end out."""
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        for table in super().__rich_console__(console, options):
+            assert isinstance(table, Table)
+            table.box, table.show_edge, table.border_style = box.SIMPLE_HEAD, False, "dim"
+            for column in table.columns:
+                column.overflow = "fold"
+            yield table
+
+
+class _Markdown(markdown.Markdown):
+    elements: ClassVar = {
+        **markdown.Markdown.elements,
+        "heading_open": _Heading,
+        "fence": _Code,
+        "code_block": _Code,
+        "table_open": _Table,
+    }
+
+    def __init__(self, text: str) -> None:
+        super().__init__("", hyperlinks=False)
+        self.parsed = _PARSER.parse(text)
+        for token in (child for block in self.parsed for child in block.children or ()):
+            if token.type == "softbreak":  # in a chat, a line ends where its writer ended it
+                token.type = "hardbreak"
+
+
+@cache
+def _sgr(style: Style | None) -> str:
+    return style.render("x", color_system=ColorSystem.STANDARD).partition("m")[0][2:] if style else PLAIN
+
+
+def prose_lines(text: str, width: int) -> Iterator[Spans]:
+    """Harmless Markdown as lines of at most `width` columns, with no two blank ones in a row."""
+    is_spaced, has_begun = False, False
+    for line in _CONSOLE.render_lines(_Markdown(text), _CONSOLE.options.update(width=width), pad=False):
+        spans = [(_sgr(segment.style), harmless(segment.text)) for segment in line]
+        while spans and not spans[-1][1].strip(" "):
+            spans.pop()
+        if spans:
+            yield from [()] * is_spaced
+            yield *spans[:-1], (spans[-1][0], spans[-1][1].rstrip(" "))
+        has_begun |= bool(spans)
+        is_spaced = has_begun and not spans
