@@ -1,4 +1,5 @@
 import json
+import socket
 
 import pytest
 
@@ -55,7 +56,7 @@ def test_json_has_the_fields_of_the_contract_and_a_fork_inherits_no_usage(sh, hi
         "parent_session": None,
         "origin": None,
         "branch": None,
-        "host": None,
+        "host": socket.gethostname(),
         "source_path": None,
         "usage": {"m": {"input": 5, "output": 2, "cache_read": 0, "cache_write": 0}},
     }
