@@ -127,6 +127,12 @@ class Store:
     def open(self, ref: RefLike, *, on_damage: Callable[[DamageError], None] = raise_error) -> Reader:
         return self.catalog.open(self.locate(ref), on_damage)
 
+    def read(self, refs: RefLike | Iterable[RefLike], **options: Any) -> str:
+        """What smith-cat prints for the refs. The options are those of `transcripts.read`."""
+        from .transcripts import read
+
+        return read(lambda ref, on_damage: self.open(ref, on_damage=on_damage), refs, **options)
+
     def info(self, ref: RefLike) -> SessionInfo:
         from .listing import SessionInfo
         from .survey import row_of
