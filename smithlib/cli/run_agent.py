@@ -26,7 +26,7 @@ _YES = ("y", "yes")
 def execute(store: Store, arguments: Arguments, console: Console) -> int:
     on_terminal = os.isatty(0) and console.is_terminal and not (arguments.no_stdin or arguments.json)
     has_work = arguments.operands or arguments.compact
-    ref = ref_to_resume(store, arguments)
+    ref = ref_to_resume(store, arguments, console)
     try:
         return _converse(store, ref, arguments, console, interactive=on_terminal and not has_work)
     except BusyError as error:

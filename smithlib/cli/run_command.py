@@ -25,7 +25,7 @@ def execute(store: Store, arguments: Arguments, console: Console) -> int:
         raise InputError("give the command, and nothing but options before it: smith-run [OPTION...] -- COMMAND")
     check_runnable(argv[0])
     folder = current_folder()
-    with open_session(store, ref_to_resume(store, arguments), arguments, console) as session:
+    with open_session(store, ref_to_resume(store, arguments, console), arguments, console) as session:
         return _record(session, argv, folder, arguments, console)
 
 

@@ -20,13 +20,13 @@ def current_folder() -> str:
         raise InputError("the current folder has been removed; change to another") from None
 
 
-def ref_to_resume(store: Store, arguments: Arguments) -> str | None:
+def ref_to_resume(store: Store, arguments: Arguments, console: Console) -> str | None:
     """Find the session that --resume or --continue names, or None for a new one."""
     if not getattr(arguments, "continue"):
         ref: str | None = arguments.resume
         return ref
     folder = os.path.realpath(arguments.cwd or current_folder())
-    sessions = store.list(where=Filter(cwd=folder), on_error=lambda _: None)
+    sessions = store.list(where=Filter(cwd=folder), on_error=lambda error: console.say(str(error)))
     for info in sessions:
         if info.cwd and os.path.realpath(info.cwd) == folder:
             return info.path

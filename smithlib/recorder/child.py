@@ -8,10 +8,9 @@ import shutil
 import termios
 import tty
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
 from subprocess import DEVNULL, Popen
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..core.errors import SmithError
 from . import leader
@@ -36,8 +35,7 @@ def check_runnable(program: str) -> None:
         raise NoSuchCommandError(f"{program}: command not found")
 
 
-@dataclass(frozen=True)
-class Wiring:
+class Wiring(NamedTuple):
     """How the command's streams are connected."""
 
     pty: bool  # its stdout is a pseudo-terminal, and else a pipe
@@ -49,8 +47,7 @@ class Wiring:
         return self.pty and self.stdin and owns_keyboard()
 
 
-@dataclass(frozen=True)
-class Child:
+class Child(NamedTuple):
     """A running command. On a pseudo-terminal, `process` is its leader."""
 
     process: Popen[bytes]

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
 
 from ..core.errors import SmithError
 from ..core.model import Ref
@@ -16,10 +15,10 @@ _SYNC_SECONDS = 1.0
 _ENTRY_BYTES = 960 * 1024  # with one more read, still one chunk
 
 
-@dataclass
 class _Stream:
-    output: Output
-    pending: bytearray = field(default_factory=bytearray)
+    def __init__(self, output: Output) -> None:
+        self.output = output
+        self.pending = bytearray()
 
 
 class Recording:
