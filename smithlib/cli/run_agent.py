@@ -66,7 +66,7 @@ def _record_folder(session: Session, folder: str) -> None:
     """Make the folder the session's own, and keep the earlier ones for the --cwd filter."""
     summary = session.reader.summary
     if summary.cwd != folder:
-        session.describe(cwd=folder, folders="\n".join(summary.working_folders))
+        session.describe(cwd=folder, folders="\n".join(dict.fromkeys([*summary.working_folders, folder])))
 
 
 def _folder_of_free(store: Store, ref: str) -> str | None:
