@@ -16,7 +16,7 @@ from ...core.errors import InputError, SmithError, WriteError
 from ...core.model import Entry
 from ...core.refs import typed_name
 from ...masking import Masker, Vault
-from ...render.cutting import Cutter
+from ...render.cutting import cut
 from ...render.safe import harmless
 from ...render.text import render_text
 from ...storage import Reader
@@ -71,7 +71,7 @@ class Chat:
             if signal.getsignal(number) != signal.SIG_IGN:
                 signal.signal(number, on_signal)
         for reply in _latest(self._driver.session.masked_reader, "assistant", 1):
-            self._print(b"".join(render_text(reply, Cutter(_RECALLED_BYTES), self._streams.colour)))
+            self._print(b"".join(render_text(cut(reply, _RECALLED_BYTES), colour=self._streams.colour)))
         self._streams.say(f"{self._model_name()}; /help lists the commands")
         while True:
             try:

@@ -11,8 +11,9 @@ from ...changes.diffs import diff_lines
 from ...changes.model import FileChange
 from ...core.model import ToolCall
 from ...masking.trees import rebuild
+from ...render.calls import argument_lines
 from ...render.safe import harmless
-from ...render.text import argument_lines, paint
+from ...render.text import paint
 from ..conversation import Conversation
 from ..tools.tool import Workspace
 from ..tools.writing import planned_change
