@@ -1,6 +1,8 @@
 """Each agent goes through large output, edits, a resume, a fork and a compaction. Its import is what the server saw."""
 
 import json
+import re
+import shutil
 from collections import Counter
 from dataclasses import dataclass, field
 
@@ -174,3 +176,15 @@ def test_importing_after_each_turn_gives_what_one_import_gives(story):
     for id in story.session, story.fork:
         stepwise, whole = (story.read(id, "branch", store) for store in (story.store, story.fresh))
         assert [(e.kind, e.blocks) for e in stepwise if e.blocks] == [(e.kind, e.blocks) for e in whole if e.blocks]
+
+
+@pytest.mark.parametrize("api", ["anthropic", "openai-chat", "openai-responses"])
+def test_smiths_agent_takes_over_the_calls_and_none_of_the_tools_instructions(story, server, sh, tmp_path, api):
+    shutil.copytree(story.fresh.path, tmp_path / "store")
+    url = server.url if api == "anthropic" else f"{server.url}/v1"
+    sh(f"smith-run --resume {story.fork} --model {api}/model --base-url {url} 'Go on'")
+    [request] = server.requests
+    assert [call.name for call in request.calls] == [call.name for call in story.before_fork.calls]
+    assert all(map(request.says, [*PROMPTS[:2], FORK_PROMPT, FORK_REPLY]))
+    sent = json.dumps(request.body)
+    assert re.findall(r"(?i).{,60}(?:sandbox|plugin|skill|you are (?!a coding agent working in)).{,60}", sent) == []
