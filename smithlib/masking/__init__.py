@@ -1,9 +1,35 @@
-"""Replaces secrets with placeholders before they reach a disk or a provider. See docs/masking.md."""
+"""Replaces secrets with placeholders before they reach a disk or a provider, and seals them. See docs/masking.md."""
 
-from .exact import cut_off_at, fingerprint, spellings
+from .fingerprints import SCRUBBED_ATTRIBUTE, ScrubList, fingerprint
+from .keyfile import MissingKeyError, key_path
 from .masker import Masker
+from .scrubber import Scrubber
+from .sealed import SealedBytes, add_known, keep_known, open_known, reveal, reveal_bytes, revealing, unsealing
 from .spans import count_placeholders
+from .spellings import cut_off_at, spellings, telling_line
 from .stream import Stream
 from .vault import Vault
 
-__all__ = ["Masker", "Stream", "Vault", "count_placeholders", "cut_off_at", "fingerprint", "spellings"]
+__all__ = [
+    "SCRUBBED_ATTRIBUTE",
+    "Masker",
+    "MissingKeyError",
+    "ScrubList",
+    "Scrubber",
+    "SealedBytes",
+    "Stream",
+    "Vault",
+    "add_known",
+    "count_placeholders",
+    "cut_off_at",
+    "fingerprint",
+    "keep_known",
+    "key_path",
+    "open_known",
+    "reveal",
+    "reveal_bytes",
+    "revealing",
+    "spellings",
+    "telling_line",
+    "unsealing",
+]

@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import orjson
 
+from ..storage import ESCAPE_SEQUENCE
 from .patterns import regex
 from .spans import Span, encode
 
 ESC = b"\x1b"
 # Colours and erase-to-end-of-line, which highlighters put inside words. Cursor movement parts words.
 COLOUR = rb"\x1b(?:\[[0-9;:]{0,48}[mK]|\(B)"
-UNFINISHED_COLOUR = rb"\x1b(?:\[[0-9;:]{0,48}|\()?\Z"
 _JSON_ESCAPE = rb'\\(?:["\\/bfnrt]|u(?i:d[89ab][0-9a-f]{2}(?-i:\\u)d[c-f][0-9a-f]{2}|[0-9a-f]{4}))'
 _CONTROLS = {b"b": b"\b", b"f": b"\f", b"n": b"\n", b"r": b"\r", b"t": b"\t"}
 
@@ -59,6 +59,11 @@ class Unescaped:
 
 def without_colour(data: bytes) -> Unescaped:
     return Unescaped(data, COLOUR)
+
+
+def without_escapes(data: bytes) -> Unescaped:
+    """Read the data as search does."""
+    return Unescaped(data, ESCAPE_SEQUENCE)
 
 
 def unescaped(data: bytes) -> Unescaped:

@@ -1,23 +1,29 @@
 """Finds the secrets in a run of bytes: one scan for cues, then a closer look at each."""
 
+from __future__ import annotations
+
+import copy
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from . import assignments, keyblocks, shapes
-from .escapes import ESC, UNFINISHED_COLOUR, without_colour
-from .exact import Fingerprint, Literals
-from .patterns import Cues, regex
-from .spans import ENVIRONMENT, SCRUBBED, Span, is_in_placeholder, outside_placeholders
+from ..storage import unfinished_escape
+from . import rules
+from .escapes import ESC, Unescaped, without_colour, without_escapes
+from .fingerprints import Fingerprint
+from .literals import Literals
+from .patterns import Cues, quote
+from .rules import keyblocks, named, shapes
+from .spans import ENVIRONMENT, SCRUBBED, Span, outside_placeholders
 
-_RULE_CUES = [shapes.CUE, keyblocks.CUE, *assignments.CUES]
-# A colour, raw or in JSON, or an ASCII character that a JSON writer spelled out, may hide any cue.
-_DISGUISES = [rb"\x1b", rb"\\u00(?:1[bB]|[2-7])"]
-_rule_cues = Cues(_RULE_CUES)
+# A terminal's escape, raw or in JSON, or a character that a JSON writer spelled in an unusual way, may hide any cue.
+_DISGUISES = [rb"\x1b", rb"\\u00(?:1[bB]|[2-7]|[89]?[A-F])"]
+_LONGEST_ESCAPE = 4096  # that is waited for
 
 
 class Settings(NamedTuple):
     rules: bool
-    values: tuple[str | bytes, ...] = ()  # secrets that are known by their value
+    environment: tuple[str, ...] = ()
     listed: tuple[str | bytes, ...] = ()  # strings to scrub
     fingerprints: tuple[Fingerprint, ...] = ()
 
@@ -25,72 +31,98 @@ class Settings(NamedTuple):
 class Finder:
     """Finds literal strings and, with `rules`, all other secrets. Maskers with the same settings share one."""
 
-    def __init__(self, rules: bool, literals: Literals) -> None:
-        self.rules = rules
-        self.literals = literals
-        self.active = rules or literals.longest > 0
-        self._cues = Cues([*(_RULE_CUES if rules else ()), *literals.cues(), *_DISGUISES])
+    scrubs: tuple[Fingerprint, ...] = ()
+    known: tuple[str, ...] = ()
 
-    def suspect(self, data: bytes, start: int = 0) -> int:
-        """Return the next place that may belong to a secret, in plain text or in JSON, or -1 if none does."""
-        if self.literals.fingerprints:
-            return start if start < len(data) else -1
-        return self._cues.find(data, start) if self.active else -1
+    def __init__(self, settings: Settings) -> None:
+        kinds: dict[str | bytes, str] = dict.fromkeys(settings.environment, ENVIRONMENT)
+        literals = Literals(kinds | dict.fromkeys(settings.listed, SCRUBBED), settings.fingerprints)
+        self._settings = settings
+        self._literals = [literals] if literals.longest else []
+        self._cues = [Cues([*(rules.CUES if settings.rules else ()), *map(quote, literals.cues), *_DISGUISES])]
+        self.rules = settings.rules
+        self.has_listed = bool(settings.listed or settings.fingerprints)
+        self.active = bool(self.rules or self._literals)
+
+    def extended(self, scrubs: tuple[Fingerprint, ...], known: tuple[str, ...] = ()) -> Finder:
+        """Return a finder that also finds scrubbed strings and `known` secrets."""
+        if not (scrubs or known):
+            return self
+        finder = copy.copy(shared_finder(self._settings._replace(fingerprints=self._settings.fingerprints + scrubs)))
+        finder.scrubs, finder.known = scrubs, known
+        if known:  # these change often, so they get a scan of their own and the large one is not compiled again
+            literals = Literals(dict.fromkeys(known, "secret"))
+            finder._literals = [*finder._literals, literals]
+            finder._cues = [*finder._cues, Cues([*map(quote, literals.cues)])]
+            finder.active = True
+        return finder
+
+    def listed_only(self) -> Finder:
+        """Return the finder of the strings to scrub, which are never sealed."""
+        return shared_finder(self._settings._replace(rules=False, environment=()))
+
+    def holds_listed(self, data: bytes) -> bool:
+        return self.has_listed and bool(self.listed_only().find(data))
+
+    @property
+    def longest_literal(self) -> int:
+        return max((literals.longest for literals in self._literals), default=0)
+
+    def is_suspect(self, data: bytes) -> bool:
+        """Whether the data may hold a secret, as plain text or as JSON. Most data is cleared by this alone."""
+        for cues in self._cues if self.active else ():  # noqa: SIM110  # a generator costs a tenth of a small draft
+            if cues.find(data) >= 0:
+                return True
+        return False
+
+    def suspects(self, data: bytes) -> Sequence[int]:
+        """Return, in order, the places that may belong to a secret."""
+        if any(b"" in literals.cues for literals in self._literals):
+            return range(len(data))
+        return sorted(at for cues in self._cues for at in cues.places(data)) if self.active else ()
 
     def find(self, data: bytes, key: bytes = b"") -> list[Span]:
         """Return the secrets as ordered, disjoint spans. `key` is the JSON key whose value `data` is."""
-        spans = assignments.keyed(key, data) if key and self.rules else []
-        if self.suspect(data) >= 0:
-            spans += self.literals.find(data)
-            if ESC in data:
-                view = without_colour(data)
-                spans += view.back(self._by_rule(view.data) + self.literals.find(view.data))
-            else:
+        spans = named.keyed(key, data) if key and self.rules else []
+        if self.is_suspect(data):
+            spans += self._by_literal(data)
+            if ESC not in data:
                 spans += self._by_rule(data)
+            else:
+                view = without_colour(data)
+                spans += view.back(self._by_rule(view.data) + self._by_literal(view.data))
+                if ESC in view.data:
+                    spans += self._across_escapes(without_escapes(data))
         return outside_placeholders(data, spans)
 
+    def _by_literal(self, data: bytes) -> list[Span]:
+        return [span for literals in self._literals for span in literals.find(data)]
+
+    def _across_escapes(self, view: Unescaped) -> list[Span]:
+        """Moving the cursor may part two words, so only what is certain by itself counts across such escapes."""
+        return view.back(self._by_literal(view.data) + (shapes.find(view.data) if self.rules else []))
+
     def _by_rule(self, data: bytes) -> list[Span]:
-        spans: list[Span] = []
-        shapes_from = names_from = 0
-        for at in _rule_cues.places(data) if self.rules else ():
-            if at >= shapes_from and (span := shapes.confirm(data, at) or keyblocks.confirm(data, at)):
-                spans.append(span)
-                # A token glued to this one has lost its prefix to it, and must be found from there.
-                shapes_from = max(at, span.end - 32)
-            elif at >= names_from and not is_in_placeholder(data, at):
-                found, names_from = assignments.confirm(data, at)
-                spans += found
-        return spans
+        return rules.find(data) if self.rules else []
 
     def unfinished(self, data: bytes, *, whole_lines: bool) -> int:
         """Return where a secret may have begun that later bytes could complete."""
-        end = len(data)
         if ESC not in data:
             return self._unfinished(data, whole_lines)
-        if partial := regex(UNFINISHED_COLOUR).search(data, max(0, end - 64)):
-            end = partial.start()
-        view = without_colour(data[:end])
-        at = self._unfinished(view.data, whole_lines)
-        return view.back([Span(at, at + 1, "")])[0].start if at < len(view.data) else end
+        end = unfinished_escape(data, max(0, len(data) - _LONGEST_ESCAPE))
+        starts = [end]
+        for view in without_colour(data[:end]), without_escapes(data[:end]):
+            if (at := self._unfinished(view.data, whole_lines)) < len(view.data):
+                starts.append(view.back([Span(at, at + 1, "")])[0].start)
+        return min(starts)
 
     def _unfinished(self, data: bytes, whole_lines: bool) -> int:
-        starts = [len(data)]
-        if self.literals.multiline or not whole_lines:
-            starts.append(self.literals.unfinished(data))
+        starts = [each.unfinished(data) for each in self._literals if each.multiline or not whole_lines]
         if self.rules:
             starts.append(keyblocks.still_open(data))
         if self.rules and not whole_lines:
-            line = line_start(data, len(data))
-            starts += (line + rule.unfinished(data[line:]) for rule in (shapes, keyblocks, assignments))
-        return min(starts)
+            starts.append(rules.unfinished(data))
+        return min(starts, default=len(data))
 
 
-def line_start(data: bytes, at: int) -> int:
-    newline = data.rfind(b"\n", 0, at)
-    return max(newline, data.rfind(b"\r", newline + 1, at)) + 1
-
-
-@lru_cache(maxsize=64)
-def shared_finder(settings: Settings) -> Finder:
-    kinds = dict.fromkeys(settings.values, ENVIRONMENT) | dict.fromkeys(settings.listed, SCRUBBED)
-    return Finder(settings.rules, Literals(kinds, settings.fingerprints))
+shared_finder = lru_cache(maxsize=64)(Finder)

@@ -5,23 +5,32 @@ from __future__ import annotations
 import copy
 import os
 from collections.abc import Iterable, Mapping
-from typing import Any
+from contextlib import suppress
+from hashlib import blake2b
+from itertools import islice
+from typing import Any, Protocol
 
-from ..core.model import Block, Draft, Image, Masked, Text, Thinking, ToolCall, ToolResult
-from . import keyblocks
-from .assignments import SEPARATOR
-from .escapes import COLOUR, ESC
-from .exact import environment_secrets, read_fingerprint
+from ..core.errors import SmithError
+from ..core.model import Draft, Image, Masked, Text, Thinking, ToolCall, ToolResult
+from .cipher import is_sealing_on
+from .environment import environment_secrets
 from .finder import Finder, Settings, shared_finder
-from .patterns import regex
-from .source import find_in_json
-from .spans import SCRUBBED, Span, decode, encode, merge, placeholder, replace
+from .fingerprints import SCRUBBED_ATTRIBUTE, ScrubList, parse_fingerprints
+from .keyfile import key_path, read_keys
+from .patches import draft_of, tree_of
+from .rewriter import Rewriter
+from .sealed import SealedBytes, open_known, seal_difference
+from .spans import SEPARATOR, encode
 from .stream import Stream
-from .trees import gather, rebuild
-from .vault import Vault
+from .trees import gather
+from .vault import MOST_KNOWN, Known, Vault
 
-# A placeholder can change how its neighbours read, so masked text is looked at again.
-_PASSES = 4
+
+class StoredSession(Protocol):
+    @property
+    def attributes(self) -> dict[str, Any]: ...
+
+    def sealed(self) -> Iterable[bytes]: ...
 
 
 class Masker:
@@ -37,136 +46,169 @@ class Masker:
         rules: bool = True,
     ) -> None:
         values = tuple(environment_secrets(os.environ if environ is None else environ))
+        self._base = shared_finder(Settings(rules, values, tuple(literals), parse_fingerprints(fingerprints)))
+        self._latest = self._base
+        self._scrubs = ScrubList() if rules else None
         self._vault = vault
-        self._configure(Settings(rules, values, tuple(literals)), fingerprints)
-
-    def _configure(self, settings: Settings, fingerprints: Iterable[Any]) -> None:
-        added = tuple(mark for value in fingerprints for mark in read_fingerprint(value))
-        self._settings = settings._replace(fingerprints=settings.fingerprints + added)
-        self._first_finder = shared_finder(self._settings)
-        self._listed = shared_finder(self._settings._replace(rules=False, values=()))
-
-    @property
-    def _finder(self) -> Finder:
-        """The finder to use now, which also knows the values that the vault has learned."""
-        if self._vault is None or not self._vault.known:
-            return self._first_finder
-        return shared_finder(self._settings._replace(values=self._settings.values + self._vault.known))
-
-    def with_fingerprints(self, fingerprints: Iterable[Any]) -> Masker:
-        """Return a masker that also masks the strings that were scrubbed from a session."""
-        masker = copy.copy(self)
-        masker._configure(self._settings, fingerprints)
-        return masker
+        self._seals = False
 
     @classmethod
     def off(cls) -> Masker:
-        """Masks nothing."""
+        """Return a masker that masks nothing."""
         return cls.only(())
 
     @classmethod
     def only(cls, literals: Iterable[str | bytes], *, fingerprints: Iterable[Any] = ()) -> Masker:
-        """Masks the listed strings, and nothing by shape or environment."""
+        """Return a masker for the listed strings, which masks nothing by shape or environment."""
         return cls({}, literals=literals, fingerprints=fingerprints, rules=False)
 
+    def for_session(self, stored: StoredSession | None = None) -> Masker:
+        """Return the masker for one session, which seals what it masks, remembers secrets and honours every scrub.
+
+        Given what is `stored` of the session, it takes up the secrets that earlier writers knew.
+        """
+        masker = self.with_fingerprints(stored.attributes.get(SCRUBBED_ATTRIBUTE, ()) if stored else ())
+        masker._scrubs = self._scrubs or ScrubList()
+        masker._seals = is_sealing_on()
+        if self._base.rules and not (self._vault and self._vault.tagged):
+            masker._vault = Vault(tagged=False)
+        if stored and masker._vault:
+            for sealed in reversed([*islice(stored.sealed(), MOST_KNOWN)]):
+                with suppress(SmithError):  # appending needs no key
+                    masker._vault.recall(open_known(sealed))
+        return masker
+
+    def with_fingerprints(self, fingerprints: Iterable[Any]) -> Masker:
+        """Return a masker that also masks the strings that these fingerprints recognise."""
+        masker = copy.copy(self)
+        masker._latest = masker._base = self._base.extended(parse_fingerprints(fingerprints))
+        return masker
+
+    def finder(self) -> Finder:
+        """Return the finder to use now, which knows of the latest scrubs and of what the vault has learned."""
+        scrubs = self._scrubs.current() if self._scrubs else ()
+        known = self._vault.known if self._vault else ()
+        finder = self._latest
+        if finder.scrubs is not scrubs or finder.known is not known:
+            finder = self._latest = self._base.extended(scrubs, known)
+        return finder
+
+    def _rewriter(self) -> Rewriter:
+        return Rewriter(self.finder, self._vault)
+
     def text(self, text: str) -> str:
-        return self._string(text, "")
+        return self._rewriter().text(text)
 
     def data(self, data: bytes) -> bytes:
-        data = bytes(data)
-        return self._rewrite(data, self._finder.find(data))
+        return self._rewriter().data(bytes(data))
 
     def value(self, value: Any) -> Any:
         """Mask a JSON value and its keys. The value given is not changed."""
         strings: list[str] = []
         gather(value, strings)
-        return self._value(value) if self._suspect(strings) else value
-
-    def draft(self, draft: Draft) -> Masked:
-        strings: list[str] = []
-        for block in draft.blocks:
-            if isinstance(block, (Text, Thinking)):
-                strings.append(block.text)
-            elif isinstance(block, ToolResult):
-                strings += (block.id, block.text)
-            elif isinstance(block, ToolCall):
-                strings += (block.id, block.name)
-                gather(block.arguments, strings)
-            else:
-                strings.append(block.media_type)
-        if draft.meta:
-            gather(draft.meta, strings)
-        if not self._listed.active and not self._suspect(strings):
-            return Masked(draft.kind, draft.blocks, draft.meta)
-        return Masked(draft.kind, [self._block(block) for block in draft.blocks], self.value(draft.meta))
-
-    def stream(self) -> Stream:
-        return Stream(lambda: self._finder, self._rewrite)
+        return self._rewriter().value(value) if self.finder().is_suspect(_joined(strings)) else value
 
     def source(self, data: bytes) -> bytes:
         """Mask whole lines of JSON, or a whole document, and change nothing but the secrets."""
-        data = bytes(data)
-        for _ in range(_PASSES):
-            if not (spans := find_in_json(self._finder, data)):
-                break
-            # Never tagged: the bytes replaced are an escaped spelling, not a value to put back.
-            data = replace(data, spans, lambda _, kind: placeholder(kind))
-        return data
+        return self._rewriter().source(bytes(data))
 
-    def _suspect(self, strings: list[str]) -> bool:
-        return self._finder.suspect(encode(SEPARATOR.join(strings))) >= 0
+    def sealed_source(self, data: bytes) -> SealedBytes:
+        """Mask as `source` does, and seal what `reveal_bytes` needs to undo it."""
+        rewriter, data = self._rewriter(), bytes(data)
+        masked = rewriter.source(data)
+        if masked is data or not self._seals:
+            return SealedBytes(masked, b"")
+        original = Rewriter(self.finder().listed_only).source(data)
+        return SealedBytes(masked, seal_difference([masked], [original], self._unlisted(rewriter.known)))
 
-    def _block(self, block: Block) -> Block:
-        if isinstance(block, Text):
-            return Text(self.text(block.text))
-        if isinstance(block, ToolResult):
-            return ToolResult(self.text(block.id), self.text(block.text), block.error)
-        if isinstance(block, ToolCall):
-            return ToolCall(self.text(block.id), self.text(block.name), self.value(block.arguments))
-        if isinstance(block, Thinking):
-            text = self.text(block.text)
-            intact = text == block.text and not self.holds_listed(encode(block.signature))
-            return block if intact else Thinking(text)
-        if self.holds_listed(bytes(block.data)):
-            return Text(placeholder(SCRUBBED).decode())
-        return Image(self.text(block.media_type), block.data)
+    def draft(self, draft: Draft, original: Draft | None = None) -> Masked:
+        """Mask every block and the meta. `original`, of the same shape, is what to reveal in place of `draft`."""
+        finder, text = self.finder(), _joined(_strings(draft))
+        tags = self._vault.secrets_in(text) if self._vault and self._vault.tagged else {}
+        if not (original or tags or finder.is_suspect(text) or (finder.has_listed and _has_opaque_parts(draft))):
+            return Masked(draft.kind, draft.blocks, draft.meta)
+        rewriter = self._rewriter()
+        rewriter.known.update(map(Known._make, tags.items()))
+        return self._sealed(rewriter.draft(draft), original or draft, rewriter.known)
+
+    def stream(self) -> Stream:
+        return Stream(self.finder, lambda data, spans: self._rewriter().data(data, spans))
+
+    def output(self) -> Output:
+        return Output(self)
 
     def holds_listed(self, data: bytes) -> bool:
-        return bool(self._listed.find(data))
+        return self.finder().holds_listed(data)
 
-    def _value(self, value: Any) -> Any:
-        return rebuild(value, self._string, self._lines if self._finder.rules else list)
+    def keyed(self, data: bytes) -> bytes | None:
+        """Return a hash against which nobody without the key can test guesses, or None while there is no key."""
+        keys = read_keys(key_path())
+        return blake2b(data, key=keys[0], person=b"smith digest", digest_size=16).digest() if keys else None
 
-    def _lines(self, lines: list[str]) -> list[str]:
-        """Masks a key block that is spread over a list, as in a patch, line for line."""
-        if not any("PRIVATE KEY" in line for line in lines):
-            return lines
-        # No encoded text holds this byte.
-        joined = b"\xff".join(map(encode, lines))
+    def _sealed(self, masked: Draft, original: Draft, known: Iterable[Known]) -> Masked:
+        if self._vault and self._vault.tagged:
+            original = draft_of([self._vault.reveal(part) for part in tree_of(original)], original)
+        if not self._seals or tree_of(masked) == tree_of(original):
+            return Masked(masked.kind, masked.blocks, masked.meta)
+        if self.finder().has_listed:
+            original = Rewriter(self.finder().listed_only).draft(original)
+        sealed = seal_difference(tree_of(masked), tree_of(original), self._unlisted(known))
+        return Masked(masked.kind, masked.blocks, masked.meta, sealed)
 
-        def label(secret: bytes, kind: str) -> bytes:
-            return b"\xff".join(part and self._label(part, kind) for part in secret.split(b"\xff"))
+    def _unlisted(self, known: Iterable[Known]) -> list[Known]:
+        return [each for each in known if not self.holds_listed(each.secret)]
 
-        return [decode(line) for line in replace(joined, merge(keyblocks.find(joined)), label).split(b"\xff")]
 
-    def _string(self, text: str, key: str) -> str:
-        data = encode(text)
-        spans = self._finder.find(data, encode(key))
-        return decode(self._rewrite(data, spans)) if spans else text
+class Output:
+    """Makes drafts of one producer's bytes. A secret is masked and sealed even if it arrives in pieces."""
 
-    def _rewrite(self, data: bytes, spans: list[Span]) -> bytes:
-        for _ in range(_PASSES):
-            if not spans:
-                break
-            data = replace(data, spans, self._label)
-            spans = self._finder.find(data)
-        return data
+    def __init__(self, masker: Masker) -> None:
+        self._masker = masker
+        self._stream = Stream(masker.finder, self._rewrite)
+        self._original = b""
+        self._rewriter = masker._rewriter()
 
-    def _label(self, secret: bytes, kind: str) -> bytes:
-        # Colours that began or ended inside the secret still apply to what follows it.
-        colours = b""
-        if ESC in secret and kind != SCRUBBED:
-            colours, secret = b"".join(regex(COLOUR).findall(secret)), regex(COLOUR).sub(b"", secret)
-        if self._vault is None or kind == SCRUBBED:
-            return placeholder(kind) + colours
-        return self._vault.issue(secret, kind) + colours
+    def _rewrite(self, data: bytes, spans: Any) -> bytes:
+        self._original += data
+        return self._rewriter.data(data, spans)
+
+    def draft(self, data: bytes, *, quiet: bool = False, last: bool = False) -> Masked | None:
+        """Return the whole lines so far. The rest comes too if the producer is `quiet`, or this is the `last`."""
+        stream = self._stream
+        masked = stream.feed(data) + (stream.finish() if last else stream.idle() if quiet else b"")
+        original, self._original = self._original, b""
+        if masked == original:
+            return Masked("output", _output_blocks(masked)) if masked else None
+        known, self._rewriter.known = self._rewriter.known, set()
+        drafts = Draft("output", _output_blocks(masked)), Draft("output", _output_blocks(original))
+        return self._masker._sealed(*drafts, known)
+
+
+def _output_blocks(data: bytes) -> tuple[Text]:
+    return (Text(data.decode("utf-8", "surrogateescape")),)
+
+
+def _joined(strings: list[str]) -> bytes:
+    return encode(SEPARATOR.join(strings) + SEPARATOR)
+
+
+def _strings(draft: Draft) -> list[str]:
+    strings: list[str] = []
+    for block in draft.blocks:
+        if isinstance(block, (Text, Thinking)):
+            strings.append(block.text)
+        elif isinstance(block, ToolResult):
+            strings += (block.id, block.text)
+        elif isinstance(block, ToolCall):
+            strings += (block.id, block.name)
+            gather(block.arguments, strings)
+        else:
+            strings.append(block.media_type)
+    if draft.meta:
+        gather(draft.meta, strings)
+    return strings
+
+
+def _has_opaque_parts(draft: Draft) -> bool:
+    """Whether it may have an image or a signature, in which only listed strings are looked for."""
+    return any(isinstance(block, (Image, Thinking)) for block in draft.blocks)

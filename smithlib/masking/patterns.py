@@ -12,6 +12,7 @@ import re2
 # Loading Hyperscan and compiling take as long as RE2 does for this much input. A call to RE2 costs as many bytes.
 _PREFILTER_BYTES = 32 << 20
 _CALL_COST = 2000
+_LONGEST_CUE = 1024
 
 
 @cache
@@ -20,13 +21,26 @@ def regex(pattern: bytes) -> re.Pattern[bytes]:
     return re.compile(pattern)
 
 
-@lru_cache(maxsize=64)
-def _automaton(pattern: bytes) -> Any:
+def _options() -> Any:
     options = re2.Options()
     options.encoding = re2.Options.Encoding.LATIN1
     options.never_capture = True
     options.max_mem = 64 << 20
-    return re2.compile(pattern, options)
+    return options
+
+
+@lru_cache(maxsize=256)
+def _automaton(pattern: bytes) -> Any:
+    return re2.compile(pattern, _options())
+
+
+@cache
+def _alternatives(patterns: tuple[bytes, ...]) -> Any:
+    alternatives = re2.Set.MatchSet(_options())
+    for pattern in patterns:
+        alternatives.Add(pattern)
+    alternatives.Compile()
+    return alternatives
 
 
 def _compile_prefilter(pattern: bytes) -> Any:
@@ -49,6 +63,7 @@ def _stop(_id: int, _start: int, end: int, _flags: int, ends: list[int]) -> bool
 def _forget_automata() -> None:
     # RE2 matches outside the GIL under a mutex, which a thread that the child lacks may hold.
     _automaton.cache_clear()
+    _alternatives.cache_clear()
     re2.purge()
 
 
@@ -66,6 +81,7 @@ class Cues:
     """
 
     def __init__(self, patterns: list[bytes], prefilter_after: int = _PREFILTER_BYTES) -> None:
+        self._patterns = tuple(patterns)
         self._pattern = b"|".join(patterns)
         self._until_prefilter = prefilter_after
         self._prefilter: Any = None
@@ -95,6 +111,10 @@ class Cues:
         except ScanTerminated:
             return max(start, data.rfind(b"\n", start, start + ends[0] - 1) + 1)
         return -1
+
+    def which(self, data: bytes, at: int) -> list[int]:
+        """Return the positions in the list of the cues that start at `at`."""
+        return _alternatives(self._patterns).Match(data[at : at + _LONGEST_CUE]) or []
 
     def places(self, data: bytes) -> Iterator[int]:
         at = -1

@@ -1,11 +1,14 @@
 """Finds the secrets in JSON text by looking at each string as a decoder would see it."""
 
+from bisect import bisect_left
+from collections.abc import Sequence
+
 import orjson
 
-from . import keyblocks
 from .escapes import unescaped
 from .finder import Finder
 from .patterns import regex
+from .rules import keyblocks
 from .spans import ENVIRONMENT, SCRUBBED, Span, clip, merge, outside_placeholders
 
 _STRING = rb'"([^"\\\n]*+(?:\\.[^"\\\n]*+)*+)\\?"?(\s*+:\s*+)?'  # a torn line leaves the last one open
@@ -17,46 +20,47 @@ _DEEPEST = 4  # JSON in a string in JSON ...; past that, the plain rules still r
 
 def find_in_json(finder: Finder, data: bytes, depth: int = 0) -> list[Span]:
     spans: list[Span] = []
-    done = 0
-    while done < len(data) and (at := finder.suspect(data, done)) >= 0:
+    suspects, done = finder.suspects(data), 0
+    while (index := bisect_left(suspects, done)) < len(suspects):
+        at = suspects[index]
         start = max(done, data.rfind(b"\n", done, at) + 1)
         # A key block may go on over further lines: an array in an indented document, or plain text.
         block = keyblocks.confirm(data, at)
-        done = _line_end(data, block.end if block else at)
-        spans += [span.shifted(start) for span in _find_in_line(finder, data[start:done], depth)]
+        done = data.find(b"\n", block.end if block else at) + 1 or len(data)
+        spans += _find_in_line(finder, data, start, done, suspects, depth)
     return outside_placeholders(data, spans)
 
 
-def _line_end(data: bytes, at: int) -> int:
-    return data.find(b"\n", at) + 1 or len(data)
+def _find_in_line(
+    finder: Finder, data: bytes, start: int, stop: int, suspects: Sequence[int], depth: int
+) -> list[Span]:
+    def next_suspect(at: int) -> int:
+        index = bisect_left(suspects, at)
+        return suspects[index] if index < len(suspects) else stop
 
-
-def _find_in_line(finder: Finder, line: bytes, depth: int) -> list[Span]:
-    spans: list[Span] = []
+    line, spans = data[start:stop], []
     items = []  # of arrays, where a key block may be spread over many
     key, key_end, key_suspect = b"", -1, False
-    suspect = finder.suspect(line)
+    suspect = next_suspect(start)
     has_key_block = finder.rules and b"PRIVATE KEY" in line
-    for match in regex(_STRING).finditer(line):
-        start, end = match.span(1)
-        is_value = match.start() == key_end
+    for match in regex(_STRING).finditer(data, start, stop):
+        is_value, hit = match.start() == key_end, suspect < match.end(1)
         if not is_value and not match[2]:
-            items.append((start, end))
-        hit = 0 <= suspect < end
+            items.append(match.span(1))
         if hit or (is_value and key_suspect):
             found = _find_in_string(finder, match[1], unescaped(key).data if is_value else b"", depth)
-            spans += [span.shifted(start) for span in found]
+            spans += [span.shifted(match.start(1)) for span in found]
         if hit:
-            suspect = finder.suspect(line, end)
+            suspect = next_suspect(match.end(1))
         if match[2]:
             key, key_end, key_suspect = match[1], match.end(), hit
-        elif suspect < 0 and not has_key_block:
+        elif suspect >= stop and not has_key_block:
             break
     if not _is_json(line):
         view = unescaped(line)
-        spans += finder.find(line) + view.back(finder.find(view.data))
+        spans += [span.shifted(start) for span in finder.find(line) + view.back(finder.find(view.data))]
     elif has_key_block:
-        spans += clip(merge(keyblocks.find(line)), items)
+        spans += clip([span.shifted(start) for span in merge(keyblocks.find(line))], items)
     return spans
 
 

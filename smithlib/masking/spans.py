@@ -9,6 +9,8 @@ ALNUM = bytes(byte for byte in range(128) if chr(byte).isalnum())
 OPENING = b"[masked:"
 PLACEHOLDER = rb"\[masked:[a-z][a-z0-9-]{0,31}(?::[0-9a-f]{8})?\]"
 _LONGEST_PLACEHOLDER = 50
+# Stands after each key, value and other string when a whole draft is scanned at once.
+SEPARATOR = "\0"
 SCRUBBED = "scrubbed"
 ENVIRONMENT = "env-secret"
 PRIVATE_KEY = "private-key"
@@ -50,6 +52,11 @@ def is_in_placeholder(data: bytes, at: int) -> bool:
     start = data.rfind(OPENING, max(at - _LONGEST_PLACEHOLDER, 0), at + 1)
     match = regex(PLACEHOLDER).match(data, start) if start >= 0 else None
     return bool(match and match.end() > at)
+
+
+def line_start(data: bytes, at: int) -> int:
+    newline = data.rfind(b"\n", 0, at)
+    return max(newline, data.rfind(b"\r", newline + 1, at)) + 1
 
 
 def merge(spans: Iterable[Span]) -> list[Span]:

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 
-from . import keyblocks
-from .finder import Finder, line_start
-from .spans import Span, clip
+from .finder import Finder
+from .rules import keyblocks
+from .spans import Span, clip, line_start
 
-_CONTEXT = 512  # of a line already released, enough to see a name before a value
+_CONTEXT = 512  # of what is already released, enough to see a name before its value
 
 
 class Stream:
@@ -16,12 +16,13 @@ class Stream:
         self._newest_finder = finder
         self._finder = finder()
         self._rewrite = rewrite
-        self._reach = max(keyblocks.LONGEST, self._finder.literals.longest)  # no secret is longer
+        self._reach = max(keyblocks.LONGEST, self._finder.longest_literal)  # no secret is longer
         self._context = b""
         self._held = bytearray()
 
     def feed(self, data: bytes) -> bytes:
         """Releases whole lines, and the older part of a line that is too long to hold."""
+        self._finder = self._newest_finder()
         if not self._finder.active:
             return bytes(data)
         self._held += data
@@ -62,7 +63,7 @@ class Stream:
         if cut <= begin:
             return b""
         inside = [span.shifted(-begin) for span in clip(spans, [(begin, cut)])]
-        self._context = window[max(line_start(window, cut), cut - _CONTEXT) : cut]
+        self._context = window[max(0, cut - _CONTEXT) : cut]
         del self._held[: cut - begin]
         masked = self._rewrite(window[begin:cut], inside)
         self._finder = self._newest_finder()

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from ..core.errors import DamageError
-from . import pages, records
+from . import pages
 from .reader import Reader
 from .repair import leftovers
-from .source import decode_source
+from .source_chunks import SOURCE_TYPES, chunk_pieces
 
 _STEP = 1 << 20
 
@@ -24,10 +24,10 @@ def file_range(start: int, end: int) -> tuple[int, int]:
 
 def source_bytes(reader: Reader) -> Iterator[bytes]:
     """Yield what is intact of every version of the imported source, also in an unfinished write."""
-    for offset, _, type, body in reader.log.walk(0, reader.log.size, (records.SOURCE,)):
-        if type == records.SOURCE:
+    for offset, _, type, body in reader.log.walk(0, reader.log.size, SOURCE_TYPES):
+        if type in SOURCE_TYPES:
             with suppress(DamageError):
-                yield from (piece for piece, _ in decode_source(reader.log, offset, body))
+                yield from chunk_pieces(reader.log, offset, type, body)
 
 
 def leftover_bytes(reader: Reader) -> dict[str, Iterator[bytes]]:

@@ -3,11 +3,12 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
 
-from smithlib.masking.finder import _DISGUISES, _RULE_CUES
+from smithlib.masking import rules
+from smithlib.masking.finder import _DISGUISES
 from smithlib.masking.patterns import Cues
 from tests.masking.examples import SHAPES, mixture
 
-PATTERNS = [*_RULE_CUES, *_DISGUISES]
+PATTERNS = [*rules.CUES, *_DISGUISES]
 TEXTS = [*map(mixture, range(200)), *(secret for _, secret in SHAPES), "", "nothing\n" * 9]
 INPUTS = [form.encode("utf-8", "surrogatepass") for text in TEXTS for form in (text, json.dumps(text))]
 
@@ -28,4 +29,4 @@ def test_the_same_places_are_found_from_any_number_of_threads():
 
 
 def test_a_cue_that_is_everywhere_does_without_the_prefilter():
-    assert prefiltered([b"abc", b"(?:)"]).find(b"xyz", 1) == 1
+    assert prefiltered([b"abc", b""]).find(b"xyz", 1) == 1

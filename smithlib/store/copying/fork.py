@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ...masking import Masker
+from ...masking import SCRUBBED_ATTRIBUTE, Masker
 from ...storage import Reader
 from .. import writing
 from ..catalog import Catalog
@@ -11,7 +11,7 @@ from ..editing import mask_labels
 from .copier import Copier, filling
 
 # A fork must be no less guarded than its origin.
-_INHERITED = ("owner", "project", "mode", "guards", writing.SCRUBBED)
+_INHERITED = ("owner", "project", "mode", "guards", SCRUBBED_ATTRIBUTE)
 
 
 def fork(catalog: Catalog, reader: Reader, leaf: int, name: str | None, secrets: Sequence[str]) -> str:
@@ -31,6 +31,7 @@ def fork(catalog: Catalog, reader: Reader, leaf: int, name: str | None, secrets:
                 if entry.kept:
                     meta["kept"] = [position for number in entry.kept if (position := _position(runs, number))]
                 parent = copier.entry(writer, entry, parent, entry.number + 1 in run and copier.goes_on(entry), **meta)
+        copier.known(writer, [*reader.sealed()][::-1])
         copier.attributes(writer, {name: value for name, value in reader.attributes.items() if name in _INHERITED})
     return writer.id
 

@@ -62,6 +62,7 @@ def salvage(
         if committed.count == reader.count:
             writer.select(committed.leaf)
         writer.set_insertions(intact(lambda: reader.insertions, {}, "the order of entries that an import added"))
+        copier.known(writer, reader.intact_sealed())
         writer.copy_keys(reader)
         copier.attributes(writer, intact(lambda: reader.attributes, {}, "its attributes"))
     return writer.id

@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 
 from ...core.errors import DamageError, SmithError, raise_error
+from ...masking import ScrubList
 from ...storage import LABELS, Reader, Writer, locked, remove_leftovers
 from .. import writing
 from ..catalog import Catalog, Place
@@ -17,7 +18,9 @@ def scrub_in_place(catalog: Catalog, place: Place, secrets: Sequence[str]) -> No
     disk, target = catalog.disk, os.path.realpath(path)
     try:
         with locked(disk, target, label), Reader.open(disk, target, label) as reader:
-            _replace(reader, Copier(reader, secrets))
+            copier = Copier(reader, secrets)
+            ScrubList().add(copier.scrubber.listed)  # first, so that after a crash no write brings a string back
+            _replace(reader, copier)
             for name in {target, path}:
                 remove_leftovers(disk, name)
     except DamageError as error:
@@ -26,7 +29,7 @@ def scrub_in_place(catalog: Catalog, place: Place, secrets: Sequence[str]) -> No
 
 def _replace(reader: Reader, copier: Copier) -> None:
     summary = reader.summary.copy()
-    summary.usage = {copier.masker.text(model): counts for model, counts in summary.usage.items()}
+    summary.usage = {copier.scrubber.text(model): counts for model, counts in summary.usage.items()}
     for name, text in copier.labels(summary, LABELS).items():
         setattr(summary, name, text)
     writer = Writer.stage(reader.disk, reader.path, reader.id, reader.stored_id, summary.copy(), replace=True)
@@ -37,7 +40,9 @@ def _replace(reader: Reader, copier: Copier) -> None:
         writer.select(reader.leaf)
         writer.set_insertions(reader.insertions)
         writer.set_summary(summary)  # the entries have set their own model
+        copier.known(writer, [*reader.sealed()][::-1])
         writer.copy_keys(reader)
         copier.attributes(writer, reader.attributes)
-        if cursor := reader.cursor:
-            writer.set_cursor(copier.masker.value(cursor))
+        # The importer's digest of the unmasked transcript would let anyone test guesses.
+        if cursor := {name: value for name, value in reader.cursor.items() if name != "digest"}:
+            writer.set_cursor(copier.scrubber.value(cursor))

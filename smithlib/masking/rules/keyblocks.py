@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from .patterns import regex
-from .spans import PRIVATE_KEY, Span
+from ..patterns import regex
+from ..spans import PRIVATE_KEY, Span
 
 LONGEST = 32 * 1024
 _GAP = 160  # room between two lines of base64 for a prefix, or for the headers of an encrypted key

@@ -1,7 +1,7 @@
 """Credentials that can be told by their look alone: a vendor's prefix, then a body."""
 
-from .patterns import quote, regex
-from .spans import ALNUM, Span
+from ..patterns import Cues, quote, regex
+from ..spans import ALNUM, Span
 
 _ALNUM = rb"[A-Za-z0-9]{%d,1024}"
 _URLSAFE = rb"[\w-]{%d,1024}"
@@ -50,6 +50,7 @@ _BLOB_CONTEXT = 48
 _BODY_BYTES = ALNUM + b"_-.+/=\\"
 
 CUE = b"|".join(map(quote, _PREFIXES))
+_cues = Cues([CUE])
 
 
 def confirm(data: bytes, at: int) -> Span | None:
@@ -63,6 +64,10 @@ def confirm(data: bytes, at: int) -> Span | None:
     if not match or regex(rb"(?:[a-z]{1,12}[_-]){3}[a-z_-]*+|.{0,8}[xX*_.-]{12,}+").fullmatch(match[0]):
         return None  # words or crosses: somebody's example
     return Span(at, match.end(), kind)
+
+
+def find(data: bytes) -> list[Span]:
+    return [span for at in _cues.places(data) if (span := confirm(data, at))]
 
 
 def unfinished(data: bytes) -> int:

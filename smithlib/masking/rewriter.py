@@ -1,0 +1,107 @@
+"""Puts placeholders where a finder says that the secrets are: in bytes, JSON values, drafts and JSON text."""
+
+from collections.abc import Callable
+from typing import Any
+
+from ..core.model import Block, Draft, Image, Text, Thinking, ToolCall, ToolResult
+from .escapes import COLOUR, ESC, unescaped
+from .finder import Finder
+from .patterns import regex
+from .rules import keyblocks
+from .source import find_in_json
+from .spans import SCRUBBED, Span, decode, encode, merge, placeholder, replace
+from .trees import rebuild
+from .vault import Known, Vault
+
+# A placeholder can change how its neighbours read, so masked text is looked at again.
+_PASSES = 4
+
+
+class Rewriter:
+    """Does one job of masking, and notes in `known` the secrets that the session must remember.
+
+    It asks for the `finder` at each step, since what the vault has just learned changes it.
+    """
+
+    def __init__(self, finder: Callable[[], Finder], vault: Vault | None = None) -> None:
+        self._finder = finder
+        self._vault = vault
+        self.known: set[Known] = set()
+
+    def data(self, data: bytes, spans: list[Span] | None = None) -> bytes:
+        """Mask bytes. A caller that has found their `spans` already may pass them."""
+        spans = self._finder().find(data) if spans is None else spans
+        for _ in range(_PASSES):
+            if not spans:
+                break
+            data = replace(data, spans, self._label)
+            spans = self._finder().find(data)
+        return data
+
+    def text(self, text: str, key: str = "") -> str:
+        """Mask a string. `key` is the JSON key whose value it is."""
+        data = encode(text)
+        spans = self._finder().find(data, encode(key))
+        return decode(self.data(data, spans)) if spans else text
+
+    def value(self, value: Any) -> Any:
+        return rebuild(value, self.text, self._lines if self._finder().rules else list)
+
+    def draft(self, draft: Draft) -> Draft:
+        finder = self._finder()
+        masked = Draft(draft.kind, [self._block(block) for block in draft.blocks], self.value(draft.meta))
+        if self._finder() is finder:
+            return masked
+        # A secret that was learned on the way may stand bare in an earlier part.
+        return Draft(draft.kind, [self._block(block) for block in masked.blocks], self.value(masked.meta))
+
+    def source(self, data: bytes) -> bytes:
+        for _ in range(_PASSES):
+            if not (spans := find_in_json(self._finder(), data)):
+                break
+            data = replace(data, spans, self._label_in_json)
+        return data
+
+    def _block(self, block: Block) -> Block:
+        if isinstance(block, Text):
+            return Text(self.text(block.text))
+        if isinstance(block, ToolResult):
+            return ToolResult(self.text(block.id), self.text(block.text), block.error)
+        if isinstance(block, ToolCall):
+            return ToolCall(self.text(block.id), self.text(block.name), self.value(block.arguments))
+        if isinstance(block, Thinking):
+            text = self.text(block.text)
+            intact = text == block.text and not self._finder().holds_listed(encode(block.signature))
+            return block if intact else Thinking(text)
+        if self._finder().holds_listed(bytes(block.data)):
+            return Text(placeholder(SCRUBBED).decode())
+        return Image(self.text(block.media_type), block.data)
+
+    def _lines(self, lines: list[str]) -> list[str]:
+        """Mask a key block that is spread over a list, as in a patch, line for line."""
+        if not any("PRIVATE KEY" in line for line in lines):
+            return lines
+        joined = b"\xff".join(map(encode, lines))  # no encoded text holds this byte
+
+        def label(secret: bytes, kind: str) -> bytes:
+            return b"\xff".join(part and self._label(part, kind) for part in secret.split(b"\xff"))
+
+        return [decode(line) for line in replace(joined, merge(keyblocks.find(joined)), label).split(b"\xff")]
+
+    def _label(self, secret: bytes, kind: str) -> bytes:
+        # Colours that began or ended inside the secret still apply to what follows it.
+        colours = b""
+        if ESC in secret and kind != SCRUBBED:
+            colours, secret = b"".join(regex(COLOUR).findall(secret)), regex(COLOUR).sub(b"", secret)
+        if self._vault is None or kind == SCRUBBED:
+            return placeholder(kind) + colours
+        label = self._vault.issue(secret, kind)
+        if self._vault.tagged or self._vault.learn(secret, kind):
+            self.known.add(Known(label, secret))
+        return label + colours
+
+    def _label_in_json(self, escaped: bytes, kind: str) -> bytes:
+        """Return an untagged placeholder, since the bytes replaced are a spelling and not a value to put back."""
+        if self._vault and self._vault.learn(secret := unescaped(escaped).data, kind):
+            self.known.add(Known(placeholder(kind), secret))
+        return placeholder(kind)

@@ -1,0 +1,42 @@
+"""The rules by which secrets are recognised: by their own look, or by the place where they stand."""
+
+from collections.abc import Iterator
+
+from ..patterns import Cues
+from ..spans import Span, is_in_placeholder, line_start
+from . import addresses, commands, files, keyblocks, named, shapes
+from .rule import Candidate
+
+_RULES = [*named.RULES, *addresses.RULES, *commands.RULES, *files.RULES]
+CUES = [*(rule.cue for rule in _RULES), shapes.CUE, keyblocks.CUE]
+_cues = Cues(CUES)
+_LONG = 256
+# Stands for the rest of a value that is still being written.
+_CONTINUATION = b"Zq8x7K2m9Pv4Lw6Ty3Rb5Hn1@host.test'\""
+
+
+def find(data: bytes) -> list[Span]:
+    return [candidate.span for candidate in _candidates(data) if candidate.is_secret]
+
+
+def _candidates(data: bytes) -> Iterator[Candidate]:
+    shapes_from = rules_from = 0
+    for at in _cues.places(data):
+        if at >= shapes_from and (span := shapes.confirm(data, at) or keyblocks.confirm(data, at)):
+            yield Candidate(span, True)
+            # A token glued to this one has lost its prefix to it, and must be found from there.
+            shapes_from = max(at, span.end - 32)
+        elif at >= rules_from and not is_in_placeholder(data, at):
+            for read in {_RULES[index].read for index in _cues.which(data, at) if index < len(_RULES)}:
+                for candidate in read(data, at):
+                    yield candidate
+                    if candidate.span.end - candidate.span.start > _LONG:  # read it once, however many cues it holds
+                        rules_from = max(rules_from, candidate.span.end)
+
+
+def unfinished(data: bytes) -> int:
+    """Return where a secret may have begun that the rest of the last line could complete."""
+    line = line_start(data, len(data))
+    spans = (candidate.span for candidate in _candidates(data + _CONTINUATION))
+    starts = [span.start for span in spans if span.end >= len(data) > line]
+    return min([*starts, line + shapes.unfinished(data[line:]), line + keyblocks.unfinished(data[line:])])

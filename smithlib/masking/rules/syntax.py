@@ -1,0 +1,65 @@
+"""Where a value starts and ends, whichever language or file format it is written in."""
+
+from typing import NamedTuple
+
+from ..patterns import regex
+from .values import oddness
+
+QUOTE = rb"""(?:\\{0,7}["'`])"""  # also as it appears inside JSON strings
+# What viewers, grep and diff put before a line.
+MARGIN = rb"(?:[\w./-]{1,200}[:-](?=[0-9]))?(?:[ \t]*+[0-9]{1,7}(?:\t|\xe2\x86\x92|[:|-]))?[ \t+>]*+"
+NEXT_LINE = rb"[ \t]*+\\?(?:\r?\n){1,2}" + MARGIN + rb"(?:- )?"
+
+_QUOTED = (
+    rb'''(?:[bruN@]|rb)?(?:"""(?P<triple>[^"\r\n]++)|"(?P<double>(?:[^"\\\r\n]|\\[^\r\n]|\\\Z)*+)'''
+    rb"""|'(?P<single>(?:[^'\\\r\n]|'\\''|''(?=\w)|\\'(?=[^\r\n']*+')|\\)*+)|`(?P<back>[^`\s]++)(?=`|\Z))"""
+    rb"""|(?P<escape>\\{1,7}["'])(?P<escaped>(?:(?!(?P=escape))(?:[^"\\\r\n]|\\++[^nr"\r\n]))*+)"""
+)
+# A quote or a backslash is part of a bare value unless it looks like the end of a string or of a line in one.
+_BARE = rb"""(?:[^\x00-\x20"'`\\<]|<(?!/|br)|\\++(?=[^nrt"'\x00-\x20])|["'`](?=[\w!@#$%^*~]))*+"""
+_NEXT_PARAMETER = rb"[&;,](?=(?:amp;)?([A-Za-z][\w .-]{0,40}+)=)"
+_AFTER_A_STRING = rb"[ ,;:)\]}]|[+.%] |\.\w++\(|\+[\w.]++(?:\+|\)|\Z)|\.\$"
+_CLOSING = b",;)}].>"
+
+
+class Value(NamedTuple):
+    start: int
+    end: int
+    quoted: bool
+
+
+def read_value(data: bytes, at: int) -> Value:
+    """Read the value at `at`, inside its quotes or up to what follows it in a query, a call or a sentence."""
+    match = regex(_QUOTED).match(data, at)
+    if not match:
+        return _bare(data, at, _BARE, _CLOSING)
+    start, end = match.span(match.lastgroup or 0)
+    value, is_closed = data[start:end], data.startswith((b'"', b"'", b"`", b"\\"), end)
+    if regex(_AFTER_A_STRING).match(value) and not (is_closed and _is_one_word(value)):
+        return Value(start, start, True)  # the quote closed a string that ends in the name, as in input("Password: ")
+    if not is_closed:  # so it may lie in a JSON string, whose own quote must stay
+        end = start + len(regex(rb'["\\]').split(value, 1)[0])
+    return Value(start, end, True)
+
+
+def read_setting(data: bytes, at: int) -> Value:
+    """Read a value that has a line of a configuration file to itself, where any punctuation belongs to it."""
+    return read_value(data, at) if regex(_QUOTED).match(data, at) else _bare(data, at, rb"[^\x00-\x20]*+", b",;")
+
+
+def _bare(data: bytes, at: int, pattern: bytes, closing: bytes) -> Value:
+    match = regex(pattern).match(data, at)
+    assert match
+    value = match[0]
+    for parameter in regex(_NEXT_PARAMETER).finditer(data, at, match.end() + 40):
+        is_word = len(parameter[1]) > 2 and oddness(parameter[1]) < 0.3
+        if parameter.start() < match.end() and (is_word or pattern is _BARE):
+            value = data[at : parameter.start()]
+            break
+    return Value(at, at + len(value.rstrip(closing)), False)
+
+
+def _is_one_word(value: bytes) -> bool:
+    """Whether text between two quotes is a password that starts with punctuation, and not code between two strings."""
+    is_code = regex(rb"\+[\w.()\[\]]++\+|\.\$\w++\.|[\W_]*+|[,:)\]}][\w\[({]{0,12}[,:=(]").fullmatch(value)
+    return b" " not in value and not is_code

@@ -1,0 +1,143 @@
+"""Whether a value is a real secret, or code, prose or a stand-in for one."""
+
+import string
+from enum import Enum, auto
+from functools import cache
+from itertools import pairwise
+
+from ..patterns import regex
+from ..spans import OPENING
+from .names import Kind
+
+
+class Evidence(Enum):
+    """How surely the text around a value says that it is a secret."""
+
+    CERTAIN = auto()  # a shell variable, a flag, a URL's password: nothing else can stand there
+    ASSIGNED = auto()  # given to a secret's name, as code also is
+    NEARBY = auto()  # merely follows such a name
+
+
+# Each letter, and the letters that commonly follow it in English and in code.
+_FOLLOWERS = (
+    "abcdgiklmnprstuvwy baeijlosu caehiklortu dadeilorsu eacdefglmnpqrstvwxy faefiloru gaehinrsu haeiot"
+    " iabcdefglmnoprstvxz jos keis ladefilostuy mabeimopsu nacdefgiknostuv obcdfgiklmnoprstuvw paeiloprstuy qu"
+    " racdegikmnorstuy sacehilopstuwy tacehiloprstuy uabcefilmnprst vaei waehior xpt ypst ze"
+)
+_SAMPLE = 64
+_RANDOM = 0.35
+_SETTINGS = frozenset(
+    b"allow deny true false none null nil undefined string required optional password passwd pass secret token hidden"
+    b" unknown missing default empty invalid unset auto text bytes boolean number integer object inherit anonymous"
+    b" public private prompt value input args self this data option varchar char hash wrong incorrect".split()
+)
+_SETTING = rb"(?i:[a-z]{4,}ed|(?:u?int|bytes|sha|md|argon|base|utf|float|oauth|pbkdf|v)-?[0-9][\w.]{0,8})\Z"
+_PLACE = rb"(?:~|\.\.?)/|/[a-z._][a-z0-9._-]++(?:/|\Z)|/[A-Z][a-z]{3,}+/|[A-Za-z]:\\"
+_ADDRESS = rb"\w++://|[0-9]{4}-[0-9]{2}-[0-9]{2}|(?:sha[0-9]++|md5)[:-]|SHA256:|ssh-(?:rsa|ed25519)|arn:"
+_EXAMPLE = (
+    rb"(?i:(?<![a-z0-9])(?:your|example|placeholder|redacted|dummy|fake|here|todo)(?![a-z0-9]))"
+    rb"|\.\.\.|\xe2\x80\xa6|\*\*\*|xxxx|XXXX"
+)
+# These are references whatever they hold. The looser ones also start random passwords.
+_REFERENCE = rb"\$[A-Z_][A-Z0-9_]*+\Z|\$env:|%[A-Z_]++%\Z|.{0,64}?(?:\$\{[\w.]++(?:\}|:[-=?]?\w*+\}|\Z)|\{\{[ .])"
+_LOOSE_REFERENCE = rb"\$[A-Za-z_]\w*+\Z|\$[({]|%\w++%|%\(|%[sv](?![A-Za-z])|.{0,64}?[$#{]\{|!!?[A-Za-z]++\Z"
+_BRACKETED = rb"[<{\[(](?:.*[>}\])]|[\W_A-Za-z]*+)\Z"
+# A call, an index, a generic type or an attribute.
+_CODE = (
+    rb"[&*!@:+-]?[A-Za-z_$][\w$]*+(?:[\w.]*+\(|\[|<[A-Za-z]|\}"
+    rb"|(?:\??\.|::|->)[A-Za-z_]++[0-9]{0,2}(?![A-Za-z0-9]))"
+)
+_VARIABLE = rb"[A-Z]++(?:_[A-Z0-9]++)++\Z"
+# A label, a message or a field's own name, as forms and translations have.
+_WORDING = rb"(?i:pass_?word|api[_-]?key)\Z|\A[A-Z][a-z]++ |(?i:password) |\A[^ -~]|\A[\W_]++\Z|\A | \Z"
+
+
+@cache
+def _naturalness() -> dict[tuple[int, int], float]:
+    pairs = {low + high: 0.5 for low in string.ascii_lowercase for high in string.ascii_uppercase}
+    for letters in _FOLLOWERS.split():
+        for pair in (letters[0] + follower for follower in letters[1:]):
+            pairs |= dict.fromkeys([pair, pair.title(), pair.upper()], 1.0)
+    for mark in " _.-/:,()[]":
+        pairs |= {pair: 1.0 for letter in string.ascii_letters for pair in (mark + letter, letter + mark)}
+    return {(ord(pair[0]), ord(pair[1])): weight for pair, weight in pairs.items()}
+
+
+def oddness(value: bytes) -> float:
+    """Return the share of neighbouring characters that words rarely have: about 0.1 for code, and 0.7 for noise."""
+    sample, naturalness = value[:_SAMPLE], _naturalness()
+    natural = sum(naturalness.get(pair, 0) for pair in pairwise(sample))
+    return 1 - natural / max(len(sample) - 1, 1)
+
+
+def looks_random(value: bytes) -> bool:
+    if len(value) < 8 or b" " in value or not value.isascii():
+        return False
+    if regex(rb"[a-z_.-]++\Z|[A-Z_.-]++\Z").match(value):
+        return len(value) >= 16 and oddness(value) >= 0.5  # abbreviations are odd too
+    if value.isdigit() or value.isalpha():
+        return len(value) >= 12 and oddness(value) >= _RANDOM
+    return oddness(value) >= _RANDOM
+
+
+def _is_noise(value: bytes) -> bool:
+    """Whether it is so random that a likeness to code, a variable or a path must be chance."""
+    return len(value) >= 12 and looks_random(value) and oddness(value) >= 0.45
+
+
+def _is_a_label(value: bytes) -> bool:
+    """Whether it is made of words, or is a hash behind its version, as the keys of caches are."""
+    words = regex(rb"[a-z]{4,}+[-_./:][a-z]{4,}+").search(value[:_SAMPLE])
+    return bool(words and oddness(words[0]) < 0.3) or bool(regex(rb"\w{1,5}:[0-9a-f]++\Z").match(value))
+
+
+def _looks_chosen(value: bytes, digits: int) -> bool:
+    """Whether it is what people make passwords of: words with digits or symbols."""
+    pattern = rb"[A-Za-z].*[0-9]{%d}|[0-9][A-Za-z]{3}|\w[!@#$%%^]\w|\A[0-9]{6}" % digits
+    return b" " not in value and bool(regex(pattern).search(value[:_SAMPLE]))
+
+
+def is_setting(value: bytes) -> bool:
+    """Whether it is a path, an address or a switch, which may sit under a secret's name without being one."""
+    if value.lower() in _SETTINGS or len(set(value[:_SAMPLE])) < 3 or regex(_SETTING + b"|" + _ADDRESS).match(value):
+        return True
+    return bool(regex(_PLACE).match(value)) and not (
+        _is_noise(value) and regex(rb"[^A-Z]*+(?:[A-Z][^A-Z]*+){4}").match(value)
+    )
+
+
+def is_stand_in(value: bytes) -> bool:
+    """Whether it is a setting, variable, template, elision or example where a secret would go."""
+    if is_setting(value) or OPENING in value or regex(_REFERENCE).match(value):
+        return True
+    if len(value) <= _SAMPLE and regex(_EXAMPLE).search(value):  # a long token spells words by chance
+        return True
+    return bool(regex(_LOOSE_REFERENCE + b"|" + _BRACKETED).match(value)) and not _is_noise(value)
+
+
+def is_secret(value: bytes, kind: Kind, evidence: Evidence, quoted: bool) -> bool:
+    """The less the place says, the more the value itself must look like a secret."""
+    if len(value) < (4 if kind is Kind.PASSWORD else 8) or is_stand_in(value):
+        return False
+    if regex(_VARIABLE).match(value) or (not quoted and regex(_CODE).match(value)):
+        return _is_noise(value)
+    if kind is Kind.HINT or (evidence is Evidence.NEARBY and kind is not Kind.PASSWORD):
+        return len(value) >= 16 and _is_noise(value) and not _is_a_label(value)
+    if looks_random(value):
+        return True
+    if kind not in (Kind.PASSWORD, Kind.SECRET):
+        is_word = value.isalpha() and len(value) < 16
+        is_set = evidence is Evidence.CERTAIN and not (is_word or value.isdigit() or b" " in value)
+        return is_set or (_looks_chosen(value, 2) and not value.isdigit())
+    if evidence is Evidence.CERTAIN:
+        return True
+    if evidence is Evidence.NEARBY or not quoted:
+        return len(value) >= 6 and _looks_chosen(value, 1)
+    return not regex(_WORDING).search(value) and (kind is Kind.PASSWORD or value.count(b" ") not in range(1, 11))
+
+
+def is_distinctive(value: bytes) -> bool:
+    """Whether a secret is unlikely to stand for anything else, and so may be masked wherever it appears."""
+    if len(value) < (12 if value.isalpha() else 8) or is_setting(value):
+        return False
+    return not regex(rb"(?i)(?:[a-z]{1,10}[_-]?)?(?:secret|token|key|password)\Z").match(value)

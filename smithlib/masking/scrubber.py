@@ -1,0 +1,89 @@
+"""Removes scrubbed strings from what is already stored, both from its masked form and from what was sealed."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from ..core.errors import InputError
+from ..core.model import Draft, Masked, Text
+from .cipher import key_for
+from .finder import Settings, shared_finder
+from .fingerprints import ScrubList, parse_fingerprints
+from .keyfile import MissingKeyError
+from .patches import draft_of, tree_of
+from .rewriter import Rewriter
+from .sealed import SealedBytes, open_difference, open_known, seal_difference, unsealing
+from .spellings import spellings, telling_line
+from .stream import Stream
+
+
+class Scrubber:
+    """Removes the listed `secrets`, and whatever has been scrubbed on this machine before, from one session."""
+
+    def __init__(self, session: str, secrets: Sequence[str]) -> None:
+        if isinstance(secrets, str):  # each of its letters would be masked, and in place for good
+            raise InputError("give the strings to scrub as a list, not as one string")
+        self.listed = tuple(dict.fromkeys(part for secret in secrets for part in (secret, telling_line(secret))))
+        finder = shared_finder(Settings(False, (), self.listed, ScrubList().current()))
+        self._session = session
+        self._rewriter = Rewriter(lambda: finder)
+        self._masked_output = Stream(lambda: finder, self._rewriter.data)
+        self._original_output = Stream(lambda: finder, self._rewriter.data)
+        self.active = finder.active
+        self.text = self._rewriter.text
+        self.value = self._rewriter.value
+        self.holds_listed = finder.holds_listed
+
+    def _opens(self, sealed: bytes) -> bool:
+        """Whether the key is at hand. Only a copy that was not asked to scrub anything may go on without it."""
+        with unsealing(self._session, "they cannot be scrubbed without it"):
+            try:
+                return not sealed or bool(key_for(sealed))
+            except MissingKeyError:
+                if self.listed:
+                    raise
+                return False
+
+    def _resealed(
+        self, old: list[Any], sealed: bytes, new: list[Any], scrub: Callable[[list[Any]], list[Any]]
+    ) -> bytes:
+        """Return what to seal with the tree `new`, which is `old` once it is scrubbed."""
+        if not self._opens(sealed):
+            return sealed if new == old else b""
+        original, known = open_difference(old, sealed)
+        return seal_difference(new, scrub(original), [each for each in known if not self.holds_listed(each.secret)])
+
+    def draft(self, stored: Masked, goes_on: bool) -> Masked:
+        """Scrub an entry's content. `goes_on` says that the next one continues its last line."""
+
+        def scrub(original: list[Any]) -> list[Any]:
+            return tree_of(self._scrubbed(draft_of(original, stored), self._original_output, goes_on))
+
+        masked, sealed = self._scrubbed(stored, self._masked_output, goes_on), b""
+        if stored.sealed or stored.kind == "output":
+            sealed = self._resealed(tree_of(stored), stored.sealed, tree_of(masked), scrub)
+        return Masked(masked.kind, masked.blocks, masked.meta, sealed)
+
+    def _scrubbed(self, draft: Draft, output: Stream, goes_on: bool) -> Draft:
+        blocks = list(draft.blocks)
+        for index, block in enumerate(blocks if draft.kind == "output" else ()):
+            if isinstance(block, Text):
+                # A string may lie across two entries, so its possible start moves on to the second.
+                data = output.feed(block.text.encode("utf-8", "surrogateescape"))
+                data += output.idle() if goes_on and index == len(blocks) - 1 else output.finish()
+                blocks[index] = Text(data.decode("utf-8", "surrogateescape"))
+        return self._rewriter.draft(Draft(draft.kind, blocks, draft.meta))
+
+    def source(self, data: bytes, sealed: bytes) -> SealedBytes:
+        masked = self._rewriter.source(data)
+        if sealed:
+            sealed = self._resealed([data], sealed, [masked], lambda original: [self._rewriter.source(original[0])])
+        return SealedBytes(masked, sealed)
+
+    def keeps_known(self, sealed_known: bytes) -> bool:
+        """Whether one of the secrets that a session remembers may stay."""
+        return not (self.active and self._opens(sealed_known) and self.holds_listed(open_known(sealed_known).secret))
+
+    def keeps_fingerprint(self, value: Any) -> bool:
+        """Whether a fingerprint in a session's attributes may stay. One of a listed string would help to guess it."""
+        forms = [form for secret in self.listed for form in spellings(secret)]
+        return not any(each.matches(form) for each in parse_fingerprints([value]) for form in forms)

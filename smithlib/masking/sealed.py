@@ -1,0 +1,102 @@
+"""What is sealed beside masked content, and how the content is revealed again."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+from ..core.errors import DamageError
+from ..core.model import Draft, Masked
+from ..storage import MemoryEntry, Reader, StoredEntry, Writer
+from .cipher import seal, unseal
+from .keyfile import MissingKeyError
+from .patches import Patch, apply_patch, draft_of, make_patch, tree_of
+from .vault import Known
+
+_PLACEHOLDERS_INSTEAD = "to accept placeholders, leave out --reveal or pass reveal=False"
+
+
+class SealedBytes(NamedTuple):
+    data: bytes
+    sealed: bytes
+
+
+class Unsealed(NamedTuple):
+    """The content as it was written, and those of its secrets that the session must know again."""
+
+    original: list[Any]
+    known: list[Known]
+
+
+def seal_difference(masked: list[Any], original: list[Any], known: Iterable[Known]) -> bytes:
+    """Return the bytes that turn one tree into the other, which are empty if the two are equal."""
+    patch = make_patch(masked, original)
+    return seal([*patch, sorted(known)]) if patch.edits else b""
+
+
+def open_difference(masked: list[Any], sealed: bytes) -> Unsealed:
+    if not sealed:
+        return Unsealed(masked, [])
+    table, edits, known = unseal(sealed)
+    return Unsealed(apply_patch(masked, Patch(table, edits)), [Known(*pair) for pair in known])
+
+
+def keep_known(writer: Writer, sealed: bytes) -> None:
+    """Keep the secrets in `sealed` where the next writer finds them without reading any entry."""
+    for known in unseal(sealed)[2] if sealed else ():
+        add_known(writer, seal(known))
+
+
+def add_known(writer: Writer, sealed_known: bytes) -> None:
+    if writer.lookup("sealed", sealed_known.hex()) is None:
+        writer.add_sealed(sealed_known)
+        writer.remember("sealed", sealed_known.hex(), 1)
+
+
+def open_known(sealed_known: bytes) -> Known:
+    return Known(*unseal(sealed_known))
+
+
+@contextmanager
+def unsealing(subject: object, advice: str) -> Iterator[None]:
+    """Make a failure to unseal say what was being read, and what the user can do without the key."""
+    try:
+        yield
+    except MissingKeyError as error:
+        raise MissingKeyError(f"{subject} has sealed values, but {error}; {advice}") from None
+
+
+def reveal_bytes(data: bytes, sealed: bytes) -> bytes:
+    """Undo `Masker.sealed_source`."""
+    with unsealing("the imported source", _PLACEHOLDERS_INSTEAD):
+        original: bytes = open_difference([data], sealed).original[0]
+    return original
+
+
+def reveal(entry: StoredEntry) -> StoredEntry:
+    """Return the entry as it was written, but for what was scrubbed. It must not be stored."""
+    if not entry.sealed:
+        return entry
+    masked = Draft(entry.kind, entry.blocks, entry.meta)
+    try:
+        with unsealing(entry.ref, _PLACEHOLDERS_INSTEAD):
+            original = draft_of(open_difference(tree_of(masked), entry.sealed).original, masked)
+    except DamageError as error:
+        raise DamageError(f"{entry.ref}: {error}") from None
+    return MemoryEntry.like(entry, Masked(entry.kind, original.blocks, original.meta))
+
+
+class RevealingReader(Reader):
+    """A reader whose entries have their secrets back."""
+
+    def entry(self, number: int) -> StoredEntry:
+        return reveal(super().entry(number))
+
+    def source(self) -> Iterator[bytes]:
+        return self.stored_source().transcript(reveal_bytes)
+
+
+def revealing(reader: Reader) -> Reader:
+    """Return a revealing reader that shares the open file and the state of `reader`."""
+    view = object.__new__(RevealingReader)
+    view.__dict__ = reader.__dict__
+    return view
