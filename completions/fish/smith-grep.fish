@@ -13,6 +13,9 @@ complete -c smith-grep -s i -l ignore-case -d 'ignore case'
 complete -c smith-grep -s E -l extended-regexp -d 'changes nothing: patterns are always extended'
 complete -c smith-grep -s F -l fixed-strings -d 'take patterns as plain text'
 complete -c smith-grep -s w -l word-regexp -d 'match only whole words'
+complete -c smith-grep -s A -l after-context -d 'also print N lines after each match' -x
+complete -c smith-grep -s B -l before-context -d 'also print N lines before each match' -x
+complete -c smith-grep -s C -l context -d 'also print N lines on either side' -x
 complete -c smith-grep -s l -l files-with-matches -d 'print only the id of each session that matches'
 complete -c smith-grep -s c -l count -d 'print each such id, a tab, and its number of matching lines'
 complete -c smith-grep -s q -l quiet -d 'print nothing, and stop at the first match'

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import os
-
 from ..core.errors import InputError
 from ..store.grep import as_matches
-from . import inputs
+from . import hints, inputs
 from .flags import Command, Flag, count
 from .runner import run
 
@@ -30,6 +28,9 @@ COMMAND = Command(
         Flag("-E --extended-regexp", "changes nothing: patterns are always extended"),
         Flag("-F --fixed-strings", "take patterns as plain text"),
         Flag("-w --word-regexp", "match only whole words"),
+        Flag("-A --after-context", "also print N lines after each match", "N", parse=count),
+        Flag("-B --before-context", "also print N lines before each match", "N", parse=count),
+        Flag("-C --context", "also print N lines on either side", "N", parse=count, default=0),
         Flag("-l --files-with-matches", "print only the id of each session that matches"),
         Flag("-c --count", "print each such id, a tab, and its number of matching lines"),
         Flag("-q --quiet", "print nothing, and stop at the first match"),
@@ -49,7 +50,7 @@ def _plain(hits: list[Hit]) -> bytes:
 
     parts: list[bytes] = []
     for hit in hits:
-        prefix = f"\n{hit.session}:{hit.entry}:{hit.kind}:".encode()
+        prefix = f"\n{hit.session}:{hit.entry}:{hit.kind}{'-' if hit.is_context else ':'}".encode()
         parts += prefix, prefix.join(hit.lines)
     return harmless_bytes(b"".join(parts)[1:] + b"\n")
 
@@ -67,7 +68,8 @@ def _coloured(matcher: Matcher, hits: list[Hit]) -> bytes:
     parts = []
     for hit in hits:
         ref = paint(f"{hit.session}:{hit.entry}", "35", True)
-        prefix = f"{ref}:{paint(hit.kind, KIND_COLOURS.get(hit.kind, '39'), True)}:".encode()
+        kind = paint(hit.kind, KIND_COLOURS.get(hit.kind, "39"), True)
+        prefix = f"{ref}:{kind}{'-' if hit.is_context else ':'}".encode()
         for line in hit.lines:
             start, end = matcher.find(line) or (0, 0)
             before, match, after = map(harmless_bytes, (line[:start], line[start:end], line[end:]))
@@ -98,9 +100,10 @@ def execute(arguments: Arguments, console: Console) -> int:
     given, operands = arguments.regexp or arguments.operands[:1], arguments.operands[not arguments.regexp :]
     if not given:
         raise InputError("give a pattern (see smith-grep --help)")
-    # As in grep, each line of a pattern is one. Sessions are UTF-8 whatever the locale is.
-    patterns = [line for text in given for line in os.fsencode(text).decode("utf-8", "surrogateescape").split("\n")]
-    search = inputs.open_store(arguments, console).search(
+    # As in grep, each line of a pattern is one.
+    patterns = [line for text in given for line in inputs.as_utf8(text).split("\n")]
+    store = inputs.open_store(arguments, console)
+    search = store.search(
         patterns,
         inputs.given_refs(operands, console),
         ignore_case=arguments.ignore_case,
@@ -110,6 +113,8 @@ def execute(arguments: Arguments, console: Console) -> int:
         tool=arguments.tool,
         where=inputs.chosen_filter(arguments),
         exclude=arguments.exclude,
+        before=arguments.context if arguments.before_context is None else arguments.before_context,
+        after=arguments.context if arguments.after_context is None else arguments.after_context,
         per_session=arguments.max_count,
         limit=arguments.limit,
         on_error=console.report,
@@ -122,6 +127,8 @@ def execute(arguments: Arguments, console: Console) -> int:
         if console.is_terminal or not found:
             console.flush()
         found = True
+    if not found:
+        hints.advise_if_empty(store, console)
     return 0 if found else 1
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from bisect import bisect_right
 
 from ..storage import is_irregular, unfinished_escape, without_escapes
+from .matcher import lines_with
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,6 +24,21 @@ _WINDOW = 4 << 20
 _OVERLAP = 64 << 10
 
 
+class EveryLine:
+    """Stands in for a matcher to yield every line, with a long one that matches cut as the matcher would cut it."""
+
+    is_exact = True
+
+    def __init__(self, matcher: Matcher) -> None:
+        self._matcher = matcher
+
+    def candidates(self, text: bytes, irregular: bool = False) -> Iterable[tuple[int, int]]:
+        return lines_with(text, b"\n")
+
+    def find(self, line: bytes, cut_before: bool = False, cut_after: bool = False) -> tuple[int, int]:
+        return (len(line) > _LONG_LINE and self._matcher.find(line, cut_before, cut_after)) or (0, 0)
+
+
 def _character_start(text: bytes | bytearray, at: int) -> int:
     for start in range(at, max(at - 4, 0), -1):
         if start >= len(text) or text[start] & 0xC0 != 0x80:
@@ -39,14 +55,14 @@ def _excerpt(line: bytes, match_start: int) -> bytes:
     return _ELLIPSIS * (start > 0) + line[start:end] + _ELLIPSIS * (end < len(line))
 
 
-def confirmed_lines(matcher: Matcher, candidates: list[bytes], is_regular: bool = True) -> list[bytes]:
+def confirmed_lines(matcher: Matcher | EveryLine, candidates: list[bytes], is_regular: bool = True) -> list[bytes]:
     """Keep the candidate lines that really match, with very long ones cut around their match."""
     if matcher.is_exact and is_regular and max(map(len, candidates), default=0) <= _LONG_LINE:
         return candidates
     return [_excerpt(line, span[0]) for line in candidates if (span := matcher.find(line))]
 
 
-def matching_lines(matcher: Matcher, text: bytes) -> list[bytes]:
+def matching_lines(matcher: Matcher | EveryLine, text: bytes) -> list[bytes]:
     """Return the lines that match. `text` is whole lines, without escape sequences."""
     candidates = [text[start:end].rstrip(b"\r") for start, end in matcher.candidates(text, irregular=True)]
     return confirmed_lines(matcher, candidates, not is_irregular(text))
@@ -61,7 +77,9 @@ def _without_escapes(pieces: Iterable[tuple[Owner, bytes]]) -> Iterator[tuple[Ow
         yield owner, without_escapes(piece[:cut])
 
 
-def search_pieces(matcher: Matcher, pieces: Iterable[tuple[Owner, bytes]]) -> Iterator[tuple[Owner, list[bytes]]]:
+def search_pieces(
+    matcher: Matcher | EveryLine, pieces: Iterable[tuple[Owner, bytes]]
+) -> Iterator[tuple[Owner, list[bytes]]]:
     """Yield the matching lines of the joined pieces, which end in LF. A line goes to the owner of its match's start."""
     line = bytearray()
     starts: list[int] = []

@@ -7,7 +7,7 @@ import stringzilla
 from ..core import limits
 from ..core.errors import InputError
 from ..storage import has_odd_case, is_irregular, spaced_words
-from . import literals, syntax
+from . import gramfilter, literals, syntax
 from .syntax import ANCHOR, CHAR, CHOICE, MATCH, SEQUENCE, SET
 
 TYPE_CHECKING = False
@@ -18,19 +18,30 @@ if TYPE_CHECKING:
     from .prefilter import Prefilter
 
 _FEW_LITERALS = 6
+_MANY_LITERALS = 64  # too many to look for one by one
 _HEAD_BYTES = 6
 _LOWER_CASE = bytes(range(256)).lower()
 # Loading Hyperscan pays off past this much text or, with a literal to go by, once this many lines were confirmed.
 _PREFILTER_BYTES = 64 << 10
 _PREFILTER_LINES = 4000
 _NOT_WORD: syntax.Node = (SET, True, (r"\w",), False)
+_OUTSIDE_WORDS: syntax.Node = (SET, False, ((0, 47), (58, 64), (91, 96), (123, 127)), False)
 
 
 class Matcher:
-    """Matches a line if any of the patterns does. Not for several threads at once."""
+    """Matches a line if any of the patterns does. Not for several threads at once.
+
+    With `word_start`, a match must begin a run of letters and digits.
+    """
 
     def __init__(
-        self, patterns: Sequence[str], *, ignore_case: bool = False, fixed: bool = False, word: bool = False
+        self,
+        patterns: Sequence[str],
+        *,
+        ignore_case: bool = False,
+        fixed: bool = False,
+        word: bool = False,
+        word_start: bool = False,
     ) -> None:
         if sum(map(len, patterns)) > limits.PATTERN_BYTES:
             raise InputError(f"the pattern is longer than the limit of {limits.PATTERN_BYTES} characters")
@@ -42,26 +53,35 @@ class Matcher:
         if word:
             before, after = ((CHOICE, [(ANCHOR, anchor), _NOT_WORD]) for anchor in "^$")
             self._tree = (SEQUENCE, [before, self._tree, after])
+        elif word_start:
+            self._tree = (SEQUENCE, [(CHOICE, [(ANCHOR, "^"), _OUTSIDE_WORDS]), self._tree])
         try:
             clauses, exact = literals.required(body), literals.exact(body)
         except UnicodeEncodeError:
             raise InputError("a pattern cannot hold a lone surrogate") from None
         cases = {leaf[2] for leaf in literals.leaves(body) if leaf[0] == CHAR}
         self._folds = True in cases
-        self._needles = [[_needles(text.lower() if self._folds else text) for text in clause] for clause in clauses]
+        edge = b" " if word_start and exact else b""
+        self._needles = [
+            [_needles(edge + (text.lower() if self._folds else text)) for text in clause]
+            for clause in clauses
+            if len(clause) <= _MANY_LITERALS
+        ]
+        self._grams = [[set().union(*map(gramfilter.grams_of, each)) for each in clause] for clause in self._needles]
         self._literals = [text.lower() if self._folds else text for text in literals.strongest(clauses)]
         heads = [text[:_HEAD_BYTES] for text in self._literals] if len(self._literals) <= _FEW_LITERALS else []
         self._starts = heads + [head[:at] + b"\x1b" for head in heads for at in range(1, len(head))]
         # An exact pattern is its literals: finding one needs no confirming.
-        self.is_exact = bool(exact and all(exact) and not word and len(cases) == 1 and b"\r" not in b"".join(exact))
-        self._words = [text for text in self._literals if self.is_exact and b" " not in spaced_words(text)]
+        is_literal = bool(exact and all(exact) and not word and len(cases) == 1 and b"\r" not in b"".join(exact))
+        self.is_exact = is_literal and not word_start
+        self._words = [edge + text for text in self._literals if is_literal and b" " not in spaced_words(text)]
         self._has_odd_letters = bool(set(b"skSK") & {byte for clause in clauses for text in clause for byte in text})
         self.uses_vocabulary = any(all(clause) for clause in self._needles)
         self._confirmer: Confirmer | None = None
         self._prefilter: Prefilter | None = None
         self._may_load_prefilter = True
         self._expected = self._confirmed = 0
-        if not self.is_exact:
+        if not is_literal:
             self._confirming()  # so that a bad pattern fails now
 
     def _confirming(self) -> Confirmer:
@@ -70,6 +90,16 @@ class Matcher:
 
             self._confirmer = Confirmer(self._tree)
         return self._confirmer
+
+    def passes_filter(self, filter: bytes) -> bool:
+        """Whether a session with this filter can hold a match."""
+        for clause in self._grams:
+            for grams in clause:
+                if gramfilter.may_hold(filter, grams):
+                    break
+            else:
+                return False
+        return True
 
     def may_match(self, vocabulary: bytes) -> bool:
         """Whether text with this vocabulary can hold a match."""
@@ -100,22 +130,26 @@ class Matcher:
         if self._may_load_prefilter:
             guided = 0 < len(self._literals) <= _FEW_LITERALS
             if self._confirmed >= _PREFILTER_LINES if guided else self._expected >= _PREFILTER_BYTES:
-                from .prefilter import compile_prefilter
+                from .prefilter import compile_literals, compile_prefilter
 
-                self._prefilter, self._may_load_prefilter = compile_prefilter(self._tree), False
+                is_list = len(self._literals) > _MANY_LITERALS and min(map(len, self._literals)) > 1
+                made = compile_literals(self._literals, self._folds) if is_list else compile_prefilter(self._tree)
+                self._prefilter, self._may_load_prefilter = made, False
 
     def candidates(self, text: bytes, irregular: bool = False) -> Iterable[tuple[int, int]]:
         """Return the start and end of the lines that may match, in order. `text` ends in LF."""
         self.expect(len(text))
+        if irregular and self._folds and is_irregular(text):
+            return lines_with(text, b"\n")
         if self._prefilter:
             return [(text.rfind(b"\n", 0, end) + 1, end) for end in self._prefilter.line_ends(text)]
-        if not self._literals or (irregular and self._folds and is_irregular(text)):
-            return _lines_with(text, b"\n")
+        if not self._literals:
+            return lines_with(text, b"\n")
         if self._folds:
             text = _lower(text)
         if len(self._literals) == 1:
-            return _lines_with(text, self._literals[0])
-        return sorted({line for literal in self._literals for line in _lines_with(text, literal)})
+            return lines_with(text, self._literals[0])
+        return sorted({line for literal in self._literals for line in lines_with(text, literal)})
 
     def may_hide_match(self, text: bytes) -> bool:
         """Whether text may match without its escape sequences: a literal's start is there, whole or up to an ESC."""
@@ -127,7 +161,7 @@ class Matcher:
 
     def find(self, line: bytes, cut_before: bool = False, cut_after: bool = False) -> tuple[int, int] | None:
         """Return the span of the first match in a line of search text, or in a part of one."""
-        if not self.is_exact or (self._folds and is_irregular(line)):
+        if not self.is_exact or len(self._literals) > _MANY_LITERALS or (self._folds and is_irregular(line)):
             self._confirmed += 1
             return self._confirming().find(line, cut_before, cut_after)
         if self._folds:
@@ -151,7 +185,7 @@ def _needles(literal: bytes) -> list[bytes]:
     return sorted(needles, key=len, reverse=True)[:8]
 
 
-def _lines_with(text: bytes, literal: bytes) -> Iterator[tuple[int, int]]:
+def lines_with(text: bytes, literal: bytes) -> Iterator[tuple[int, int]]:
     find, end = stringzilla.Str(text).find, -1
     while (at := find(literal, end + 1)) >= 0 and (end := text.find(b"\n", at)) >= 0:
         yield text.rfind(b"\n", 0, at) + 1, end

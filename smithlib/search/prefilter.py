@@ -88,6 +88,24 @@ class Prefilter:
         return ends
 
 
+class LiteralPrefilter(Prefilter):
+    """Finds the lines that hold any of many strings. Hyperscan compiles a list much faster than one long choice."""
+
+    def line_ends(self, text: bytes) -> list[int]:
+        ends = dict.fromkeys(text.find(b"\n", last) for last in super().line_ends(text))
+        return [end for end in ends if end >= 0]
+
+
+def compile_literals(literals: list[bytes], ignore_case: bool) -> Prefilter | None:
+    """Compile a list of strings, or return None if Hyperscan finds it too large."""
+    database = hyperscan.Database()
+    try:
+        database.compile([_escaped(text).encode() for text in literals], flags=hyperscan.HS_FLAG_CASELESS * ignore_case)
+    except hyperscan.error:
+        return None
+    return LiteralPrefilter(database)
+
+
 def compile_prefilter(tree: Node) -> Prefilter | None:
     """Compile the pattern, or return None if Hyperscan finds it too large."""
     database = hyperscan.Database()

@@ -95,7 +95,7 @@ def _scan_entry(reader: Reader, query: Query, number: int) -> Iterator[Hit]:
         if entry.kind not in query.kinds:
             continue
         if entry.ends_mid_line or entry.is_bulky:
-            for owner, lines in search_pieces(query.matcher, _joined_pieces(reader, entry)):
+            for owner, lines in search_pieces(query.matcher, joined_pieces(reader, entry)):
                 yield Hit(reader.id, owner.entry, owner.kind, owner.time_ms, lines)
         elif query.matcher.may_hide_match(text := b"".join(entry.pieces())) and (
             lines := matching_lines(query.matcher, without_escapes(text))
@@ -110,7 +110,7 @@ def _intact_entry(reader: Reader, number: int) -> StoredEntry | None:
         return None  # reported when its own turn comes
 
 
-def _joined_pieces(reader: Reader, entry: StoredEntry) -> Iterator[tuple[Hit, bytes]]:
+def joined_pieces(reader: Reader, entry: StoredEntry) -> Iterator[tuple[Hit, bytes]]:
     """Yield the text of an entry and of those that go on with its last line, each piece with an empty hit."""
     while True:
         owner = Hit(reader.id, entry.number, entry.kind, entry.time_ms, [])

@@ -14,7 +14,8 @@ _EXPORTS = {
     "follow": "Follower",
     "source_files": "SourceBatch SourceFile SourceRole SourceVersion StoredSource",
     "searchtext": (
-        "ESCAPE_SEQUENCE UNFINISHED_ESCAPE has_odd_case is_irregular spaced_words unfinished_escape without_escapes"
+        "ESCAPE_SEQUENCE UNFINISHED_ESCAPE fold_case has_odd_case is_irregular spaced_words "
+        "unfinished_escape vocabulary without_escapes"
     ),
     "verify": "check_file is_sound_between split_points unfinished_write",
     "rawbytes": "file_range leftover_bytes record_bytes source_bytes",

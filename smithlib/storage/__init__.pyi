@@ -24,10 +24,12 @@ from .rules import check_number as check_number
 from .rules import check_remembered as check_remembered
 from .searchtext import ESCAPE_SEQUENCE as ESCAPE_SEQUENCE
 from .searchtext import UNFINISHED_ESCAPE as UNFINISHED_ESCAPE
+from .searchtext import fold_case as fold_case
 from .searchtext import has_odd_case as has_odd_case
 from .searchtext import is_irregular as is_irregular
 from .searchtext import spaced_words as spaced_words
 from .searchtext import unfinished_escape as unfinished_escape
+from .searchtext import vocabulary as vocabulary
 from .searchtext import without_escapes as without_escapes
 from .segmenttext import Hit as Hit
 from .segmenttext import SegmentText as SegmentText

@@ -45,6 +45,11 @@ def spaced_words(text: bytes) -> bytes:
     return text.translate(_WORD_BYTES)
 
 
+def fold_case(text: bytes) -> bytes:
+    """Turn ASCII letters, and the two other characters that match them, into lower case."""
+    return text.lower().replace(_LONG_S, b"s").replace(_KELVIN, b"k")
+
+
 def vocabulary(text: bytes) -> bytes:
     """List each word of the search text once, in order of first use, with a space on either side.
 

@@ -21,16 +21,19 @@ _IS_IRREGULAR = bytes(bool(flags & NOT_SCANNABLE) for flags in range(256))
 
 
 class Hit(Value):
-    """Some lines of one entry's search text."""
+    """Some lines of one entry's search text: those that match, or if `is_context`, some beside them."""
 
-    __slots__ = __match_args__ = ("session", "entry", "kind", "time_ms", "lines")
+    __slots__ = __match_args__ = ("session", "entry", "kind", "time_ms", "lines", "is_context")
 
-    def __init__(self, session: str, entry: int, kind: str, time_ms: int, lines: list[bytes]) -> None:
+    def __init__(
+        self, session: str, entry: int, kind: str, time_ms: int, lines: list[bytes], is_context: bool = False
+    ) -> None:
         self.session = session
         self.entry = entry
         self.kind = kind
         self.time_ms = time_ms
         self.lines = lines
+        self.is_context = is_context
 
 
 class SegmentText:

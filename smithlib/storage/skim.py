@@ -12,10 +12,12 @@ from xxhash import xxh3_64_intdigest as checksum
 
 from ..core.errors import SmithError
 from . import commit, pages, records
+from .annexes import Digest
 from .log import read_stream
 from .pages import PAGE_SIZE, ROOM
 from .records import HEADER, HEADER_SIZE, decode_header
-from .segment import decode_checkpoint
+from .segment import CHECKPOINT_SIZE, decode_checkpoint
+from .summary import find_annex
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,6 +28,7 @@ if TYPE_CHECKING:
 
     Result = TypeVar("Result")
 
+_LEAST_READ = 8192
 _MOST_SEGMENTS = 4
 _UNCACHED_SECONDS = 60e-6
 
@@ -37,32 +40,54 @@ class NeedsReader(Exception):
 class FileEnd:
     """The last page of a closed session, and the checked records to which its last commit leads."""
 
-    __slots__ = ("_base", "_data", "_disk", "_fd", "_salt", "_state", "count", "path", "size", "updated")
+    __slots__ = (
+        "_base",
+        "_data",
+        "_disk",
+        "_fd",
+        "_page_at",
+        "_salt",
+        "_state",
+        "_summary",
+        "count",
+        "path",
+        "size",
+        "updated",
+    )
 
     def __init__(self, disk: Disk, fd: int, path: str) -> None:
         self._disk, self._fd, self.path = disk, fd, path
         self.size = size = disk.size(fd)
         page = (size - 1) // PAGE_SIZE
-        self._data = data = disk.read(fd, size - page * PAGE_SIZE, page * PAGE_SIZE)
-        header = pages.decode_header(data, page)
+        # The one read reaches into the page before a short last one, since the digests often begin there.
+        start = max(min(page * PAGE_SIZE, size - _LEAST_READ), 0)
+        self._data = data = disk.read(fd, size - start, start)
+        self._page_at = page_at = page * PAGE_SIZE - start
+        header = pages.decode_header(data[page_at : page_at + pages.HEADER_SIZE], page)
         if header is None:
             raise NeedsReader
         _, self._salt, at, _ = header
-        self._base = page * ROOM - pages.HEADER_SIZE  # a byte's stream offset, less its index in `data`
+        self._base = page * ROOM - page_at - pages.HEADER_SIZE  # in the last page, a stream offset less its index
+        self._summary = b""
         # Hop from record to record: bytes that merely lie at the end might be payload.
-        at, last = at + pages.HEADER_SIZE, len(data) - commit.SIZE
+        at, last = page_at + pages.HEADER_SIZE + at, len(data) - commit.SIZE
         while at < last:
             at += HEADER_SIZE + HEADER.unpack_from(data, at)[2]
         offset = self._base + last
-        state = at == last and commit.decode_commit(self._record(offset, records.COMMIT), offset + commit.SIZE)
+        if at != last:
+            raise NeedsReader
+        state = commit.decode_commit(self._record(offset, records.COMMIT, commit.SIZE), offset + commit.SIZE)
         if not (state and state.closed and state.durable == offset):
             raise NeedsReader
         self._state, self.count, self.updated = state, state.entries, state.updated
 
-    def _record(self, offset: int, type: int) -> bytes:
-        data, at = self._data, offset - self._base
+    def _record(self, offset: int, type: int, size: int) -> bytes:
+        """Return a record's checked body. Its whole `size`, or a guess at it, says how much to read if need be."""
+        data, at, page_at = self._data, offset - self._base, self._page_at
         if at < pages.HEADER_SIZE:
-            data, at = read_stream(self._disk, self._fd, offset, offset + PAGE_SIZE), 0
+            data, at = read_stream(self._disk, self._fd, offset, offset + min(size, records.MAX_BODY)), 0
+        elif at < page_at + pages.HEADER_SIZE:
+            data, at = data[at - pages.HEADER_SIZE : page_at] + data[page_at + pages.HEADER_SIZE :], 0
         header = decode_header(data, at, offset, self._salt)
         if header is None or header[0] != type:
             raise NeedsReader
@@ -76,7 +101,15 @@ class FileEnd:
 
     def encoded_summary(self) -> bytes:
         """Return the bytes from which `Summary` is made, for callers that decode only a few of many."""
-        return self._record(self._state.summary, records.SUMMARY)
+        self._summary = self._summary or self._record(self._state.summary, records.SUMMARY, PAGE_SIZE)
+        return self._summary
+
+    def digest(self, name: str) -> Digest | None:
+        annex = find_annex(self.encoded_summary(), name)
+        if annex is None or annex[2] > self.count:
+            return None
+        offset, size, entries = annex
+        return Digest(self._record(offset, records.DIGEST, size), entries)
 
     def vocabularies(self) -> Iterator[bytes]:
         """Yield the vocabulary of each segment, newest first, if they are few and cover all the text."""
@@ -84,11 +117,11 @@ class FileEnd:
         if self._state.loose_entries:
             raise NeedsReader
         while offset:
-            segment = decode_checkpoint(self._record(offset, records.CHECKPOINT), offset)
+            segment = decode_checkpoint(self._record(offset, records.CHECKPOINT, CHECKPOINT_SIZE), offset)
             if segment is None or segment.sequence > _MOST_SEGMENTS or (segment.count and not segment.vocabulary):
                 raise NeedsReader
             if segment.count:
-                yield self._record(segment.vocabulary, records.VOCABULARY)
+                yield self._record(segment.vocabulary, records.VOCABULARY, offset - segment.vocabulary)
             offset = segment.previous
 
 

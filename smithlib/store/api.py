@@ -22,12 +22,13 @@ if TYPE_CHECKING:
     from .audit import Finding
     from .catalog import OnError, Place
     from .filters import Filter
+    from .find import Found
     from .grep import Match, Search
     from .listing import SessionInfo
     from .session import Session
 
     RefLike = Ref | str | os.PathLike[str]
-    Found = TypeVar("Found")
+    Item = TypeVar("Item")
     Folder = str | os.PathLike[str]
     Ranges = list[tuple[int, int]]
 
@@ -175,11 +176,23 @@ class Store:
         """Prepare a search, which can then give lines, counts or sessions. `options` are those of `Search`."""
         from .grep import Search
 
-        places, ranges = self._select(() if refs is None else refs, on_error)
-        paths = self.catalog.paths() if refs is None else [place.path for place in places]
-        if excluded := {place.label for place in self._select(exclude, on_error)[0]}:
-            paths = [path for path in paths if self.catalog.label_of(path) not in excluded]
-        return Search(self.catalog, paths, ranges, pattern, on_error, **options)
+        return Search(self.catalog, *self._scope(refs, exclude, on_error), pattern, on_error, **options)
+
+    def find(
+        self,
+        words: str | Sequence[str],
+        refs: Iterable[RefLike] | None = None,
+        *,
+        limit: int = 10,
+        where: Filter | None = None,
+        exclude: Iterable[RefLike] = (),
+        on_error: OnError = raise_error,
+    ) -> builtins.list[Found]:
+        """The sessions that best answer some words, best first. A string with a space is first tried as a phrase."""
+        from .find import Ranking
+
+        paths, ranges = self._scope(refs, exclude, on_error)
+        return Ranking(self.catalog, ranges, words, where, on_error).best(paths, limit)
 
     def fork(self, ref: RefLike, *, before: bool = False, name: str | None = None, scrub: Sequence[str] = ()) -> str:
         """Copy the branch up to an entry, or up to the selected leaf, into a new session. Returns its id."""
@@ -242,6 +255,16 @@ class Store:
             places = [*{place.label: place for _, copies in named for place in copies}.values()]
         return [*Audit(self.catalog.disk, where, deep, secrets, notes).run(places, on_error)]
 
+    def _scope(
+        self, refs: Iterable[RefLike] | None, exclude: Iterable[RefLike], on_error: OnError
+    ) -> tuple[builtins.list[str], dict[str, Ranges]]:
+        """The files to search, and the ranges of those that are named only in part."""
+        places, ranges = self._select(() if refs is None else refs, on_error)
+        paths = self.catalog.paths() if refs is None else [place.path for place in places]
+        if excluded := {self.catalog.id_of(place.path) for place in self._select(exclude, on_error)[0]}:
+            paths = [path for path in paths if self.catalog.id_of(path) not in excluded]
+        return paths, ranges
+
     def _select(self, refs: Iterable[RefLike], on_error: OnError) -> tuple[builtins.list[Place], dict[str, Ranges]]:
         """Each session once, and the merged ranges of those that are named only in part."""
         places: dict[str, Place] = {}
@@ -256,9 +279,9 @@ class Store:
         return [*places.values()], {path: _merged(spans) for path, spans in parts.items() if path not in whole}
 
 
-def _resolved(refs: Iterable[RefLike], find: Callable[[Ref], Found], on_error: OnError) -> Iterator[tuple[Ref, Found]]:
+def _resolved(refs: Iterable[RefLike], find: Callable[[Ref], Item], on_error: OnError) -> Iterator[tuple[Ref, Item]]:
     """Each ref with what `find` makes of its session. That is asked, and a failure reported, once for a session."""
-    known: dict[tuple[str, bool], Found | None] = {}
+    known: dict[tuple[str, bool], Item | None] = {}
     for given in [refs] if isinstance(refs, str | Ref | os.PathLike) else refs:
         try:
             ref = parse_ref(given)

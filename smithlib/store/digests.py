@@ -6,6 +6,10 @@ They are written in this order, so the one that most commands read comes last, n
 
 from collections.abc import Callable
 
+from ..search import gramfilter, termcounts
 from ..storage import Digest, Reader
 
-BUILDERS: dict[str, Callable[[Reader, Digest | None], bytes]] = {}
+BUILDERS: dict[str, Callable[[Reader, Digest | None], bytes]] = {
+    termcounts.NAME: termcounts.build,
+    gramfilter.NAME: gramfilter.build,
+}

@@ -62,6 +62,13 @@ def survey(
     return [result for results in found for result in results]
 
 
+def decoded_summary(end: FileEnd) -> Summary:
+    try:
+        return Summary(end.encoded_summary())
+    except ValueError:
+        raise NeedsReader from None
+
+
 class Row(Value):
     """A session in a listing. Its summary is decoded only if the row is used."""
 

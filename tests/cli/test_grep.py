@@ -65,6 +65,15 @@ def test_summaries(sh):
     }
 
 
+def test_context_lines_have_a_dash_and_are_refs(sh):
+    shown = sh("smith-grep -C 1 -A 0 second review").stdout
+    assert shown == "abc1:4:tool-first error\nabc1:4:tool:second error\n"
+    assert sh("smith-grep -m 1 -A 1 --tool bash error | cut -c 12-").stdout == ":first error\n-second error\n"
+    assert sh("smith-grep -B 1 -n 1 bad | smith-cat --format raw").stdout.startswith("compiling")
+    assert json.loads(sh("smith-grep --json -B 1 -n 1 bad").stdout)["context"] is True
+    assert sh("smith-grep -c -C 3 second").stdout == "abc1\t1\n"
+
+
 def test_a_very_long_line_is_cut_around_its_match(sh, history):
     with history.create() as session:
         session.append("user", "界" * 5000 + "needle" + "界" * 5000)

@@ -1,0 +1,128 @@
+"""Turning text into terms: the stems of its words, whatever their case, accents or joints.
+
+The stored term counts depend on these rules, so a change here needs a new name for that digest.
+"""
+
+from __future__ import annotations
+
+from Stemmer import Stemmer
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+_STOP_WORDS = frozenset(
+    "a about am an and are as at be been being but by can could did didn do does doesn don for from had has have he "  # noqa: SIM905
+    "her his how i if in into is isn it its just let ll m me my of on or our please re s she should so t than that "
+    "the their them then there these they this those to us ve was we were what when where which while who why will "
+    "with would you your".split()
+)
+_TOKEN_BYTES = bytes(c if c > 127 or bytes([c]).isalnum() or c in b"._-" else 32 for c in range(256))
+_NO_ACCENTS = dict.fromkeys(range(0x300, 0x370))
+_LONGEST_TERM = 64
+_CACHED_TOKENS = 200_000
+_SEPARATOR, _JOINT, _DIGIT, _LOWER, _UPPER, _IDEOGRAPH = " _0aA+"
+# Scripts that put no space between words: Thai and its neighbours, Hangul, kana and Han.
+_UNSPACED = ((0x0E00, 0x109F), (0x1780, 0x17FF), (0x3040, 0x9FFF), (0xAC00, 0xD7AF), (0x20000, 0x323AF))
+
+
+def tokens(text: str) -> list[bytes]:
+    """Split text roughly and quickly. `terms_of` finishes the work, once for each distinct token."""
+    return text.encode("utf-8", "replace").translate(_TOKEN_BYTES).split()
+
+
+def tokens_with(text: str, roots: Iterable[bytes]) -> list[bytes]:
+    """List only the tokens that hold one of the roots, once their case, accents and joints are taken away."""
+    spaced = fold_accents(text).encode("utf-8", "replace").translate(_TOKEN_BYTES)
+    plain = (spaced.lower() if spaced.isascii() else spaced.decode().casefold().encode()).translate(None, b"_-")
+    indexes = set()
+    for root in roots:
+        index = done = 0
+        while (at := plain.find(root, done)) >= 0:
+            index += plain.count(b" ", done, at)
+            indexes.add(index)
+            done = at + len(root)
+    return list(map(spaced.split(b" ").__getitem__, indexes)) if indexes else []
+
+
+def terms_in(text: str) -> list[str]:
+    return [term for token in tokens(text) for term in terms_of(token)]
+
+
+class _Terms(dict[bytes, tuple[str, ...]]):
+    """The terms of each token that was asked for."""
+
+    def __missing__(self, token: bytes) -> tuple[str, ...]:
+        if len(self) > _CACHED_TOKENS:
+            self.clear()
+        text = token.decode().strip("._-")
+        is_plain = token.isascii() and text.isalpha() and (text[1:].islower() or text.isupper())
+        words = [text.lower()] if is_plain else _words(fold_accents(text))
+        kept = [word for word in words if word not in _STOP_WORDS and len(word) <= _LONGEST_TERM]
+        terms = self[token] = tuple(_stem_all(kept))
+        return terms
+
+
+_stem_all = Stemmer("english", 0).stemWords
+terms_of = _Terms().__getitem__
+
+
+def fold_accents(text: str) -> str:
+    if text.isascii():
+        return text
+    from unicodedata import normalize
+
+    text = normalize("NFKD", text)
+    data = text.encode("utf-8", "replace")
+    if b"\xcc" in data or b"\xcd" in data:  # with these bytes the accents begin, and most text has none
+        text = text.translate(_NO_ACCENTS)
+    return normalize("NFC", text)
+
+
+class _Shapes(dict[int, str]):
+    """A translation table from each character to its class."""
+
+    def __missing__(self, code: int) -> str:
+        from unicodedata import category
+
+        kind = category(chr(code))
+        if kind[0] not in "LMN":
+            shape = _JOINT if chr(code) in "_-" else "." if chr(code) == "." else _SEPARATOR
+        elif any(low <= code <= high for low, high in _UNSPACED):
+            shape = _IDEOGRAPH
+        else:
+            shape = _DIGIT if kind[0] == "N" else _UPPER if kind == "Lu" else _LOWER
+        self[code] = shape
+        return shape
+
+
+_SHAPES = _Shapes()
+
+
+def _words(text: str) -> list[str]:
+    """Split a token into words. An identifier gives its parts, and itself without its joints."""
+    # The dots of a version or an address stay inside the number.
+    shape = text.translate(_SHAPES).replace("0.0", "000").replace("0.0", "000").replace(".", _SEPARATOR)
+    words: list[str] = []
+    parts: list[str] = []
+    start = 0
+    for at, (before, here) in enumerate(zip(shape, shape[1:] + _SEPARATOR, strict=False), 1):
+        starts_word = here == _UPPER and shape[at + 1 : at + 2] == _LOWER and text[at + 1 :] != "s"  # HTTPServer, URLs
+        if (here == before and not starts_word) or (before == _UPPER and here == _LOWER):
+            continue
+        part, start = text[start:at].casefold(), at
+        if before == _IDEOGRAPH:
+            words += [part[index : index + 2] for index in range(max(len(part) - 1, 1))]
+        elif before not in (_SEPARATOR, _JOINT):
+            parts.append(part)
+        if here in (_SEPARATOR, _IDEOGRAPH) and parts:
+            words += _identifier(parts)
+            parts = []
+    return words
+
+
+def _identifier(parts: list[str]) -> list[str]:
+    if len(parts) == 1:
+        return parts
+    is_random = sum(map(str.isdigit, parts)) > 2  # the parts of a hash mean nothing
+    return ["".join(parts), *(() if is_random else (part for part in parts if len(part) > 1))]

@@ -1,0 +1,261 @@
+"""Ranking sessions by how well they answer a few remembered words.
+
+A first pass scores every session by the term counts at its file's end. Words that few conversations hold are then
+looked for in all text, as smith-grep would. Last, the best few sessions are read, and their best entries add to
+their scores.
+"""
+
+from __future__ import annotations
+
+from itertools import islice
+
+from ..core.errors import SmithError, as_smith_error
+from ..core.model import Ref, Value, iso_time
+from ..search import termcounts
+from ..search.passages import Passage, passages, snippet
+from ..search.question import Question, saturated
+from ..search.scan import Query
+from ..search.termcounts import TermCounts, conversation
+from ..storage import NeedsReader, Reader
+from .filters import Filter
+from .grep import Search
+from .survey import decoded_summary, survey
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Sequence
+
+    from ..search.question import Word
+    from ..storage import FileEnd, Summary
+    from .catalog import Catalog, OnError
+
+_TITLE_WEIGHT = 6
+_BEST_ENTRY_WEIGHTS = (0.5, 0.3, 0.2)
+# The count that a word's spelling is worth in a session whose conversation lacks its term.
+_EXACT_COUNT, _OUTPUT_COUNT = 6, 0.5
+_SUBAGENT_SHARE = _FORK_SHARE = 0.75
+_RARE = 10  # a word in fewer conversations than this is looked for in all text
+_MOST_LOOKUPS = 12
+_SHORTLIST = 12
+_READ_PER_FAMILY = 3
+
+
+class Found(Value):
+    """A session that answers a query, with its best entry. `marks` are the spans of the words in `snippet`."""
+
+    __match_args__ = ("session", "entry", "source_id", "score", "time_ms", "cwd", "source", "title", "snippet", "marks")
+    __slots__ = __match_args__
+
+    def __init__(self, session: str, summary: Summary, passage: Passage, score: float) -> None:
+        self.session = session
+        self.entry = passage.entry
+        self.source_id = summary.source_id
+        self.score = round(score, 4)
+        self.time_ms = passage.time_ms
+        self.cwd = summary.cwd
+        self.source = summary.source
+        self.title = summary.title or summary.name
+        self.snippet, self.marks = snippet(passage)
+
+    @property
+    def ref(self) -> Ref:
+        return Ref(self.session, self.entry)
+
+    def to_json(self) -> dict[str, object]:
+        return {
+            "ref": str(self.ref),
+            "session": self.session,
+            "source_id": self.source_id,
+            "score": self.score,
+            "time": iso_time(self.time_ms),
+            "cwd": self.cwd,
+            "source": self.source,
+            "title": self.title,
+            "snippet": self.snippet,
+        }
+
+
+class _Candidate:
+    """A session, with its count of each of the question's words. `parent` is the session that it came from."""
+
+    def __init__(self, path: str, updated: int, summary: Summary, length: int, counts: list[int]) -> None:
+        self.path = path
+        self.updated = updated
+        self.length = length
+        self.counts = counts
+        self.parent = summary.parent_session or (summary.origin or "").partition(":")[0]
+        self.share = _SUBAGENT_SHARE if summary.parent_session else 1
+        self.is_labelled = False  # whether its title or the like holds a word
+        self.score = 0.0
+
+
+class _Answer:
+    """A session that was read, with its best passage and its whole score."""
+
+    def __init__(self, candidate: _Candidate, reader: Reader, best: Passage, entries_score: float) -> None:
+        self.session = reader.id
+        self.summary = reader.summary
+        self.passage = best
+        self.score = candidate.score + candidate.share * entries_score
+        # A fork holds all that its origin said, so it stands for both only if it adds something.
+        self.standing = self.score * (_FORK_SHARE if self.summary.origin else 1)
+
+
+class Ranking:
+    """One query over some sessions. `ranges` has, by path, the entries to go by in sessions not taken whole."""
+
+    def __init__(
+        self,
+        catalog: Catalog,
+        ranges: dict[str, list[tuple[int, int]]],
+        words: str | Sequence[str],
+        where: Filter | None,
+        on_error: OnError,
+    ) -> None:
+        self._catalog = catalog
+        self._ranges = ranges
+        self._question = Question([words] if isinstance(words, str) else list(words))
+        self._where = where or Filter()
+        self._on_error = on_error
+        self._reported: set[str] = set()
+        self._spelt: dict[str, dict[Word, Query]] = {}  # by path, the words whose spelling a session holds
+
+    def best(self, paths: Sequence[str], limit: int) -> list[Found]:
+        """Return the best sessions, and only the best of each family of forks and subagents."""
+        candidates = self._survey(paths)
+        self._score(candidates, limit)
+        shortlist = self._shortlist(candidates)
+        answers: dict[str, _Answer] = {}
+        while len(answers) < limit and (batch := list(islice(shortlist, max(_SHORTLIST, limit + 2)))):
+            read = self._catalog.disk.map(self._read, [candidate for _, candidate in batch])
+            for (family, _), answer in zip(batch, read, strict=True):
+                if answer and (family not in answers or answer.standing > answers[family].standing):
+                    answers[family] = answer
+        ranked = sorted(answers.values(), key=lambda answer: -answer.score)[:limit]
+        return [Found(answer.session, answer.summary, answer.passage, answer.score) for answer in ranked]
+
+    def _report(self, error: SmithError) -> None:
+        """Pass an error on once, though each pass may meet it."""
+        if str(error) not in self._reported:
+            self._reported.add(str(error))
+            self._on_error(error)
+
+    def _survey(self, paths: Sequence[str]) -> list[_Candidate]:
+        words = self._question.words
+
+        def candidate(file: FileEnd | Reader, summary: Summary, counts: TermCounts) -> _Candidate:
+            made = _Candidate(file.path, file.updated, summary, counts.length, [counts.count(w.key) for w in words])
+            labels = "" if file.path in self._ranges else _labels(summary)
+            for word, count in self._question.count_in(labels).items():
+                made.counts[words.index(word)] += _TITLE_WEIGHT * count
+                made.is_labelled = True
+            return made
+
+        def skim(end: FileEnd) -> _Candidate:
+            counts = TermCounts(end.digest(termcounts.NAME))
+            if counts.entries < end.count or self._where or end.path in self._ranges:
+                raise NeedsReader
+            return candidate(end, decoded_summary(end), counts)
+
+        def inspect(reader: Reader) -> _Candidate | None:
+            if self._where and not self._where.admits(reader):
+                return None
+            counts, uncounted = self._stored_counts(reader)
+            counts.add(reader, uncounted)
+            return candidate(reader, reader.summary, counts)
+
+        return survey(self._catalog.disk, paths, self._catalog.label_of, self._report, skim, inspect)
+
+    def _stored_counts(self, reader: Reader) -> tuple[TermCounts, Iterator[int]]:
+        """Return the counts that the file holds, and the entries that they leave out."""
+        counts = TermCounts(None if reader.path in self._ranges else reader.digest(termcounts.NAME))
+        ranges = self._ranges.get(reader.path, [(counts.entries + 1, reader.count)])
+        return counts, (n for first, last in ranges for n in range(max(first, 1), min(last, reader.count) + 1))
+
+    def _score(self, candidates: list[_Candidate], limit: int) -> None:
+        words = self._question.words
+        holders = {word: [each for each in candidates if each.counts[index]] for index, word in enumerate(words)}
+        rare = [word for word in words if word.spelling and len(holders[word]) < max(_RARE, limit)]
+        rare.sort(key=lambda word: (not word.is_phrase, len(holders[word]), not word.is_exact, -len(word.spelling)))
+        spellers = {word: self._look_up(word, candidates) for word in rare[:_MOST_LOOKUPS]}
+        for word in words:
+            word.weigh(len({*holders[word], *spellers.get(word, ())}), len(candidates))
+        # A phrase outweighs all that the other words could add up to.
+        phrase_weight = 1 + 3 * sum(word.weight for word in words if not word.is_phrase)
+        usual_length = sum(candidate.length for candidate in candidates) / max(len(candidates), 1) or 1
+        for index, word in enumerate(words):
+            word.weight = phrase_weight if word.is_phrase else word.weight
+            for candidate in holders[word]:
+                candidate.score += word.weight * saturated(candidate.counts[index], candidate.length / usual_length)
+        for word, found in spellers.items():
+            worth = saturated(_EXACT_COUNT if word.is_exact or not holders[word] else _OUTPUT_COUNT)
+            for candidate in set(found).difference(holders[word]):
+                lacking = [each for each in (word, *word.parts) if not candidate.counts[words.index(each)]]
+                candidate.score += worth * sum(each.weight for each in lacking)
+        for candidate in candidates:
+            candidate.score *= candidate.share
+
+    def _look_up(self, word: Word, candidates: list[_Candidate]) -> list[_Candidate]:
+        """Find the sessions in whose text, of whatever kind, the word's spelling occurs."""
+        by_path = {candidate.path: candidate for candidate in candidates}
+        search = Search(
+            self._catalog,
+            list(by_path),
+            self._ranges,
+            word.spelling,
+            self._report,
+            ignore_case=True,
+            fixed=True,
+            word_start=word.is_short,
+        )
+        query = Query(search.matcher, since=self._where.since, until=self._where.until)
+        paths = list(search.paths())
+        for path in paths:
+            self._spelt.setdefault(path, {})[word] = query
+        return [by_path[path] for path in paths]
+
+    def _shortlist(self, candidates: list[_Candidate]) -> Iterator[tuple[str, _Candidate]]:
+        """Yield the sessions that are worth reading, best first, each with the first session of its family."""
+        id_of = self._catalog.id_of
+        parents = {id_of(candidate.path): candidate.parent for candidate in candidates if candidate.parent}
+        taken: dict[str, int] = {}
+        matching = [candidate for candidate in candidates if candidate.score]
+        for candidate in sorted(matching, key=lambda each: (-each.score, -each.updated, each.path)):
+            lineage = [id_of(candidate.path)]
+            while (parent := parents.get(lineage[-1])) and parent not in lineage:
+                lineage.append(parent)
+            family = lineage[-1]
+            taken[family] = taken.get(family, 0) + 1
+            if taken[family] <= _READ_PER_FAMILY or not candidate.parent:
+                yield family, candidate
+
+    def _read(self, candidate: _Candidate) -> _Answer | None:
+        label = self._catalog.label_of(candidate.path)
+        try:
+            with Reader.open(self._catalog.disk, candidate.path, label, self._report) as reader:
+                return self._answer(candidate, reader)
+        except FileNotFoundError:
+            return None  # removed since the survey
+        except (SmithError, OSError) as error:
+            self._report(as_smith_error(error, label))
+            return None
+
+    def _answer(self, candidate: _Candidate, reader: Reader) -> _Answer | None:
+        counts, uncounted = self._stored_counts(reader)
+        numbers = [*counts.numbers(), *uncounted]
+        ranges = self._ranges.get(reader.path, [(1, reader.count)])
+        found = passages(reader, self._question, numbers, self._spelt.get(reader.path, {}), ranges)
+        found = [passage for passage in found if self._where.since <= passage.time_ms <= self._where.until]
+        if not found and candidate.is_labelled and reader.count:
+            entry, text = next(conversation(reader, numbers), None) or (reader.entry(1), "")
+            found = [Passage(entry.number, entry.kind, entry.time_ms, text, {})]
+        if not found:
+            return None
+        scores = sorted((passage.score for passage in found), reverse=True)
+        best = max(found, key=lambda passage: (passage.phrases, passage.score))
+        return _Answer(candidate, reader, best, sum(map(float.__mul__, _BEST_ENTRY_WEIGHTS, scores)))
+
+
+def _labels(summary: Summary) -> str:
+    project = (summary.cwd or "").replace("\\", "/").rpartition("/")[2]
+    return " ".join(filter(None, (summary.name, summary.title, summary.branch, project)))
