@@ -39,7 +39,7 @@ def test_the_stub_lists_what_storage_exports():
     assert all(getattr(storage, name) is not None for name in storage._MODULES)
 
 
-@pytest.mark.parametrize("command", ["ls", "grep hello", "cat s", "verify"])
+@pytest.mark.parametrize("command", ["ls", "grep hello", "find hello", "cat s", "verify"])
 def test_a_read_command_loads_no_writer_and_nothing_slow(store, command):
     with store.create(id="s") as session:
         session.append("user", "hello")

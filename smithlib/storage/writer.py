@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from typing import Any
 
-from ..core.errors import DamageError, SmithError, WriteError
+from ..core.errors import DamageError, NewerFormatError, SmithError, WriteError
 from ..core.model import Masked
 from . import annexes, keys, layout, lock, pages, payload, records, rules, sealing
 from .commit import Commit
@@ -126,7 +126,7 @@ class Writer:
             if entries < self.count and end >= 1.25 * (offset + size):
                 try:
                     body = build(self.reader, self.reader.digest(name))
-                except DamageError:
+                except (DamageError, NewerFormatError):
                     continue  # its readers will scan the entries, and report the damage
                 if len(body) <= records.MAX_BODY:
                     self._add_annex(name, records.DIGEST, body)
