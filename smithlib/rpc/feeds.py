@@ -7,7 +7,7 @@ from threading import Lock
 
 from ..core.errors import SmithError
 from ..core.model import Entry
-from ..render.cutting import Cutter
+from ..render.cutting import cut
 from ..render.jsonline import dumps, render_json
 from ..residency import Residency
 from .pipes import Output
@@ -20,8 +20,7 @@ def page(entries: Iterable[Entry]) -> tuple[list[bytes], int]:
     """The first of them that fill a page, at least one, and the number of the last."""
     rendered, size, last = [], 0, 0
     for entry in entries:
-        cutter = Cutter(MESSAGE_BYTES) if entry.size > MESSAGE_BYTES else None
-        rendered.append(b"".join(render_json(entry, cutter))[:-1])
+        rendered.append(b"".join(render_json(cut(entry, MESSAGE_BYTES)))[:-1])
         size, last = size + len(rendered[-1]), entry.number
         if size >= _PAGE_BYTES:
             break
