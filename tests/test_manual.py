@@ -12,6 +12,7 @@ from tests.pty.terminal import Terminal
 from tools.generated import commands, generated_files
 
 PAGES = sorted((ROOT / "man").iterdir())
+SOURCE = "".join(f"check(step={number})\n" for number in range(120))
 ROFF = {r"\-": "-", r"\(aq": "'", r"\(dq": '"', r"\(ti": "~", r"\(ha": "^", r"\&": "", r"\e": "\\"}
 
 
@@ -55,6 +56,11 @@ def test_an_example_runs(sh, store, tmp_path, script):
         session.append("user", "Why the timeout?")
         session.append("assistant", ToolCall("c1", "bash", {"command": "rm -rf build"}))
         session.append("tool", ToolResult("c1", "error: busy", True))
+        for path in "src/auth.py", "check.py":
+            session.append("assistant", ToolCall(path, "write", {"path": path, "content": SOURCE}))
+            session.append("tool", ToolResult(path, "Created file"))
+    (tmp_path / "src").mkdir()
+    (tmp_path / "src/auth.py").write_text(SOURCE)
     sh("git init -q; smith-run --name build -- echo 'error: none'")
     sh(f"set -e\n{script}")
 

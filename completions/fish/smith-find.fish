@@ -14,7 +14,7 @@ complete -c smith-find -l exclude -d 'leave out these sessions' -x -a '(__smith_
 complete -c smith-find -l cwd -d 'only sessions that worked in this folder or below' -x -a '(__fish_complete_directories)'
 complete -c smith-find -l branch -d 'only sessions on this git branch' -x
 complete -c smith-find -l source -d 'only sessions from these tools, such as claude,codex' -x -a 'smith claude codex pi gemini opencode copilot cursor qwen droid openai-agents claude-sdk'
-complete -c smith-find -l touched -d 'only sessions in which a write or edit call named this file' -r -F
+complete -c smith-find -l touched -d 'only sessions that changed this file' -r -F
 complete -c smith-find -l since -d 'only from this time on: 7d, 2h, today, or an ISO date or time' -x
 complete -c smith-find -l until -d 'only up to this time; a bare date includes that day' -x
 complete -c smith-find -l json -d 'print one JSON object for each session'

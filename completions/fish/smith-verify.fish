@@ -13,7 +13,7 @@ complete -c smith-verify -l secrets -d 'look for the strings listed in FILE, one
 complete -c smith-verify -l cwd -d 'only sessions that worked in this folder or below' -x -a '(__fish_complete_directories)'
 complete -c smith-verify -l branch -d 'only sessions on this git branch' -x
 complete -c smith-verify -l source -d 'only sessions from these tools, such as claude,codex' -x -a 'smith claude codex pi gemini opencode copilot cursor qwen droid openai-agents claude-sdk'
-complete -c smith-verify -l touched -d 'only sessions in which a write or edit call named this file' -r -F
+complete -c smith-verify -l touched -d 'only sessions that changed this file' -r -F
 complete -c smith-verify -l since -d 'only from this time on: 7d, 2h, today, or an ISO date or time' -x
 complete -c smith-verify -l until -d 'only up to this time; a bare date includes that day' -x
 complete -c smith-verify -s v -l verbose -d 'also mention healthy sessions and unfinished writes'

@@ -80,7 +80,7 @@ class PathPattern:
         return recorded in self._spellings
 
     def is_file(self, recorded: str) -> bool:
-        return self.is_exactly(recorded) or recorded.endswith("/" + self.path)
+        return recorded in self._spellings or recorded.endswith("/" + self.path)
 
     def is_above(self, recorded: str) -> bool:
         return any(is_inside(recorded, folder) for folder in self._spellings)

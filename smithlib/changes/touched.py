@@ -1,28 +1,26 @@
-"""Whether a session's calls changed a file, whichever agent made them."""
+"""Whether a session changed a file, or has asked to and has no answer yet."""
 
 from __future__ import annotations
 
-import os
-
-from ..core.model import ToolCall
-from ..search.matcher import Matcher
-from ..search.scan import Query, matching_entries
-from .calls import action_of
+from ..storage import decode_changed_paths
+from .index import change_rows, current_digest
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..storage import Reader
+    from ..storage import FileEnd, Reader
+    from .paths import PathPattern
 
 
-def touches(reader: Reader, path: str) -> bool:
-    """A relative `path` is taken from the current folder, and also as the end of any path."""
-    path = os.path.normpath(path.replace("\\", "/"))
-    wanted = {os.path.abspath(path), os.path.realpath(path)}
-    query = Query(Matcher([os.path.basename(path)], fixed=True), kinds=["assistant"])
-    for number in matching_entries(reader, query):
-        calls = [block for block in reader.entry(number).blocks if isinstance(block, ToolCall)]
-        for changed in (name for call in calls for change in action_of(call).changes for name in change.paths):
-            changed = os.path.normpath(os.path.join(reader.summary.cwd or "", changed.replace("\\", "/")))
-            if changed in wanted or ("/" + changed).endswith("/" + path):
-                return True
-    return False
+def touches(reader: Reader, pattern: PathPattern) -> bool:
+    if (answer := touches_by_digest(reader, pattern)) is not None:
+        return answer
+    return any(
+        pattern.is_file(path) for row in change_rows(reader, pattern.name) for path in (row.path, row.moved_from)
+    )
+
+
+def touches_by_digest(session: Reader | FileEnd, pattern: PathPattern) -> bool | None:
+    """The same from the end of the session's file. None if that does not tell."""
+    body = current_digest(session)
+    paths = None if body is None else decode_changed_paths(body)
+    return None if paths is None else any(map(pattern.is_file, paths))

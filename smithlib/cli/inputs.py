@@ -38,7 +38,7 @@ FILTER_FLAGS = (
     Flag("--cwd", "only sessions that worked in this folder or below", "DIR"),
     Flag("--branch", "only sessions on this git branch", "NAME"),
     Flag("--source", "only sessions from these tools, such as claude,codex", "TOOL", choices=SOURCES, commas=True),
-    Flag("--touched", "only sessions in which a write or edit call named this file", "PATH"),
+    Flag("--touched", "only sessions that changed this file", "PATH"),
     *TIME_FLAGS,
 )
 

@@ -23,6 +23,8 @@ _EXPORTS = {
     "segmenttext": "Hit SegmentText segment_texts",
     "skim": "FileEnd NeedsReader skim_files",
     "duplication": "copy_file",
+    "digest_rows": "ChangeRow decode_change_rows decode_changed_paths decode_usage_rows encode_change_rows "
+    "encode_usage_rows",
     # Writing
     "writer": "Writer",
     "source_writer": "VersionWriter",

@@ -1,4 +1,10 @@
 from .annexes import Digest as Digest
+from .digest_rows import ChangeRow as ChangeRow
+from .digest_rows import decode_change_rows as decode_change_rows
+from .digest_rows import decode_changed_paths as decode_changed_paths
+from .digest_rows import decode_usage_rows as decode_usage_rows
+from .digest_rows import encode_change_rows as encode_change_rows
+from .digest_rows import encode_usage_rows as encode_usage_rows
 from .disk import LOCAL as LOCAL
 from .disk import Disk as Disk
 from .duplication import copy_file as copy_file

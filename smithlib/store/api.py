@@ -16,16 +16,19 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator, Sequence
     from typing import Any, TypeVar
 
+    from ..changes.gitpatch import Patch
     from ..core.errors import DamageError
     from ..masking import Masker
     from ..storage import Disk, Reader
     from .audit import Finding
+    from .blaming import BlamedLine
     from .catalog import OnError, Place
     from .filters import Filter
     from .find import Found
     from .grep import Match, Search
     from .listing import SessionInfo
     from .session import Session
+    from .totals import Totals
 
     RefLike = Ref | str | os.PathLike[str]
     Item = TypeVar("Item")
@@ -193,6 +196,58 @@ class Store:
 
         paths, ranges = self._scope(refs, exclude, on_error)
         return Ranking(self.catalog, ranges, words, where, on_error).best(paths, limit)
+
+    def diff(
+        self,
+        refs: Iterable[RefLike] | None = None,
+        *,
+        path: str | os.PathLike[str] | None = None,
+        where: Filter | None = None,
+        reveal: bool = False,
+        on_error: OnError = raise_error,
+    ) -> Iterator[Patch]:
+        """The changes that sessions or entries made to files, subagents included, in the order in which they apply."""
+        from .diffing import Differ
+
+        places, ranges = (self.catalog.places(), {}) if refs is None else self._select(refs, on_error)
+        differ = Differ(self.catalog, reveal, on_error)
+        return differ.patches(places, ranges, None if path is None else os.fspath(path), where)
+
+    def file_at(self, ref: RefLike, path: str | os.PathLike[str], *, reveal: bool = False) -> str:
+        """A file's text after an entry, or as a session last had it. NotFoundError if the history does not say."""
+        from .diffing import Differ
+
+        ref = parse_ref(ref)
+        return Differ(self.catalog, reveal).file_at(self.locate(ref), ref, os.fspath(path))
+
+    def blame(
+        self,
+        path: str | os.PathLike[str],
+        first: int = 1,
+        last: int | None = None,
+        *,
+        where: Filter | None = None,
+        on_error: OnError = raise_error,
+    ) -> builtins.list[BlamedLine]:
+        """The lines of a file, from `first` to `last`, that a recorded change wrote."""
+        from .blaming import blame
+
+        return blame(self.catalog, os.fspath(path), first, last, where, on_error)
+
+    def stat(
+        self,
+        by: str | Sequence[str] = (),
+        refs: Iterable[RefLike] | None = None,
+        *,
+        total: bool = False,
+        where: Filter | None = None,
+        on_error: OnError = raise_error,
+    ) -> builtins.list[Totals]:
+        """What sessions did and used, for each group. With `total`, a last row sums the groups."""
+        from .totals import totals
+
+        paths = self.catalog.paths() if refs is None else [place.path for place in self._select(refs, on_error)[0]]
+        return totals(self.catalog, paths, by.split(",") if isinstance(by, str) else by, total, where, on_error)
 
     def fork(self, ref: RefLike, *, before: bool = False, name: str | None = None, scrub: Sequence[str] = ()) -> str:
         """Copy the branch up to an entry, or up to the selected leaf, into a new session. Returns its id."""

@@ -6,10 +6,14 @@ They are written in this order, so the one that most commands read comes last, n
 
 from collections.abc import Callable
 
+from ..changes import index
 from ..search import gramfilter, termcounts
 from ..storage import Digest, Reader
+from ..usage import counts
 
 BUILDERS: dict[str, Callable[[Reader, Digest | None], bytes]] = {
+    counts.DIGEST: counts.build_digest,
+    index.DIGEST: index.build_digest,
     termcounts.NAME: termcounts.build,
     gramfilter.NAME: gramfilter.build,
 }

@@ -1,0 +1,1 @@
+"""What sessions did and used over time, and what the tokens cost."""
