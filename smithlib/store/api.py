@@ -128,14 +128,22 @@ class Store:
         ref = parse_ref(ref)
         return self.catalog.resolve(ref.session, numbered=ref.entry is not None)
 
-    def open(self, ref: RefLike, *, on_damage: Callable[[DamageError], None] = raise_error) -> Reader:
-        return self.catalog.open(self.locate(ref), on_damage)
+    def open(
+        self, ref: RefLike, *, reveal: bool = False, on_damage: Callable[[DamageError], None] = raise_error
+    ) -> Reader:
+        """Open a session to read. Secrets are placeholders unless `reveal` asks for their sealed values."""
+        reader = self.catalog.open(self.locate(ref), on_damage)
+        if not reveal:
+            return reader
+        from ..masking import revealing
 
-    def read(self, refs: RefLike | Iterable[RefLike], **options: Any) -> str:
+        return revealing(reader)
+
+    def read(self, refs: RefLike | Iterable[RefLike], *, reveal: bool = False, **options: Any) -> str:
         """What smith-cat prints for the refs. The options are those of `transcripts.read`."""
         from .transcripts import read
 
-        return read(lambda ref, on_damage: self.open(ref, on_damage=on_damage), refs, **options)
+        return read(lambda ref, on_damage: self.open(ref, reveal=reveal, on_damage=on_damage), refs, **options)
 
     def info(self, ref: RefLike) -> SessionInfo:
         from .listing import SessionInfo
