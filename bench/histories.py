@@ -1,9 +1,10 @@
-"""Histories to measure on, built from real Claude Code transcripts and kept in the scratch folder."""
+"""Histories to measure on, built from real transcripts and kept in the scratch folder."""
 
 from __future__ import annotations
 
 import hashlib
 import itertools
+import random
 import re
 import shutil
 from collections.abc import Callable, Iterator
@@ -28,8 +29,22 @@ def built(path: Path, build: Callable[[Path], object]) -> Path:
     return path
 
 
+def original_home(bench: Bench) -> Path:
+    """The folder with the real transcripts. One that holds them as history.tar.xz is unpacked first."""
+    archive = bench.transcripts / "history.tar.xz"
+    if not archive.is_file():
+        return bench.transcripts
+    return built(bench.scratch / "original", lambda home: run(["tar", "-xf", archive, "-C", home]))
+
+
+def tool_folders(home: Path) -> list[Path]:
+    return [folder for folder in (home / ".claude" / "projects", home / ".codex" / "sessions") if folder.is_dir()]
+
+
 def transcripts(bench: Bench) -> list[Path]:
-    root = bench.transcripts / ".claude" if (bench.transcripts / ".claude").is_dir() else bench.transcripts
+    """The transcripts of Claude Code."""
+    home = original_home(bench)
+    root = home / ".claude" if (home / ".claude").is_dir() else home
     found = sorted(path for path in root.rglob("*.jsonl") if b'"parentUuid"' in path.read_bytes()[:100_000])
     if not found:
         raise SystemExit(f"bench: no Claude Code transcripts under {root}; name a folder with TRANSCRIPTS=")
@@ -48,19 +63,16 @@ def _with_new_ids(data: bytes, copy: int) -> bytes:
     return _ID.sub(replace, data)
 
 
-def _copies(bench: Bench) -> Iterator[tuple[int, Path, bytes]]:
-    originals = [(path, path.read_bytes()) for path in transcripts(bench)]
+def _copies(paths: list[Path]) -> Iterator[tuple[int, Path, bytes]]:
     for copy in itertools.count():
-        for path, data in originals:
-            yield copy, path, _with_new_ids(data, copy)
+        for path in paths:
+            yield copy, path, _with_new_ids(path.read_bytes(), copy)
 
 
-def jsonl_history(bench: Bench, size: int) -> Path:
-    """A home folder with this many bytes of transcripts: copies of the real ones, in their own sizes."""
-
+def _copied_history(folder: Path, paths: list[Path], size: int) -> Path:
     def build(home: Path) -> None:
         total, unplanted = 0, 0
-        for index, (copy, path, data) in enumerate(_copies(bench)):
+        for index, (copy, path, data) in enumerate(_copies(paths)):
             if total >= size:
                 return
             unplanted += index % 500 == 0
@@ -68,16 +80,29 @@ def jsonl_history(bench: Bench, size: int) -> Path:
                 data, unplanted = data.replace(_PROMPT, _PROMPT + RARE_WORD.encode() + b" ", 1), unplanted - 1
             inside = path.parts[-3:] if path.parent.name == "subagents" else path.parts[-1:]
             name = _with_new_ids("/".join(inside).encode(), copy).decode()
-            target = home / ".claude" / "projects" / f"-project-{copy}" / name
+            tool = ".codex/sessions" if path.name.startswith("rollout-") else ".claude/projects"
+            target = home / tool / f"-project-{copy}" / name
             target.parent.mkdir(parents=True, exist_ok=True)
             total += target.write_bytes(data)
 
-    return built(bench.scratch / f"history-{size}", build)
+    return built(folder, build)
+
+
+def jsonl_history(bench: Bench, size: int) -> Path:
+    """A home folder with this many bytes of Claude Code's transcripts: copies of the real ones, in their own sizes."""
+    return _copied_history(bench.scratch / f"history-{size}", transcripts(bench), size)
+
+
+def mixed_history(bench: Bench, size: int) -> Path:
+    """The same with the transcripts of Codex too, in the proportion in which they really came."""
+    paths = [*transcripts(bench), *sorted(original_home(bench).glob(".codex/sessions/**/rollout-*.jsonl"))]
+    random.Random(0).shuffle(paths)
+    return _copied_history(bench.scratch / f"mixed-{size}", paths, size)
 
 
 def _records(bench: Bench) -> Iterator[tuple[bytes, bytes]]:
     """The lines that make up conversations, each with its uuid."""
-    for _, _, data in _copies(bench):
+    for _, _, data in _copies(transcripts(bench)):
         for line in data.splitlines():
             if b'"isSidechain":false' in line and (uuids := re.findall(rb'"uuid":("[^"]+")', line)):
                 yield line, uuids[-1]
@@ -112,7 +137,7 @@ def imported(home: Path) -> Path:
     """The store that smith-import makes of a home folder."""
     return built(
         home.with_name(home.name + "-store"),
-        lambda store: run(["smith-import", "-q", "--dir", store, home / ".claude" / "projects"]),
+        lambda store: run(["smith-import", "-q", "--dir", store, *tool_folders(home)]),
     )
 
 

@@ -28,49 +28,53 @@ COMMAND = Command(
     operand="WORD",
 )
 
-_PROJECT_COLUMNS = 16
-_OTHER_COLUMNS = 18  # the date and the gaps
+_DATE_AND_GAPS = 18
 
 
 def _print_table(found: list[Found], console: Console) -> None:
     """Print a line for each session. On a terminal the columns line up, and the snippet gets the room that is left."""
     from ..render.about import project_of
+    from ..render.columns import aligned, width_of
     from ..render.safe import one_line
     from ..render.text import local_time, paint
 
     columns = os.get_terminal_size().columns if console.is_terminal else 0
-    refs = [str(each.ref) for each in found]
+    refs = aligned([str(each.ref) for each in found])
     projects = [one_line(project_of(each.cwd)) or "-" for each in found]
     titles = [one_line(each.title or "-") for each in found]
-    ref_width = max(map(len, refs))
-    project_width = min(max(map(len, projects)), _PROJECT_COLUMNS)
-    room = columns - ref_width - project_width - _OTHER_COLUMNS
-    title_width = max(min(max(map(len, titles)), room // 3), 1)
+    room = None
+    if columns:
+        projects = aligned(projects, columns // 8)
+        room = columns - width_of(refs[0] + projects[0]) - _DATE_AND_GAPS
+        titles = aligned(titles, max(room // 3, 1))
+        room = max(room - width_of(titles[0]), 1)
     for each, ref, project, title in zip(found, refs, projects, titles, strict=True):
-        snippet = _marked(each, console.colour)
-        if columns:
-            project, title = _column(project, project_width), _column(title, title_width)
-            snippet = _column(snippet, max(room - title_width, 1))
-        ref, date = paint(ref.ljust(ref_width), "35", console.colour), local_time(each.time_ms, "%Y-%m-%d")
-        cells = ref, date, paint(project, "36", console.colour), paint(title, "1", console.colour), snippet
+        cells = (
+            paint(ref, "35", console.colour),
+            local_time(each.time_ms, "%Y-%m-%d"),
+            paint(project, "36", console.colour),
+            paint(title, "1", console.colour),
+            _snippet(each, room, console.colour),
+        )
         console.line("  ".join(cells).rstrip())
 
 
-def _column(text: str, columns: int) -> str:
-    from wcwidth import clip, ljust, width
-
-    return ljust(text, columns) if width(text) <= columns else clip(text, 0, columns - 1) + "…"
-
-
-def _marked(found: Found, colour: bool) -> str:
+def _snippet(found: Found, room: int | None, colour: bool) -> str:
+    """Mark the words in the snippet. Where it must be cut to the `room`, it starts close to the first of them."""
+    from ..render.columns import ELLIPSIS, fitted
     from ..render.safe import harmless
     from ..render.text import paint
 
-    text, done = "", 0
-    for start, end in found.marks:
-        text += harmless(found.snippet[done:start]) + paint(harmless(found.snippet[start:end]), "1;31", colour)
-        done = end
-    return text + harmless(found.snippet[done:])
+    edges = [0, *[edge for mark in found.marks for edge in mark], len(found.snippet)]
+    pieces = [harmless(found.snippet[start:end]) for start, end in zip(edges, edges[1:], strict=False)]  # noqa: RUF007
+    if room and found.marks and len(pieces[0]) > room // 3:
+        pieces[0] = ELLIPSIS + pieces[0][len(pieces[0]) - room // 4 :].split(" ", 1)[-1]
+    text = fitted("".join(pieces), room) if room else "".join(pieces)
+    shown = ""
+    for index, piece in enumerate(pieces):
+        piece, text = text[: len(piece)], text[len(piece) :]
+        shown += paint(piece, "1;31", colour and index % 2 == 1 and bool(piece))
+    return shown
 
 
 def execute(arguments: Arguments, console: Console) -> int:
