@@ -6,10 +6,12 @@ from xxhash import xxh3_64_intdigest, xxh32_intdigest
 
 from ..storage import ChangeRow, decode_change_rows, encode_change_rows
 from .copies import is_copy
-from .model import LINES
+from .model import LINES, RESULT_REACH
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
+
     from ..storage import Digest, FileEnd, Reader
     from .model import Replacement
     from .recorded import RecordedChange
@@ -39,10 +41,10 @@ def line_hash(folded: bytes) -> int:
 
 
 def build_digest(reader: Reader, previous: Digest | None) -> bytes:
-    return encode_change_rows(_rows(reader, previous, ""))
+    return encode_change_rows(list(_rows(reader, previous, "")))
 
 
-def change_rows(reader: Reader, name: str) -> list[ChangeRow]:
+def change_rows(reader: Reader, name: str) -> Iterator[ChangeRow]:
     """The session's changes to files whose old or new path ends in `name`, oldest first."""
     return _rows(reader, reader.digest(DIGEST), name)
 
@@ -53,19 +55,29 @@ def current_digest(session: Reader | FileEnd) -> bytes | None:
     return digest.body if digest and digest.entries == session.count else None
 
 
-def _rows(reader: Reader, digest: Digest | None, name: str) -> list[ChangeRow]:
+def _rows(reader: Reader, digest: Digest | None, name: str) -> Iterator[ChangeRow]:
     rows = decode_change_rows(digest.body, name) if digest else None
-    if digest and rows is not None and digest.entries == reader.count:
-        return rows
-    from .recorded import RESULT_REACH, recorded_changes
+    numbers: Iterable[int]
+    if digest is None or rows is None:
+        numbers = _entries_naming(reader, name) if name else range(1, reader.count + 1)
+    elif digest.entries == reader.count:
+        yield from rows
+        return
+    else:  # its last calls may have been answered since
+        numbers = range(max(digest.entries - RESULT_REACH, 1), reader.count + 1)
+        yield from (row for row in rows if row.entry not in numbers)
+    from .recorded import recorded_changes
 
-    # The digest's last calls may have been answered since.
-    first = digest.entries - RESULT_REACH if digest and rows is not None else 1
-    rows = [row for row in rows or () if row.entry < first]
-    for recorded in recorded_changes(reader, first):
+    for recorded in recorded_changes(reader, numbers):
         if any(path.endswith(name) for path in recorded.change.paths):
-            rows.append(_row(reader, recorded))
-    return rows
+            yield _row(reader, recorded)
+
+
+def _entries_naming(reader: Reader, name: str) -> Iterable[int]:
+    from ..search.matcher import Matcher
+    from ..search.scan import Query, matching_entries
+
+    return matching_entries(reader, Query(Matcher([name], fixed=True), kinds=["assistant"]))
 
 
 def _row(reader: Reader, recorded: RecordedChange) -> ChangeRow:

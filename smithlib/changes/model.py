@@ -8,6 +8,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+RESULT_REACH = 500  # how many entries after its call the result of a change is looked for
+
 # How the old text of a replacement is found in the file.
 ONCE = "once"  # as any stretch of text, which occurs once
 EVERYWHERE = "everywhere"  # as any stretch of text, wherever it occurs

@@ -4,20 +4,18 @@ from __future__ import annotations
 
 from ..core.model import ToolCall, ToolResult
 from .calls import SCRIPT_TOOL, action_of, in_folder, kind_of_tool
-from .model import FileChange
+from .model import RESULT_REACH, FileChange
 from .patches import parse_hunks
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Iterable, Iterator
     from typing import Any
 
     from ..core.model import Entry
-    from ..storage import Reader
+    from ..storage import Reader, StoredEntry
 
     Note = dict[str, Any]
-
-RESULT_REACH = 500  # how many entries after its call a result is looked for
 
 _NEAR = 16  # most results are within this many entries of their call
 _WITHOUT_RESULTS = ("cursor",)  # sources whose transcripts keep none
@@ -87,17 +85,23 @@ class Outcome:
         return _PATCH_APPLIED not in self.text and (self.is_error or self.text.startswith(_FAILED))
 
 
-def calls_in(reader: Reader, first: int = 1, last: int | None = None) -> Iterator[tuple[Entry, ToolCall]]:
-    """The calls that may change a file, commands included, on all branches in file order."""
-    numbers = range(max(first, 1), (reader.count if last is None else min(last, reader.count)) + 1)
+def calls_in(reader: Reader, numbers: Iterable[int], with_commands: bool) -> Iterator[tuple[Entry, ToolCall]]:
+    """The calls in some entries that may record a change, and if asked for all commands too."""
     for entry in reader.read(number for number in numbers if reader.link(number)[1] == "assistant"):
-        if any(kind_of_tool(name) in ("change", "command") for name in entry.tool_names):
+        names = entry.tool_names
+        kinds = [*map(kind_of_tool, names)]
+        if "change" in kinds or ("command" in kinds and (with_commands or _may_patch(entry, names))):
             yield from ((entry, block) for block in entry.blocks if isinstance(block, ToolCall))
 
 
-def recorded_changes(reader: Reader, first: int = 1, last: int | None = None) -> Iterator[RecordedChange]:
-    """The changes of the calls in entries `first` to `last`, without those that were refused or failed."""
-    for entry, call in calls_in(reader, first, last):
+def _may_patch(entry: StoredEntry, tools: list[str]) -> bool:
+    """A test of the stored text, which spares decoding the arguments of most commands."""
+    return SCRIPT_TOOL in tools or b"apply_patch" in b"".join(entry.pieces())
+
+
+def recorded_changes(reader: Reader, numbers: Iterable[int]) -> Iterator[RecordedChange]:
+    """The changes of the calls in some entries, without those that were refused or failed."""
+    for entry, call in calls_in(reader, numbers, with_commands=False):
         yield from changes_of_call(reader, entry, call)
 
 

@@ -85,7 +85,7 @@ def blame(
                 break
             if attribution.may_claim(row):
                 try:
-                    for recorded in recorded_changes(sessions.open(candidate.place), row.entry, row.entry):
+                    for recorded in recorded_changes(sessions.open(candidate.place), [row.entry]):
                         if recorded.is_applied and recorded.change.paths[-1] == row.path:
                             attribution.offer(number, row, recorded.change)
                 except SmithError as error:
@@ -140,7 +140,7 @@ def _changes_to(catalog: Catalog, file: ProjectFile, where: Filter | None, on_er
     def inspect(reader: Reader) -> list[_Candidate] | None:
         if where and not where.admits_labels(reader):
             return None
-        rows = change_rows(reader, file.name)
+        rows = list(change_rows(reader, file.name))
         return chosen(reader.path, rows, reader.summary.cwd) if rows else None
 
     def skim(end: FileEnd) -> list[_Candidate] | None:

@@ -139,8 +139,8 @@ class Differ:
         self._visited.add(reader.path)
         for first, _ in ranges or ():
             reader.check_number(first)
-        last = max(last for _, last in ranges) if ranges else None
-        own = (_Step(reader, entry, call, ranges) for entry, call in calls_in(reader, 1, last))
+        last = min(max(last for _, last in ranges), reader.count) if ranges else reader.count
+        own = (_Step(reader, entry, call, ranges) for entry, call in calls_in(reader, range(1, last + 1), with_commands=True))
         tasks = None if ranges is None else _tasks(reader, ranges)
         others = []
         for place in self._subagents(reader.path):
@@ -149,7 +149,7 @@ class Differ:
                     is_wanted = tasks is None or _was_given(child, tasks)
                     steps = [step for step in self._steps(child, None) if not step.is_copy]
                 if not is_wanted:
-                    until = reader.entry(min(last or 1, reader.count)).time_ms
+                    until = reader.entry(last).time_ms
                     steps = [step for step in steps if step.entry.time_ms < until]
                 for step in steps:
                     step.is_wanted = is_wanted
