@@ -61,6 +61,9 @@ class Finder:
         """Return the finder of the strings to scrub, which are never sealed."""
         return shared_finder(self._settings._replace(rules=False, environment=()))
 
+    def known_only(self) -> Finder:
+        return shared_finder(Settings(rules=False)).extended((), self.known)
+
     def holds_listed(self, data: bytes) -> bool:
         return self.has_listed and bool(self.listed_only().find(data))
 
@@ -71,7 +74,7 @@ class Finder:
     def is_suspect(self, data: bytes) -> bool:
         """Whether the data may hold a secret, as plain text or as JSON. Most data is cleared by this alone."""
         for cues in self._cues if self.active else ():  # noqa: SIM110  # a generator costs a tenth of a small draft
-            if cues.find(data) >= 0:
+            if cues.occur_in(data):
                 return True
         return False
 

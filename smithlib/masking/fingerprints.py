@@ -5,6 +5,7 @@ They are keyed, and lie beside the key. Those that smith 0.1.0 put into a sessio
 
 import json
 import os
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
@@ -19,6 +20,7 @@ from .spellings import spellings
 SCRUBBED_ATTRIBUTE = "scrubbed"
 _SUFFIX = ".scrubbed"
 _ANCHOR_BYTES = 6
+_FRESH_SECONDS = 0.002  # writers look at the file no more often than this, so a scrub waits as long
 
 
 class Fingerprint(NamedTuple):
@@ -67,13 +69,19 @@ class ScrubList:
     def __init__(self) -> None:
         self._key_path = key_path()
         self._path = self._key_path + _SUFFIX
+        self._current: tuple[Fingerprint, ...] = ()
+        self._fresh_until = 0.0
 
     def current(self) -> tuple[Fingerprint, ...]:
         """Return the fingerprints, as the same object for as long as the file stays the same."""
-        if not os.access(self._path, os.F_OK):
-            return ()
-        status = os.stat(self._path)
-        return _read(self._key_path, status.st_size, status.st_mtime_ns)
+        if (now := time.monotonic()) > self._fresh_until:
+            try:
+                status = os.stat(self._path)
+                self._current = _read(self._key_path, status.st_size, status.st_mtime_ns)
+            except (FileNotFoundError, NotADirectoryError):
+                self._current = ()
+            self._fresh_until = now + _FRESH_SECONDS
+        return self._current
 
     def add(self, literals: Sequence[str]) -> None:
         """Have every later write mask these strings. That is durable on return."""
@@ -88,6 +96,7 @@ class ScrubList:
             LOCAL.sync_folder(os.path.dirname(self._path))
         except OSError as error:
             raise WriteError(f"{self._path}: cannot record the scrub: {error.strerror}") from None
+        time.sleep(_FRESH_SECONDS)
 
 
 def _line(key: bytes, form: bytes) -> str:

@@ -9,9 +9,9 @@ from typing import Any
 
 import re2
 
-# Loading Hyperscan and compiling take as long as RE2 does for this much input. A call to RE2 costs as many bytes.
-_PREFILTER_BYTES = 32 << 20
-_CALL_COST = 2000
+# Loading Hyperscan and compiling take as long as RE2 does for this much input.
+_PREFILTER_BYTES = 64 << 20
+_BULK = 2048
 _LONGEST_CUE = 1024
 
 
@@ -43,21 +43,26 @@ def _alternatives(patterns: tuple[bytes, ...]) -> Any:
     return alternatives
 
 
-def _compile_prefilter(pattern: bytes) -> Any:
+def _compile_prefilter(patterns: tuple[bytes, ...]) -> Any:
     """Return Hyperscan's database for the cues, or None if it refuses them, as it does an empty one."""
     import hyperscan
 
     database = hyperscan.Database()
     try:
-        database.compile([pattern])
+        database.compile(list(patterns), flags=hyperscan.HS_FLAG_SINGLEMATCH)
     except hyperscan.error:
         return None
     return database
 
 
-def _stop(_id: int, _start: int, end: int, _flags: int, ends: list[int]) -> bool:
-    ends.append(end)
-    return True
+def _matches(database: Any, data: bytes) -> bool:
+    from hyperscan import ScanTerminated
+
+    try:
+        database.scan(data, lambda *_: True)
+    except ScanTerminated:
+        return True
+    return False
 
 
 def _forget_automata() -> None:
@@ -75,48 +80,38 @@ def quote(literal: bytes) -> bytes:
 
 
 class Cues:
-    """Finds, in one pass, every place that deserves a closer look. No cue may span a line end.
+    """Finds, in one pass, every place that deserves a closer look.
 
-    RE2 says where a cue starts. Past `prefilter_after` bytes of input, Hyperscan first finds its line, far faster.
+    RE2 does that. Once it has cleared `prefilter_after` bytes of bulk, Hyperscan takes over the clearing of bulk.
     """
 
     def __init__(self, patterns: list[bytes], prefilter_after: int = _PREFILTER_BYTES) -> None:
         self._patterns = tuple(patterns)
-        self._pattern = b"|".join(patterns)
+        self._pattern = b"|".join(b"(?:%s)" % pattern for pattern in patterns)
         self._until_prefilter = prefilter_after
         self._prefilter: Any = None
         self._prefilter_lock = threading.Lock()  # Hyperscan serves one thread; any other does without it
 
-    def find(self, data: bytes, start: int = 0) -> int:
-        if self._prefilter and self._prefilter_lock.acquire(False):
+    def occur_in(self, data: bytes) -> bool:
+        is_bulk = len(data) >= _BULK
+        if is_bulk and self._prefilter and self._prefilter_lock.acquire(False):
             try:
-                start = self._first_line(data, start)
+                return _matches(self._prefilter, data)
             finally:
                 self._prefilter_lock.release()
-        if start < 0 or not self._pattern:
-            return -1
-        match = _automaton(self._pattern).search(data, start)
-        if self._until_prefilter >= 0:
-            self._until_prefilter -= (match.end() if match else len(data)) - start + _CALL_COST
+        if _automaton(self._pattern).search(data):
+            return True
+        if is_bulk and self._until_prefilter >= 0:
+            self._until_prefilter -= len(data)
             if self._until_prefilter < 0:
-                self._prefilter = _compile_prefilter(self._pattern)
-        return match.start() if match else -1
+                self._prefilter = _compile_prefilter(self._patterns)
+        return False
 
-    def _first_line(self, data: bytes, start: int) -> int:
-        from hyperscan import ScanTerminated
-
-        ends: list[int] = []
-        try:
-            self._prefilter.scan(memoryview(data)[start:] if start else data, _stop, 0, ends)
-        except ScanTerminated:
-            return max(start, data.rfind(b"\n", start, start + ends[0] - 1) + 1)
-        return -1
+    def places(self, data: bytes) -> Iterator[int]:
+        search, at = _automaton(self._pattern).search, -1
+        while at < len(data) and (match := search(data, at + 1)):
+            yield (at := match.start())
 
     def which(self, data: bytes, at: int) -> list[int]:
         """Return the positions in the list of the cues that start at `at`."""
         return _alternatives(self._patterns).Match(data[at : at + _LONGEST_CUE]) or []
-
-    def places(self, data: bytes) -> Iterator[int]:
-        at = -1
-        while at < len(data) and (at := self.find(data, at + 1)) >= 0:
-            yield at

@@ -8,7 +8,7 @@ from .escapes import COLOUR, ESC, unescaped
 from .finder import Finder
 from .patterns import regex
 from .rules import keyblocks
-from .source import find_in_json
+from .source import lines_with_secrets
 from .spans import SCRUBBED, Span, decode, encode, merge, placeholder, replace
 from .trees import rebuild
 from .vault import Known, Vault
@@ -56,11 +56,19 @@ class Rewriter:
         return Draft(draft.kind, [self._block(block) for block in masked.blocks], self.value(masked.meta))
 
     def source(self, data: bytes) -> bytes:
-        for _ in range(_PASSES):
-            if not (spans := find_in_json(self._finder(), data)):
-                break
-            data = replace(data, spans, self._label_in_json)
-        return data
+        finder = self._finder()
+        data = self._json(finder, data, _PASSES)
+        # A secret that was learned on the way may stand bare in any line.
+        return data if self._finder() is finder else self._json(self._finder().known_only(), data, 1)
+
+    def _json(self, finder: Finder, data: bytes, passes: int) -> bytes:
+        pieces, done = [], 0
+        for start, stop, spans in lines_with_secrets(finder, data) if passes else ():
+            if spans:
+                masked = replace(data[start:stop], spans, self._label_in_json)
+                pieces += [data[done:start], self._json(finder, masked, passes - 1)]
+                done = stop
+        return b"".join([*pieces, data[done:]]) if pieces else data
 
     def _block(self, block: Block) -> Block:
         if isinstance(block, Text):

@@ -1,7 +1,8 @@
 """Finds the secrets in JSON text by looking at each string as a decoder would see it."""
 
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import orjson
 
@@ -19,7 +20,18 @@ _DEEPEST = 4  # JSON in a string in JSON ...; past that, the plain rules still r
 
 
 def find_in_json(finder: Finder, data: bytes, depth: int = 0) -> list[Span]:
-    spans: list[Span] = []
+    return [span.shifted(lines.start) for lines in lines_with_secrets(finder, data, depth) for span in lines.spans]
+
+
+class Lines(NamedTuple):
+    """One or more whole lines, and the secrets in them, whose offsets count from `start`."""
+
+    start: int
+    stop: int
+    spans: list[Span]
+
+
+def lines_with_secrets(finder: Finder, data: bytes, depth: int = 0) -> Iterator[Lines]:
     suspects, done = finder.suspects(data), 0
     while (index := bisect_left(suspects, done)) < len(suspects):
         at = suspects[index]
@@ -27,8 +39,8 @@ def find_in_json(finder: Finder, data: bytes, depth: int = 0) -> list[Span]:
         # A key block may go on over further lines: an array in an indented document, or plain text.
         block = keyblocks.confirm(data, at)
         done = data.find(b"\n", block.end if block else at) + 1 or len(data)
-        spans += _find_in_line(finder, data, start, done, suspects, depth)
-    return outside_placeholders(data, spans)
+        if spans := _find_in_line(finder, data, start, done, suspects, depth):
+            yield Lines(start, done, outside_placeholders(data[start:done], [span.shifted(-start) for span in spans]))
 
 
 def _find_in_line(

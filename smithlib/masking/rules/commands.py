@@ -33,7 +33,6 @@ _PASSWORDS = {
     rb"secrets? (?:set|create|put)|create-secret|put-secret-value": rb"(?:--body|-b|--value|--secret-string)[ =]",
     rb"create secret": rb"--from-literal=(?!user|name|host)[\w.-]++=",
     rb"curl": rb"(?:-[a-zA-Z]*?[uU] ?|--(?:proxy-)?user[ =])" + _USER_AND % b":",
-    rb"https?|xh": rb"(?:-a|--auth)[ =]" + _USER_AND % b":",
     rb"smbclient|rpcclient": rb"-U ?" + _USER_AND % b"%",
     rb"lftp": rb"-u " + _USER_AND % b",",
     rb"sqlplus|expdp|impdp|rman": rb"\w++/(?P<value>[^\s@\"']++)",
@@ -54,6 +53,7 @@ def _client(programs: bytes, lead: bytes, kind: Kind) -> Rule:
 RULES = [
     *(_client(programs, lead, Kind.PASSWORD) for programs, lead in _PASSWORDS.items()),
     *(_client(programs, lead, Kind.HINT) for programs, lead in _TOKENS.items()),
+    after(rb"(?:https?|xh) (?:-a|--auth)[ =]", rb"\w++ \S+?[ =]" + _USER_AND % b":"),
     after(rb"sonar\.login=", rb"sonar\.login=", Kind.TOKEN, Evidence.ASSIGNED),
     before(rb"--password-stdin|--with-token|sudo -k?S|passwd --stdin|--passphrase-fd", _PIPED % b""),
     before(rb"chpasswd", _PIPED % rb"[\w.-]++:"),

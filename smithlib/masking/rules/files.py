@@ -64,7 +64,7 @@ def _column(data: bytes, at: int) -> Iterator[Candidate]:
 RULES = [
     *(
         after(
-            rb"""(?:%s)\([^\s)]""" % names,
+            rb"""(?:%s)\([^()\n]*, ?\\*["']""" % names,
             rb"(?:%s)\((?:%s){%d}\s*+(?=%s)" % (names, _ARGUMENT, skipped, QUOTE),
             evidence=Evidence.ASSIGNED,
         )

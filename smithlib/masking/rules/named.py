@@ -11,6 +11,7 @@ from .syntax import MARGIN, NEXT_LINE, QUOTE, Value, read_setting, read_value
 from .values import Evidence, is_secret, is_stand_in, looks_random
 
 _NAME = WORD + TAIL + rb"?(?<![.-])(?![A-Za-z0-9])"
+_LONGEST_NAME = 64
 _TYPE = rb"(?:: ?&?(?:'static )?(?:\w{1,12}\[)?(?i:str|string)\]?\??| string)(?= ?=)"
 _SIGN = rb"%s?\]?(?:\[[0-9]*+\]|\*\*| [0-9](?=:))?(?:%s)?[ \t]*+(?P<sign>[:?]=|=>|<-(?= )|=(?!= )|:(?!:))" % (
     QUOTE,
@@ -64,8 +65,8 @@ class _Name(NamedTuple):
 
 
 def _read(data: bytes, at: int) -> Iterator[Candidate]:
-    match = regex(_NAME).match(data, at)
-    if not match or not (kind := kind_of(text := name_ending_at(data, at, match.end()))):
+    match = regex(_NAME).search(data, at, at + _LONGEST_NAME)
+    if not match or not (kind := kind_of(text := name_ending_at(data, match.start(), match.end()))):
         return
     start = match.end() - len(text)
     name = _Name(text, kind, data[near_line_start(data, start) : start], match.end())
@@ -196,19 +197,36 @@ def _read_field_name(data: bytes, at: int) -> Iterator[Candidate]:
         yield from _read(data, match.end())
 
 
-_GAP = rb"(?:[^\w\n]|\\[tn])"
-# The start of something that is not a word or a number.
-_ODD = rb'[^\s"\\]{0,16}(?:[A-Za-z][0-9!@#$%^&*+]|[0-9][A-Za-z]|[a-z][A-Z]+[a-z]?[A-Z])'
-_STRONG = rb"(?i:passw(?:or)?d|passphrase|requirepass|masterauth|rootpw|bindpw|auth_pass)"
+# The cues are as narrow as they can be, since code is full of secrets' names. After a name that has innocent
+# meanings, the value must soon show something that words and numbers lack.
+_PASSWORD = rb"(?i:passw(?:or)?d|passphrase|passcode|requirepass|masterauth|rootpw|bindpw|[_.-]pass|_pw|psk|pwd)"
+_STRONG = rb"(?:%s|(?i:secret(?:_?key)?|api_?key|mnemonic))" % _PASSWORD
+_Q = rb"""(?:\\*["'`])"""
+_CLOSE = rb"""[\\"'`\]\[*]*(?:[ \t]|\\+t)*"""
+_END = rb"(?:\r|\\+[rn]|(?m:$))"
+_GAP = rb"(?:[^\w\n.-]|\\[tn])(?:[^\w\n]|\\[tn])*"
+_ODD = rb'[^\s"\\]{3,24}(?:[A-Za-z][0-9!@#$%^&*+]|[0-9][A-Za-z]|[a-z][A-Z][a-z]?[A-Z][a-z][A-Z]?|[0-9]{6})'
+_GLUE = rb"(?:(?:is|was|or|default|unwrap_or|[sS]tr(?:ing)?|[0-9])%s){0,2}" % _GAP
+_NAME_CUES = [
+    rb"(?:%s|(?i:authorization))%s?%s(?:[:=\x00]|\?=|<-| string =)" % (_STRONG, SUFFIX, _CLOSE),
+    rb"(?:KEY|TOKEN|AUTH|CREDENTIALS?|CREDS|_PAT|_SALT)%s?%s[:=\x00]" % (SUFFIX, _CLOSE),
+    rb"%s(?:%s)?%s%s%s" % (WORD, TAIL.replace(b"s|S|", b""), _GAP, _GLUE, _ODD),
+    rb"%s%s? ?(?::|:?=) ?(?:[|>(\[][+-]?)?%s" % (WORD, _CLOSE, _END),
+    rb"%s(?:: ?[&A-Za-z][\w' \[\]?]{0,16})? :?= ?(?:new |\[\])?(?:[\w:]{1,24}\()?%s[^\s\"'\\]{8}" % (WORD, _Q),
+    rb"(?i:keys|secrets|passwords)%s[:=\x00]|TOKENS=[A-Za-z]" % _CLOSE,
+    rb"%s(?:%s?>|%s? ?%s| [^\s\"\\]{4}| %s[^\s\"\\]| for |%s: ?\{)" % (_PASSWORD, _Q, _Q, _END, _Q, _Q),
+    rb"""(?:%s|SECRET(?:_KEY)?)[\\"')\]]* ?(?:,|or|\|\||\?[?:]|\{) *(?:default=)?%s[^\s"'\\]""" % (_PASSWORD, _Q),
+    rb"(?i:key|token|secret) (?:for [\w @.-]{1,40}(?::| is) %s|will be|is now|is set)|(?i:secret|token|key)%s: ?\{"
+    % (_ODD, _Q),
+    rb"(?i:authorization)%s?,? ?%s\w+ " % (_Q, _Q),
+]
+_LEAD_CUES = [
+    rb"""--[a-z-]{0,24}%s(?:%s, ?| )%s?[^\s"'\\$.<-]{4}""" % (WORD, _Q, _Q),
+    rb"""(?i:name|key|variable|output)%s?[ :=>]{1,3}%s?[\w./:-]{0,60}%s(?:[\\"'<,\r]| --|(?m:$))""" % (_Q, _Q, WORD),
+]
 
 RULES = [
-    Rule(rb"""%s%s?[\\"'`\]\[*]*(?:[ \t]|\\+t)*(?:[:=\x00]|\?=|<-| string =)""" % (WORD, SUFFIX), _read),
-    Rule(rb"%s%s?%s+(?:(?:is|was|or|default|unwrap_or|[0-9])%s+)?%s" % (WORD, TAIL, _GAP, _GAP, _ODD), _read),
-    Rule(rb"(?:%s|SECRET|TOKEN|KEY)\b|(?i:key|token|secret) (?:for|will|is now|is set)" % _STRONG, _read),
-    Rule(
-        rb"""(?i:secret|token|key)>|(?i:authorization)[\\"' ]|[kK]eys[\\"]*:|(?i:secret|token|key)[\\"]+: ?\{""", _read
-    ),
-    Rule(rb"--[a-z-]{0,24}" + WORD + rb'[ \\"]', lambda data, at: _read_field_name(data, at)),
-    Rule(rb"""(?i:name|key|variable|output)[\\"' :=>]{1,8}[\w./:-]{0,60}%s\b""" % WORD, _read_field_name),
+    *(Rule(cue, _read) for cue in _NAME_CUES),
+    *(Rule(cue, _read_field_name) for cue in _LEAD_CUES),
     Rule(rb'Bearer [^\s"]{16}', lambda data, at: [_credentials(data, at)]),
 ]

@@ -49,7 +49,8 @@ _AMBIGUOUS = {b"AKIA", b"ASIA", b"AIza", b"sbp_"} | {prefix for prefix in _SHAPE
 _BLOB_CONTEXT = 48
 _BODY_BYTES = ALNUM + b"_-.+/=\\"
 
-CUE = b"|".join(map(quote, _PREFIXES))
+_ANY_PREFIX = b"|".join(map(quote, _PREFIXES))
+CUE = b"|".join(quote(prefix) + (rb"[A-Za-z0-9]{20}" if prefix == b"sk-" else b"") for prefix in _PREFIXES)
 _cues = Cues([CUE])
 
 
@@ -73,9 +74,9 @@ def find(data: bytes) -> list[Span]:
 def unfinished(data: bytes) -> int:
     """Return where a shape may have begun that more bytes could complete or lengthen."""
     word = len(data.rstrip(_BODY_BYTES))
-    whole = regex(CUE).search(data, word)
+    whole = regex(_ANY_PREFIX).search(data, word)
     while whole and whole[0] in _AMBIGUOUS and not _starts_word(data, whole.start()):
-        whole = regex(CUE).search(data, whole.start() + 1)
+        whole = regex(_ANY_PREFIX).search(data, whole.start() + 1)
     if whole:
         return whole.start()
     for at in range(max(word, len(data) - len(_PREFIXES[0])), len(data)):
