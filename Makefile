@@ -2,9 +2,9 @@ PYTHON ?= python3
 PREFIX ?= $(HOME)/.local
 # What `make install` includes beyond the core: any of the extras in pyproject.toml.
 EXTRAS ?= agent
-# `make bench` builds MB megabytes of history from the Claude Code transcripts under TRANSCRIPTS.
-TRANSCRIPTS ?= $(firstword $(wildcard ../shared/samples/home) $(HOME))
-MB ?= 1000
+# `make bench` builds histories of MB and of ten times MB megabytes from the transcripts under TRANSCRIPTS.
+TRANSCRIPTS ?= $(firstword $(wildcard ../shared/history ../shared/samples/home) $(HOME))
+MB ?= 400
 SUITES ?=
 FUZZ_SECONDS ?= 120
 

@@ -1,6 +1,6 @@
 """Durable, searchable sessions for coding agents. `Store` is the way in."""
 
-from .core.errors import BusyError, DamageError, InputError, NotFoundError, SmithError, WriteError
+from .core.errors import BusyError, DamageError, InputError, MissingKeyError, NotFoundError, SmithError, WriteError
 from .core.model import Entry, Image, Ref, Text, Thinking, ToolCall, ToolResult
 from .store.api import Store
 from .store.filters import Filter
@@ -14,6 +14,7 @@ __all__ = [
     "Filter",
     "Image",
     "InputError",
+    "MissingKeyError",
     "NotFoundError",
     "Ref",
     "SmithError",

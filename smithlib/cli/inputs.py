@@ -48,6 +48,11 @@ def open_store(arguments: Arguments, console: Console) -> Store:
     return Store(arguments.dir, typed=True, on_skipped=console.report)
 
 
+def as_utf8(argument: str) -> str:
+    """An argument as sessions would spell it. They are UTF-8, whatever the locale is."""
+    return os.fsencode(argument).decode("utf-8", "surrogateescape")
+
+
 def chosen_filter(arguments: Arguments) -> Filter:
     return Filter(**{flag.attribute: getattr(arguments, flag.attribute) for flag in FILTER_FLAGS})
 

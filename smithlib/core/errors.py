@@ -23,6 +23,10 @@ class NotFoundError(SmithError, LookupError):
     """A ref names no session or entry, or more than one session."""
 
 
+class MissingKeyError(SmithError):
+    """Sealed values were asked for, and the key that sealed them is not here."""
+
+
 class ExistsError(SmithError):
     """A session with that id is already in the store."""
 

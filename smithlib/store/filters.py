@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 
-from ..changes.paths import PathPattern
 from ..core import limits
 from ..core.errors import InputError
 from ..core.times import to_ms
@@ -53,7 +52,11 @@ class Filter:
         self.folders = () if cwd is None else tuple(map(_as_prefix, _spellings(os.fspath(cwd))))
         self.sources = (source,) if isinstance(source, str) and source else tuple(source or ())
         self.branch = branch
-        self.touched = None if touched is None else PathPattern(os.fspath(touched))
+        self.touched = None
+        if touched is not None:
+            from ..changes.paths import PathPattern
+
+            self.touched = PathPattern(os.fspath(touched))
         self.timed = since is not None or until is not None
         self.since = limits.EARLIEST_MS if since is None else to_ms(since)
         self.until = limits.LATEST_MS if until is None else to_ms(until, end_of_day=True)
