@@ -10,8 +10,9 @@ from contextlib import suppress
 from typing import Any, TypeVar
 
 from ..core.errors import ExistsError, NotFoundError, SmithError
-from ..masking import Masker
+from ..masking import Masker, reveal
 from ..residency import Editor, Residency, UnsavedError
+from ..storage import StoredEntry
 from ..store.api import Store
 from ..store.writing import WAIT_SECONDS, derived_id, wait_for_lock
 from .leases import Leases
@@ -38,8 +39,9 @@ def _close_shared() -> None:
 class Backend:
     """One SDK's sessions in one store."""
 
-    def __init__(self, source: str, where: Where, mask: bool) -> None:
+    def __init__(self, source: str, where: Where, mask: bool, reveal: bool) -> None:
         self.source = source
+        self._reveal = reveal
         self._own = where if isinstance(where, Residency) else None
         self._store = (
             where.store if isinstance(where, Residency) else where if isinstance(where, Store) else Store(where)
@@ -55,6 +57,10 @@ class Backend:
 
     def id_of(self, *key: str | None) -> str:
         return derived_id(self.source, *key)
+
+    def as_given(self, entry: StoredEntry) -> StoredEntry:
+        """The entry as the SDK gave it, unless placeholders were asked for."""
+        return reveal(entry) if self._reveal else entry
 
     def exists(self, id: str) -> bool:
         catalog = self._store.catalog

@@ -30,11 +30,11 @@ _REPLY = "claude-reply"
 class SmithSessionStore(SessionStore):
     """Each transcript is a smith session, and a subagent's is a child of its main one.
 
-    Secrets are masked, so a resumed conversation has placeholders in their place, unless `mask=False`.
+    Secrets are masked and sealed in the file, and `load` gives them back unless `reveal=False`.
     """
 
-    def __init__(self, store: Where = None, *, mask: bool = True) -> None:
-        self._backend = Backend("claude-sdk", store, mask)
+    def __init__(self, store: Where = None, *, mask: bool = True, reveal: bool = True) -> None:
+        self._backend = Backend("claude-sdk", store, mask, reveal)
         self._in_order = anyio.Lock()
 
     def id_of(self, key: SessionKey | SessionListSubkeysKey) -> str:
@@ -89,7 +89,8 @@ class SmithSessionStore(SessionStore):
     def _load(self, id: str) -> list[Any] | None:
         try:
             with self._backend.sessions.view(id) as view:
-                records = (to_record(view.unshared(number)) for run in view.branch_runs() for number in run)
+                entries = (view.unshared(number) for run in view.branch_runs() for number in run)
+                records = (to_record(self._backend.as_given(entry)) for entry in entries)
                 return [record for record in records if record is not None]
         except NotFoundError:
             return None

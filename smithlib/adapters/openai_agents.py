@@ -13,11 +13,12 @@ from agents.memory.session import SessionABC, await_session_mutation
 from agents.memory.session_settings import SessionSettings, resolve_session_limit
 
 from ..core.errors import BusyError, NotFoundError
-from ..core.model import Entry
+from ..core.model import now_ms
 from ..residency import Editor, ResidentReader
+from ..storage import StoredEntry
 from ..store.writing import fit_label
 from .backend import Backend, Where, waiting
-from .openai_items import WITHHELD, detach_reply, is_reply, to_draft, to_item
+from .openai_items import WITHHELD, detach_reply, is_reply, to_item, to_masked
 
 Result = TypeVar("Result")
 _QUICK_SECONDS = 0.002
@@ -26,7 +27,7 @@ _QUICK_SECONDS = 0.002
 class SmithSession(SessionABC):
     """The items are the selected branch of the smith session `id`, which the first of them creates.
 
-    Secrets are masked, so the model gets placeholders in their place on later turns, unless `mask=False`.
+    Secrets are masked and sealed in the file, and the SDK gets them back unless `reveal=False`.
     """
 
     def __init__(
@@ -35,11 +36,12 @@ class SmithSession(SessionABC):
         store: Where = None,
         *,
         mask: bool = True,
+        reveal: bool = True,
         session_settings: SessionSettings | None = None,
     ) -> None:
         self.session_id = session_id
         self.session_settings = session_settings or SessionSettings()
-        self._backend = Backend("openai-agents", store, mask)
+        self._backend = Backend("openai-agents", store, mask, reveal)
         self.id = self._backend.id_of(session_id)
         self._slow: set[str] = set()
 
@@ -49,7 +51,7 @@ class SmithSession(SessionABC):
         def read() -> list[TResponseInputItem]:
             try:
                 with self._backend.sessions.view(self.id) as view:
-                    return _latest(view, limit)[0]
+                    return self._latest(view, limit)[0]
             except NotFoundError:
                 return []
 
@@ -61,18 +63,17 @@ class SmithSession(SessionABC):
         """Durable on return, all or none. After an UnsavedError, the same items again are taken for a retry."""
 
         def add(session: Editor) -> None:
-            for draft in drafts:
-                session.append(draft.kind, draft.blocks, meta=draft.meta)
+            for item in items:
+                session.append_masked(to_masked(item, session.masker), session.leaf, now_ms())
 
-        drafts = [to_draft(item, self._backend.masker) for item in items]
-        if drafts:
-            await self._write(lambda: self._backend.append(self.id, drafts, add, self._labels))
+        if items:
+            await self._write(lambda: self._backend.append(self.id, items, add, self._labels))
 
     async def pop_item(self) -> TResponseInputItem | None:
         """Moves the selection back. The entry stays in the file."""
 
         def pop(session: Editor) -> Any:
-            items, before = _latest(session, 1)
+            items, before = self._latest(session, 1)
             if items:
                 session.select(before)
             return items[0] if items else None
@@ -109,23 +110,21 @@ class SmithSession(SessionABC):
         finally:
             (self._slow.add if perf_counter() - start > _QUICK_SECONDS else self._slow.discard)(what)
 
+    def _latest(self, view: ResidentReader, limit: int | None) -> tuple[list[Any], int | None]:
+        """The last items, or with a negative limit all, and the entry before them."""
+        items: list[Any] = []
+        parents: dict[int, int | None] = {}
+        number, wanted = view.leaf, view.count if limit is None or limit < 0 else limit
+        # A reply is read back to its start, where its reasoning may turn out to be withheld.
+        while number and (len(items) < wanted or (items and "id" in items[-1] and is_reply(items[-1]))):
+            number, item = view.derived(number, self._parent_and_item)  # the SDK reads the whole history on every turn
+            if item == WITHHELD:
+                detach_reply(items)
+            elif item is not None:
+                items.append(item)
+                parents[id(item)] = number
+        del items[wanted:]
+        return items[::-1], parents[id(items[-1])] if items else number
 
-def _latest(view: ResidentReader, limit: int | None) -> tuple[list[Any], int | None]:
-    """The last items, or with a negative limit all, and the entry before them."""
-    items: list[Any] = []
-    parents: dict[int, int | None] = {}
-    number, wanted = view.leaf, view.count if limit is None or limit < 0 else limit
-    # A reply is read back to its start, where its reasoning may turn out to be withheld.
-    while number and (len(items) < wanted or (items and "id" in items[-1] and is_reply(items[-1]))):
-        number, item = view.derived(number, _parent_and_item)  # the SDK reads the whole history on every turn
-        if item == WITHHELD:
-            detach_reply(items)
-        elif item is not None:
-            items.append(item)
-            parents[id(item)] = number
-    del items[wanted:]
-    return items[::-1], parents[id(items[-1])] if items else number
-
-
-def _parent_and_item(entry: Entry) -> tuple[int | None, Any]:
-    return entry.parent, to_item(entry)
+    def _parent_and_item(self, entry: StoredEntry) -> tuple[int | None, Any]:
+        return entry.parent, to_item(self._backend.as_given(entry))

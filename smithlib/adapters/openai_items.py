@@ -6,7 +6,7 @@ import json
 from typing import Any
 
 from ..core.errors import InputError
-from ..core.model import Draft, Entry, Text, Thinking, ToolCall, ToolResult
+from ..core.model import Draft, Entry, Masked, Text, Thinking, ToolCall, ToolResult
 from ..masking import Masker
 from ..storage import encode_value
 from .template import Parts, Path, Split, has_strings, join, lost_signatures, parts
@@ -16,12 +16,12 @@ _SPEAKERS = ("user", "assistant", "system")
 WITHHELD: dict[str, Any] = {"type": "smith_withheld"}  # stands for reasoning that lost its encrypted content
 
 
-def to_draft(item: Any, masker: Masker) -> Draft:
+def to_masked(item: Any, masker: Masker) -> Masked:
     if not isinstance(item, dict):
         raise InputError(f"an item must be a dict, not {type(item).__name__}")
     role, content = item.get("role"), item.get("content")
     if [*item] == ["role", "content"] and role in _SPEAKERS and isinstance(content, str):
-        return Draft(role, (Text(content),))
+        return masker.draft(Draft(role, (Text(content),)))
     split, shape = Split(item), str(item.get("type", "message"))
     if shape == "message" and (kind := _KINDS.get(str(role))):
         _add_parts(split, split.add_content(content, ("content",)))
@@ -38,11 +38,16 @@ def to_draft(item: Any, masker: Masker) -> Draft:
     else:
         kind = "event"
         split.add(Text(shape))
-    return Draft(kind, split.blocks, split.meta())
+    draft = Draft(kind, split.blocks, split.meta())
+    if split.sealed_only:
+        return masker.draft(
+            draft, Draft(kind, split.blocks, draft.meta | {"sdk": draft.meta["sdk"] | split.sealed_only})
+        )
+    return masker.draft(draft)
 
 
 def to_item(entry: Entry) -> dict[str, Any] | None:
-    """Of an entry that another program added, only what was said is kept."""
+    """The item that an entry holds. Of an entry that another program added, only what was said is kept."""
     item = join(entry)
     if item is None:
         texts = [block.text for block in entry.blocks if isinstance(block, Text)] if entry.kind in _SPEAKERS else ()
@@ -117,7 +122,7 @@ def _add_call(split: Split, item: dict[str, Any], masker: Masker) -> None:
     elif masker.value(both := [arguments, item[field]]) == both:
         split.add(ToolCall(id, name, arguments))  # the model's own spelling stays, for the provider's cache
     else:
-        split.add(ToolCall(id, name, arguments), json=(field,))  # masking inside the string could break its JSON
+        split.add_spelled(ToolCall(id, name, arguments), field)
 
 
 def _add_hosted_results(split: Split, item: dict[str, Any]) -> None:

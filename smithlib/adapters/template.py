@@ -13,7 +13,7 @@ from binascii import a2b_base64, b2a_base64
 from typing import Any
 
 from ..core.errors import DamageError
-from ..core.model import Block, Entry, Image, Text, Thinking, ToolResult
+from ..core.model import Block, Entry, Image, Text, Thinking, ToolCall, ToolResult
 from .keyorder import key_order, reorder
 
 Path = tuple[str | int, ...]
@@ -28,6 +28,7 @@ class Split:
     def __init__(self, value: dict[str, Any]) -> None:
         self.blocks: list[Block] = []
         self._value = value
+        self.sealed_only: dict[str, str] = {}  # members that the template has only when it is revealed
         self._rest = dict(value)
         self._copies: set[int] = set()
         self._gaps: list[list[str | int]] = []
@@ -51,6 +52,15 @@ class Split:
             self._open_gap("span", at, [start, start + len(text)])
             start += len(text) + 1
         self.add(Thinking("\n".join(text for text, _ in texts), signature), signature=path)
+
+    def add_spelled(self, call: ToolCall, member: str) -> None:
+        """Add a call whose arguments are the JSON text in `member`, and hold a secret.
+
+        Masking inside that text could miss the secret or break the JSON, so the text as a whole is only sealed.
+        """
+        self.sealed_only[member] = self._rest[member]
+        self._open_gap("json", (member,), "")
+        self.blocks.append(call)
 
     def _open_gap(self, field: str, path: Path, left: Any) -> None:
         holder: Any = self._rest
@@ -121,7 +131,7 @@ def _field(block: Any, field: str, left: Any) -> Any:
     if field == "span":
         return block.text[slice(*left)]
     if field == "json":
-        return json.dumps(block.arguments, ensure_ascii=False)
+        return left or json.dumps(block.arguments, ensure_ascii=False)
     if field not in _IMAGE_FIELDS:
         return getattr(block, field)
     if isinstance(block, Text):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from ..core.model import Masked
+from ..masking import Masker, keep_known
 from ..storage import (
     History,
     MemoryEntry,
@@ -48,7 +49,7 @@ class WriteBuffer:
     """
 
     def __init__(self, session: Session) -> None:
-        reader = session.reader
+        reader = session.masked_reader
         attributes = encode_value(reader.attributes, binary=True)
         self.session = session
         self.id = session.id
@@ -59,6 +60,7 @@ class WriteBuffer:
         self.size = 0  # their bytes
         self._remembered: list[tuple[Name, int]] = []
         self._names: dict[Name, int] = {}
+        self._given_masker: Masker | None = None
 
     @property
     def is_dirty(self) -> bool:
@@ -80,6 +82,13 @@ class WriteBuffer:
     def attributes(self) -> dict[str, Any]:
         attributes: dict[str, Any] = decode_value(self.version.attributes)
         return attributes
+
+    def masker(self, given: Masker) -> Masker:
+        """The session's own form of a masker, which knows its secrets. It is kept for as long as the same is given."""
+        if given is not self._given_masker:
+            with self.session.lock:
+                self.session.masker, self._given_masker = given.for_session(self.session.masked_reader), given
+        return self.session.masker
 
     def unwritten(self, number: int) -> MemoryEntry | None:
         index = number - self.saved.entries - 1
@@ -139,6 +148,7 @@ class WriteBuffer:
             for entry in changes.entries:
                 if entry.number > writer.count:  # or else a flush was interrupted after its commit
                     writer.copy_entry(entry, entry.parent)
+                    keep_known(writer, entry.sealed)
             for (namespace, name), number in changes.names.items():
                 writer.remember(namespace, name, number)
             writer.select(version.leaf)

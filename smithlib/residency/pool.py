@@ -113,8 +113,11 @@ class Residency:
             return session.append(kind, content, **options)
 
     @contextmanager
-    def view(self, id: str) -> Iterator[ResidentReader]:
-        """Read the session as it is now, leaving it Hot, Cold or paged out as it was."""
+    def view(self, id: str, *, reveal: bool = False) -> Iterator[ResidentReader]:
+        """Read the session as it is now, leaving it Hot, Cold or paged out as it was.
+
+        Its entries have placeholders for their secrets, unless `reveal` asks for those.
+        """
         with self._table.hold(id) as slot:
             self._pager.notice_removal(slot)
             if slot.working_set:
@@ -122,7 +125,7 @@ class Residency:
             source = slot.buffer or slot.open_file()
             if isinstance(source, Reader):
                 self._pager.notice_change(slot, source)
-            with closing(slot.reader(source)) as reader:
+            with closing(slot.reader(source, reveal)) as reader:
                 yield reader
 
     def metadata(self, id: str) -> Metadata:

@@ -6,6 +6,7 @@ import marshal
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from ..masking import reveal
 from ..storage import History, MemoryEntry, Reader, StoredEntry, Summary
 from . import workingset
 from .buffer import WriteBuffer
@@ -126,12 +127,13 @@ class ResidentReader(History):
         """A new copy of the plain data that `derive` makes of an unshared entry.
 
         A Hot session keeps the result, and takes it along when it goes Cold. So use one function for a whole session.
+        Nothing is kept for an entry with sealed values, which `derive` may have revealed.
         """
         cache = self._cache
         if memo := cache.memo(number):
             return marshal.loads(memo)
         value = derive(self.unshared(number))
-        if isinstance(cache, WorkingSet) and number in cache.entries:
+        if isinstance(cache, WorkingSet) and (entry := cache.entry(number)) and not entry.sealed:
             cache.memos[number] = marshal.dumps(value)
         return value
 
@@ -142,3 +144,10 @@ class ResidentReader(History):
         yield from self.read(number for number in latest if self._in_memory(number) or not self.file.is_bulky(number))
         if self.count > workingset.TAIL_EVENTS:
             yield from self.effective()
+
+
+class RevealingResidentReader(ResidentReader):
+    """The same, with the secrets back in its entries."""
+
+    def entry(self, number: int) -> StoredEntry:
+        return reveal(super().entry(number))

@@ -10,15 +10,14 @@ from typing import Any
 from ..core.errors import NotFoundError, SmithError
 from ..core.refs import quote
 from ..masking import Masker
-from ..storage import Reader
-from ..store import writing
+from ..storage import Reader, Writer
 from ..store.catalog import Catalog, Place
 from ..store.session import Session
 from . import cold
 from .buffer import WriteBuffer
 from .editor import Editor
 from .metadata import CLOSED, Metadata
-from .reader import ResidentReader
+from .reader import ResidentReader, RevealingResidentReader
 from .workingset import WorkingSet
 
 _DIGEST_ENTRIES = 32
@@ -41,7 +40,6 @@ class Slot:
     metadata: Metadata | None = None  # as of the last time it was Hot or read from its file
     keeps_lock: bool = False  # even when it is clean
     stamp: object = None  # of the file, when its lock was last let go
-    fingerprints: Any = ()  # of the strings that were scrubbed from it
     local: dict[str, Any] = field(default_factory=dict)
     is_removed: bool = False  # from the table
 
@@ -75,13 +73,13 @@ class Slot:
         payload = self.payload
         return cold.PackedEntries(payload, self.metadata) if payload and self.metadata else None
 
-    def reader(self, source: WriteBuffer | Reader) -> ResidentReader:
-        return ResidentReader(source, self.working_set or self.packed() or WorkingSet(), self.open_file)
+    def reader(self, source: WriteBuffer | Reader, reveal: bool = False) -> ResidentReader:
+        kind = RevealingResidentReader if reveal else ResidentReader
+        return kind(source, self.working_set or self.packed() or WorkingSet(), self.open_file)
 
     def editor(self, masker: Masker) -> Editor:
         assert self.buffer and self.working_set
-        masker = masker.with_fingerprints(self.fingerprints) if self.fingerprints else masker
-        return Editor(self.buffer, self.working_set, self.open_file, masker)
+        return Editor(self.buffer, self.working_set, self.open_file, self.buffer.masker(masker))
 
     def lock_file(self, session: Session | None = None) -> WorkingSet:
         """Become the writer. Returns the working set, read again if someone else wrote in the meantime."""
@@ -89,16 +87,15 @@ class Slot:
         self.keeps_lock = True
         if self.buffer:
             return working_set or WorkingSet()
-        session = session or writing.resume(self.catalog, self.place(), Masker.off())
+        session = session or Session(Writer.resume(self.catalog.disk, *self.place()), Masker.off())
         try:
-            reader = session.reader
+            reader = session.masked_reader
             if working_set is None or reader.stamp != self.stamp:
                 working_set = read_working_set(reader)
             self.buffer = WriteBuffer(session)
         except BaseException:
             _close(session)
             raise
-        self.fingerprints = reader.attributes.get(writing.SCRUBBED, ())
         return working_set
 
     def unlock_file(self) -> None:
@@ -128,7 +125,7 @@ class Slot:
         """Let go of the file, noting how it was left. A dirty slot does so after its next flush."""
         self.keeps_lock = False
         if self.buffer and not self.buffer.is_dirty:
-            self.stamp = self.buffer.session.reader.stamp
+            self.stamp = self.buffer.session.masked_reader.stamp
             self.unlock_file()
 
 

@@ -18,7 +18,7 @@ class ResidentConversation:
         self.vault: Vault = sessions.local(id).setdefault("vault", Vault())
         self._own_masker = Masker(vault=self.vault)
         with sessions.edit(id, masker=self._own_masker) as session:
-            self.masker = session.masker  # it also knows what was scrubbed from the session
+            self.masker = session.masker  # it also knows the session's earlier secrets, and what was scrubbed
 
     def append(self, kind: str, blocks: Sequence[Block], meta: dict[str, Any], *, durable: bool = True) -> Entry:
         with self._sessions.edit(self.id, durable=durable, masker=self._own_masker) as session:

@@ -34,11 +34,15 @@ def _settings(metadata: Metadata) -> dict[str, Any]:
     return {**metadata.attributes(), "guards": metadata.guards}
 
 
+def _path(path: str | None) -> str | None:
+    """The same path, unless it holds a character that JSON can spell and no path has."""
+    if path and re.search(r"[\x00\ud800-\udc7f\udd00-\udfff]", path):
+        raise InputError("a path holds a NUL or a lone surrogate")
+    return path
+
+
 def _folder(cwd: str | None) -> str | None:
-    """The folder as an absolute path. JSON can spell characters that no path has, and those are refused."""
-    if cwd and re.search(r"[\x00\ud800-\udc7f\udd00-\udfff]", cwd):
-        raise InputError("'cwd' holds a NUL or a lone surrogate")
-    return os.path.abspath(cwd) if cwd else None
+    return os.path.abspath(cwd) if _path(cwd) and cwd else None
 
 
 class Methods:
@@ -49,7 +53,7 @@ class Methods:
 
     def table(self) -> dict[str, Callable[..., Any]]:
         """`session_create` serves session.create, and so on."""
-        names = [name for name in vars(Methods) if name.startswith(("ping", "session_", "store_"))]
+        names = [name for name in vars(Methods) if name.startswith(("ping", "find", "session_", "store_"))]
         return {name.replace("_", "."): getattr(self, name) for name in names}
 
     def ping(self, _: Call) -> bytes:
@@ -100,8 +104,9 @@ class Methods:
         limit: int | None = None,
         branch: bool = False,
         consumer: str | None = None,
+        reveal: bool = False,
     ) -> bytes:
-        with self._sessions.view(session) as view:
+        with self._sessions.view(session, reveal=reveal) as view:
             first = from_ or (1 if consumer is None else view.acked(consumer) + 1)
             entries = view.branch(first=first) if branch else view.entries(first)
             saved = view.saved
@@ -215,6 +220,29 @@ class Methods:
             if all(value in (None, row.get(name)) for name, value in wanted.items()):
                 rows.append(row)
         return {"sessions": rows, "errors": [*map(str, errors)]}
+
+    def find(
+        self,
+        _: Call,
+        *,
+        query: list[Any] | str,
+        limit: int = 10,
+        cwd: str | None = None,
+        source: list[Any] | str | None = None,
+        branch: str | None = None,
+        touched: str | None = None,
+        since: str | int | None = None,
+        until: str | int | None = None,
+    ) -> Any:
+        for name, value in ("query", query), ("source", source):
+            if isinstance(value, list) and not all(isinstance(item, str) for item in value):
+                raise InputError(f"'{name}' must be a string or an array of strings")
+        where = Filter(cwd=_path(cwd), source=source, branch=branch, touched=_path(touched), since=since, until=until)
+        errors: list[SmithError] = []
+        store = self._sessions.store
+        scope = None if os.path.exists(store.path) else ()  # the first session makes the folder
+        found = store.find(query, scope, limit=limit, where=where, on_error=errors.append)
+        return {"sessions": [each.to_json() for each in found], "errors": [*map(str, errors)]}
 
     def store_restore(self, _: Call) -> Any:
         errors: list[SmithError] = []

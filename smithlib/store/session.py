@@ -10,8 +10,8 @@ from threading import RLock
 from typing import Any, Self
 
 from ..core.errors import SmithError
-from ..core.model import Masked, Ref, Text, now_ms
-from ..masking import Masker
+from ..core.model import Masked, Ref, now_ms
+from ..masking import Masker, keep_known, revealing
 from ..storage import Reader, Writer
 from .digests import BUILDERS
 from .editing import SELECTED, Editable, make_draft, mask_labels, title_from
@@ -28,11 +28,11 @@ class Batch:
 
     def __enter__(self) -> Session:
         session = self._session
-        session._lock.acquire()
+        session.lock.acquire()
         try:
             session.writer.begin(self._durable)
         except BaseException:
-            session._lock.release()
+            session.lock.release()
             raise
         return session
 
@@ -40,7 +40,7 @@ class Batch:
         try:
             self._session.writer.end(error)
         finally:
-            self._session._lock.release()
+            self._session.lock.release()
 
 
 class Output:
@@ -49,23 +49,23 @@ class Output:
     def __init__(self, session: Session, meta: dict[str, Any] | None) -> None:
         self._session = session
         self._meta = session.masker.value(meta)
-        self._stream = session.masker.stream()
+        self._output = session.masker.output()
 
     def append(self, data: bytes, *, quiet: bool = False, last: bool = False) -> Ref | None:
         """Whole lines make an entry now. The rest follows if the producer is `quiet`, or this is the `last`."""
-        session, stream = self._session, self._stream
-        with session.batch():
-            masked = stream.feed(data) + (stream.finish() if last else stream.idle() if quiet else b"")
-            if not masked:
+        with self._session.batch() as session:
+            draft = self._output.draft(data, quiet=quiet, last=last)
+            if draft is None:
                 return None
-            draft = Masked("output", (Text(masked.decode("utf-8", "surrogateescape")),), self._meta)
+            draft.meta = self._meta or {}
             return session.append_masked(draft, SELECTED, now_ms())
 
 
 class Session(Editable):
     """Outside a batch each change is durable on return. Threads may share a session.
 
-    `writer` is for the rest of smith, which uses it inside a `batch` and gives it only what is masked.
+    `writer` is for the rest of smith, which changes it inside a `batch` and gives it only what is masked.
+    `masker` is one that `Masker.for_session` made.
     """
 
     def __init__(self, writer: Writer, masker: Masker, reveal: bool = True) -> None:
@@ -74,7 +74,7 @@ class Session(Editable):
         self.id, self.path = writer.id, writer.path
         self.saved_tail = writer.saved_tail
         self._reveal = reveal
-        self._lock = RLock()
+        self.lock = RLock()
         self._change = Batch(self, True)
         self._unbranched: tuple[int, int | None] | None = None  # the count and the leaf before `branch_at`
 
@@ -88,22 +88,21 @@ class Session(Editable):
 
     @property
     def reader(self) -> Reader:
-        """Reads all that this session has written so far. Ask anew after each change; do not close it."""
-        with self._lock:
-            return self.writer.reader
+        """Reads all that was written so far, with its secrets. Ask anew after each change; do not close it."""
+        return revealing(self.masked_reader) if self._reveal else self.masked_reader
 
     @property
     def masked_reader(self) -> Reader:
         """As `reader`, but with placeholders for the secrets. Whatever is shown or sent on must come from this one."""
-        with self._lock:
+        with self.lock:
             return self.writer.reader
 
     @property
     def attributes(self) -> dict[str, Any]:
-        return self.reader.attributes
+        return self.masked_reader.attributes
 
     def lookup(self, namespace: str, name: str) -> int | None:
-        with self._lock:
+        with self.lock:
             return self.writer.lookup(namespace, name)
 
     def batch(self, *, durable: bool = True) -> Batch:
@@ -115,7 +114,9 @@ class Session(Editable):
             pass
 
     def _add(self, draft: Masked, parent: int | None, time_ms: int) -> int:
-        return self.writer.append(draft, parent, time_ms)
+        number = self.writer.append(draft, parent, time_ms)
+        keep_known(self.writer, draft.sealed)
+        return number
 
     def output(self, meta: dict[str, Any] | None = None) -> Output:
         """A way to append a stream of bytes. Each of its entries gets this `meta`."""
@@ -153,7 +154,7 @@ class Session(Editable):
 
     def close(self, *, digests: bool = True) -> None:
         """End the session cleanly. `digests=False` is for a writer that will soon be back."""
-        with self._lock:
+        with self.lock:
             if self.writer.in_change:
                 raise SmithError(f"{self.id}: cannot close inside a batch")
             try:
@@ -166,7 +167,7 @@ class Session(Editable):
 
     def abandon(self) -> None:
         """Let go without writing, as a killed process would."""
-        with self._lock:
+        with self.lock:
             self.writer.abandon()
 
     def __enter__(self) -> Self:

@@ -73,7 +73,7 @@ def create(
     staged: bool,
     reveal: bool = True,
 ) -> Session:
-    masker = masker or Masker()
+    masker = (masker or Masker()).for_session()
     labels = mask_labels(masker, with_default_labels(labels, begins_now=created is None))
     session = Session(writer := stage(catalog, labels, id, created), masker, reveal)
     if not staged:
@@ -87,14 +87,12 @@ def create(
 
 def resume(catalog: Catalog, place: Place, masker: Masker | None, reveal: bool = True) -> Session:
     check_writable(place.path)
-    session = Session(Writer.resume(catalog.disk, *place), masker or Masker(), reveal)
+    writer = Writer.resume(catalog.disk, *place)
     try:
-        if fingerprints := session.reader.attributes.get(SCRUBBED):
-            session.masker = session.masker.with_fingerprints(fingerprints)
+        return Session(writer, (masker or Masker()).for_session(writer.reader), reveal)
     except BaseException:
-        session.abandon()
+        writer.abandon()
         raise
-    return session
 
 
 def open_named(catalog: Catalog, name: str, masker: Masker | None, reveal: bool, wait: float) -> Session:

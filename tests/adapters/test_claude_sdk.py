@@ -92,7 +92,8 @@ def test_the_retry_of_a_failed_batch_adds_nothing_twice(store):
         assert run(mirror.load(KEY)) == RECORDS
 
 
-def test_secrets_are_masked_and_masked_thinking_is_not_sent_again(mirror, store):
+def test_with_placeholders_masked_thinking_is_not_sent_again(store):
+    mirror = SmithSessionStore(store, reveal=False)
     parts = [{"type": "thinking", "thinking": TOKEN, "signature": "s"}, {"type": "text", "text": TOKEN}]
     run(mirror.append(KEY, [record(1, "assistant", parts) | {"toolUseResult": {"stdout": TOKEN}}]))
     (loaded,) = run(mirror.load(KEY))

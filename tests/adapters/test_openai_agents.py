@@ -148,12 +148,23 @@ def test_secrets_are_masked_unless_that_is_turned_off(sessions, store):
         call("a", json.dumps({"text": f"key\n{TOKEN}\n", "n": 1})),
         said(TOKEN),
     ]
-    masked, plain = SmithSession("masked", sessions), SmithSession("plain", sessions, mask=False)
+    masked, plain = SmithSession("masked", sessions, reveal=False), SmithSession("plain", sessions, mask=False)
     run(masked.add_items(items))
     run(plain.add_items(items))
     assert run(plain.get_items()) == items
     assert json.loads(run(masked.get_items())[1]["arguments"]) == {"text": "key\n[masked:github-token]\n", "n": 1}
     assert store.verify([masked.id], secrets=[TOKEN]) == []
+
+
+def test_a_scrub_reaches_arguments_whose_spelling_is_sealed(sessions, store):
+    session, listed = SmithSession("s", sessions), 'swörd"fish/42'
+    spelled = json.dumps({"z": TOKEN, "a": listed}, indent=1).replace("/", "\\/")
+    run(session.add_items([call("a", spelled)]))
+    assert run(session.get_items()) == [call("a", spelled)]
+    session.close()
+    store.scrub("s", [listed])
+    assert json.loads(run(session.get_items())[0]["arguments"]) == {"z": TOKEN, "a": "[masked:scrubbed]"}
+    assert store.verify(secrets=[listed]) == []
 
 
 def test_a_scrubbed_image_comes_back_as_text(sessions, store):
@@ -211,7 +222,7 @@ def reasoning(id, *texts):
 
 @pytest.mark.parametrize("secret", [TOKEN, "only-known-later"])
 def test_masked_reasoning_loses_its_encrypted_content_and_nothing_sent_refers_to_it(sessions, store, secret):
-    session, asked = SmithSession("s", sessions), call("a", "{}")
+    session, asked = SmithSession("s", sessions, reveal=secret != TOKEN), call("a", "{}")
     before = [ITEMS[0], reasoning("rs_0", "one\n", "", "twö"), said("kept")]
     after = [{"type": "function_call_output", "call_id": "a", "output": "sunny"}, reasoning("rs_2"), said("later")]
     search = {"type": "web_search_call", "id": "ws", "action": {"type": "search"}}
@@ -262,7 +273,7 @@ def test_what_hosted_tools_found_can_be_searched(sessions, store):
 
 def test_a_limit_and_a_pop_see_the_history_as_it_is_without_withheld_reasoning(sessions):
     reasoning = {"type": "reasoning", "summary": [{"text": TOKEN}], "encrypted_content": "signed"}
-    prompt, session = {"role": "user", "content": "hi"}, SmithSession("chat", sessions)
+    prompt, session = {"role": "user", "content": "hi"}, SmithSession("chat", sessions, reveal=False)
     run(session.add_items([prompt, reasoning, {"type": "web_search_call", "id": "ws"}, said("found")]))
     whole = run(session.get_items())
     assert len(whole) == 2 and [run(session.get_items(n)) for n in (0, 1, 2)] == [[], whole[1:], whole]

@@ -141,3 +141,25 @@ def test_a_subscriber_hears_of_an_entry_that_was_written_in_the_background(serve
 def test_a_server_that_runs_no_turn_loads_no_agent(sh):
     imported = sh("PYTHONPROFILEIMPORTTIME=1 smith-run --rpc").stderr
     assert "smithlib.rpc.turns" in imported and "smithlib.agent" not in imported
+
+
+def test_entries_have_placeholders_unless_reveal_asks(serve):
+    client, token = serve(), "ghp_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7bC0eF3hJ6"
+    client.append(session := client.create(), token)
+    for params, text in ({"reveal": True}, token), ({}, "[masked:github-token]"):
+        (entry,) = client.call("session.entries", session=session, **params)["entries"]
+        assert entry["blocks"] == [{"type": "text", "text": text}]
+
+
+def test_find_ranks_sessions_as_the_command_does(serve, sh):
+    client = serve()
+    assert client.call("find", query="anything") == {"sessions": [], "errors": []}
+    texts = "the login test is flaky", "a flaky network", "something else"
+    refs = [client.append(client.create(cwd=f"/project/{n}"), text) for n, text in enumerate(texts)]
+    found = client.call("find", query=["flaky", "logins"])["sessions"]
+    assert [row["ref"] for row in found] == refs[:2]
+    assert found == [json.loads(line) for line in sh("smith-find --json flaky logins").stdout.splitlines()]
+    for narrowing, ref in ({"limit": 1}, refs[0]), ({"cwd": "/project/1", "since": "1h"}, refs[1]):
+        assert [row["ref"] for row in client.call("find", query="flaky login", **narrowing)["sessions"]] == [ref]
+    for bad in {"query": ""}, {"query": [1]}, {"query": "x", "since": "soon"}, {"query": "x", "touched": "\0"}:
+        assert client.code("find", **bad) == -32602
