@@ -118,10 +118,11 @@ class Alignment:
         return index == last and line.startswith(part)
 
     def _run(self, anchor: Pair) -> Run:
+        new, places, added = self._new, self._places, self._added
         pairs = [anchor, *self._extend(anchor, -1), *self._extend(anchor, 1)]
-        matched = {index for _, index in pairs if self._new[index]}
-        is_firm = sum(1 for index in matched if self._places[index]) > 1 or len(matched) == self._filled
-        return Run(pairs, {line for line, index in pairs if index in self._added}, is_firm)
+        matched = {index for _, index in pairs if new[index]}
+        is_firm = len(matched) == self._filled or len([index for index in matched if places[index]]) > 1
+        return Run(pairs, {line for line, index in pairs if index in added}, is_firm)
 
     def _extend(self, anchor: Pair, step: int) -> Iterator[Pair]:
         """The pairs that follow the anchor, downward or upward, for as long as the texts agree."""

@@ -17,11 +17,18 @@ def marked_lines(old: list[str], new: list[str]) -> list[str]:
     head = _common_length(old, new)
     tail = _common_length(old[head:][::-1], new[head:][::-1])
     removed, added = old[head : len(old) - tail], new[head : len(new) - tail]
-    marked = [" " + line for line in old[:head]]
-    for tag, old_start, old_end, new_start, new_end in SequenceMatcher(None, removed, added).get_opcodes():
-        marked += [(" " if tag == "equal" else "-") + line for line in removed[old_start:old_end]]
-        marked += ["+" + line for line in added[new_start:new_end] if tag != "equal"]
-    return marked + [" " + line for line in old[len(old) - tail :]]
+    above, below = ([" " + line for line in lines] for lines in (old[:head], old[len(old) - tail :]))
+    return above + _compared(removed, added) + below
+
+
+def _compared(old: list[str], new: list[str]) -> list[str]:
+    if set(old).isdisjoint(new):
+        return ["-" + line for line in old] + ["+" + line for line in new]
+    marked = []
+    for tag, old_start, old_end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
+        marked += [(" " if tag == "equal" else "-") + line for line in old[old_start:old_end]]
+        marked += ["+" + line for line in new[new_start:new_end] if tag != "equal"]
+    return marked
 
 
 def _common_length(first: list[str], second: list[str]) -> int:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from functools import cache
 
 from ..changes.attribution import Attribution
 from ..changes.index import change_rows, current_digest
@@ -59,11 +60,16 @@ class BlamedLine(Value):
 class _Candidate:
     """A change to the file, and the session that holds it."""
 
-    __slots__ = ("place", "row")
+    __slots__ = ("label", "path", "row")
 
-    def __init__(self, place: Place, row: ChangeRow) -> None:
-        self.place = place
+    def __init__(self, path: str, label: str, row: ChangeRow) -> None:
+        self.path = path
+        self.label = label
         self.row = row
+
+    @property
+    def place(self) -> Place:
+        return Place(self.path, self.label)
 
 
 def blame(
@@ -130,12 +136,14 @@ def _candidates(catalog: Catalog, file: ProjectFile, where: Filter | None, on_er
 
 
 def _changes_to(catalog: Catalog, file: ProjectFile, where: Filter | None, on_error: OnError) -> list[_Candidate]:
+    is_known_as = cache(file.is_known_as)  # it asks the disk, and most sessions have the same few paths
+
     def chosen(path: str, rows: list[ChangeRow], cwd: str | None) -> list[_Candidate]:
-        names = {name for name in {row.path for row in rows} if file.is_known_as(name, cwd)}
+        names = {name for name in {row.path for row in rows} if is_known_as(name, cwd)}
         if where:
             rows = [row for row in rows if where.since <= row.time_ms <= where.until]
-        place = Place(path, catalog.label_of(path))
-        return [_Candidate(place, row) for row in rows if row.path in names]
+        label = catalog.label_of(path)
+        return [_Candidate(path, label, row) for row in rows if row.path in names]
 
     def inspect(reader: Reader) -> list[_Candidate] | None:
         if where and not where.admits_labels(reader):
@@ -156,7 +164,7 @@ def _changes_to(catalog: Catalog, file: ProjectFile, where: Filter | None, on_er
 
 def _newest_first(candidates: list[_Candidate]) -> list[_Candidate]:
     """Copies come last, so that a fork gets a line only if the session that made the change is gone."""
-    return sorted(candidates, key=lambda each: (each.row.is_copy, -each.row.time_ms, each.place.label, -each.row.entry))
+    return sorted(candidates, key=lambda each: (each.row.is_copy, -each.row.time_ms, each.label, -each.row.entry))
 
 
 class _Sessions:

@@ -98,6 +98,15 @@ def test_a_call_that_is_answered_after_its_session_was_closed_counts(store, blam
     assert blame(ONE) == ["s:42"]
 
 
+def test_a_store_that_is_read_on_several_cores_gives_the_same(sh, store, blame, tmp_path):
+    record(store, "s", write("f.py", ONE))
+    blame(ONE)
+    for number in range(1000):
+        (tmp_path / f"store/t{number}.smith").hardlink_to(tmp_path / "store/s.smith")
+    assert sh("smith-blame f.py").stdout.startswith("s:2 ")
+    assert json.loads(sh("smith-stat --json").stdout)["tool_calls"] == 1001
+
+
 def test_the_command_prints_refs_that_smith_cat_takes(sh, store, blame):
     record(store, "s", write("f.py", ONE + TWO), source_id="U-1")
     blame(ONE + TWO + THREE)
