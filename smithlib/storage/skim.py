@@ -17,7 +17,7 @@ from .log import read_stream
 from .pages import PAGE_SIZE, ROOM
 from .records import HEADER, HEADER_SIZE, decode_header
 from .segment import CHECKPOINT_SIZE, decode_checkpoint
-from .summary import find_annex
+from .summary import Summary, find_annex
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,11 +25,12 @@ if TYPE_CHECKING:
     from typing import TypeVar
 
     from .disk import Disk
+    from .segment import Segment
 
     Result = TypeVar("Result")
 
 _LEAST_READ = 8192
-_MOST_SEGMENTS = 4
+_MOST_SEGMENTS = 8
 _UNCACHED_SECONDS = 60e-6
 
 
@@ -40,20 +41,8 @@ class NeedsReader(Exception):
 class FileEnd:
     """The last page of a closed session, and the checked records to which its last commit leads."""
 
-    __slots__ = (
-        "_base",
-        "_data",
-        "_disk",
-        "_fd",
-        "_page_at",
-        "_salt",
-        "_state",
-        "_summary",
-        "count",
-        "path",
-        "size",
-        "updated",
-    )
+    _summary = b""
+    _labels: Summary | None = None
 
     def __init__(self, disk: Disk, fd: int, path: str) -> None:
         self._disk, self._fd, self.path = disk, fd, path
@@ -68,7 +57,6 @@ class FileEnd:
             raise NeedsReader
         _, self._salt, at, _ = header
         self._base = page * ROOM - page_at - pages.HEADER_SIZE  # in the last page, a stream offset less its index
-        self._summary = b""
         # Hop from record to record: bytes that merely lie at the end might be payload.
         at, last = page_at + pages.HEADER_SIZE + at, len(data) - commit.SIZE
         while at < last:
@@ -104,6 +92,15 @@ class FileEnd:
         self._summary = self._summary or self._record(self._state.summary, records.SUMMARY, PAGE_SIZE)
         return self._summary
 
+    @property
+    def summary(self) -> Summary:
+        if self._labels is None:
+            try:
+                self._labels = Summary(self.encoded_summary())
+            except ValueError:
+                raise NeedsReader from None
+        return self._labels
+
     def digest(self, name: str) -> Digest | None:
         annex = find_annex(self.encoded_summary(), name)
         if annex is None or annex[2] > self.count:
@@ -111,25 +108,38 @@ class FileEnd:
         offset, size, entries = annex
         return Digest(self._record(offset, records.DIGEST, size), entries)
 
-    def vocabularies(self) -> Iterator[bytes]:
-        """Yield the vocabulary of each segment, newest first, if they are few and cover all the text."""
+    def _segments(self) -> Iterator[Segment]:
+        """Yield the segments that have entries, newest first, if they are few and hold all the entries."""
         offset = self._state.checkpoint
         if self._state.loose_entries:
             raise NeedsReader
         while offset:
             segment = decode_checkpoint(self._record(offset, records.CHECKPOINT, CHECKPOINT_SIZE), offset)
-            if segment is None or segment.sequence > _MOST_SEGMENTS or (segment.count and not segment.vocabulary):
+            if segment is None or segment.sequence > _MOST_SEGMENTS:
                 raise NeedsReader
             if segment.count:
-                yield self._record(segment.vocabulary, records.VOCABULARY, offset - segment.vocabulary)
+                yield segment
             offset = segment.previous
 
+    def vocabularies(self) -> Iterator[bytes]:
+        for segment in self._segments():
+            if not segment.vocabulary:
+                raise NeedsReader
+            yield self._record(segment.vocabulary, records.VOCABULARY, segment.offset - segment.vocabulary)
 
-def skim_files(
-    disk: Disk, paths: Sequence[str], quick: Callable[[FileEnd], Result], thorough: Callable[[str], Result]
-) -> Iterator[Result]:
-    """Yield what `quick` makes of each file's end, and then what `thorough` makes of the paths where that failed."""
-    unusual = []
+    def is_active_between(self, since: int, until: int) -> bool:
+        """Whether an entry's time lies in the inclusive range, as far as each segment's first and last times tell."""
+        for segment in self._segments():
+            if since <= segment.latest <= until or since <= segment.earliest <= until:
+                return True
+            if segment.earliest < since and until < segment.latest:
+                raise NeedsReader
+        return not self.count and since <= self.updated <= until
+
+
+def skim_files(disk: Disk, paths: Sequence[str], look: Callable[[FileEnd], Result]) -> tuple[list[Result], list[str]]:
+    """Return what `look` makes of each file's end, and the paths of the files that need a Reader instead."""
+    results, unusual = [], []
     started = 0.0
     for index, path in enumerate(paths):
         # The first file warms the code up. If the second is slow too, ask for all the rest at once.
@@ -140,9 +150,9 @@ def skim_files(
         try:
             fd = disk.open(path)
             try:
-                yield quick(FileEnd(disk, fd, path))
+                results.append(look(FileEnd(disk, fd, path)))
             finally:
                 disk.close(fd)
         except (NeedsReader, SmithError, OSError, OverflowError, struct.error):
             unusual.append(path)
-    yield from disk.map(thorough, unusual)
+    return results, unusual

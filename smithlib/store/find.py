@@ -9,7 +9,6 @@ from __future__ import annotations
 
 from itertools import islice
 
-from ..core.errors import SmithError, as_smith_error
 from ..core.model import Ref, Value, iso_time
 from ..search import termcounts
 from ..search.passages import Passage, passages, snippet
@@ -19,12 +18,13 @@ from ..search.termcounts import TermCounts, conversation
 from ..storage import NeedsReader, Reader
 from .filters import Filter
 from .grep import Search
-from .survey import decoded_summary, survey
+from .survey import inspect_all, survey
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
 
+    from ..core.errors import SmithError
     from ..search.question import Word
     from ..storage import FileEnd, Summary
     from .catalog import Catalog, OnError
@@ -86,19 +86,18 @@ class _Candidate:
         self.parent = summary.parent_session or (summary.origin or "").partition(":")[0]
         self.share = _SUBAGENT_SHARE if summary.parent_session else 1
         self.is_labelled = False  # whether its title or the like holds a word
+        self.family = ""
         self.score = 0.0
 
 
 class _Answer:
-    """A session that was read, with its best passage and its whole score."""
+    """A session that was read, and its standing within its family."""
 
-    def __init__(self, candidate: _Candidate, reader: Reader, best: Passage, entries_score: float) -> None:
-        self.session = reader.id
-        self.summary = reader.summary
-        self.passage = best
-        self.score = candidate.score + candidate.share * entries_score
+    def __init__(self, family: str, found: Found, is_fork: bool) -> None:
+        self.family = family
+        self.found = found
         # A fork holds all that its origin said, so it stands for both only if it adds something.
-        self.standing = self.score * (_FORK_SHARE if self.summary.origin else 1)
+        self.standing = found.score * (_FORK_SHARE if is_fork else 1)
 
 
 class Ranking:
@@ -127,12 +126,10 @@ class Ranking:
         shortlist = self._shortlist(candidates)
         answers: dict[str, _Answer] = {}
         while len(answers) < limit and (batch := list(islice(shortlist, max(_SHORTLIST, limit + 2)))):
-            read = self._catalog.disk.map(self._read, [candidate for _, candidate in batch])
-            for (family, _), answer in zip(batch, read, strict=True):
-                if answer and (family not in answers or answer.standing > answers[family].standing):
-                    answers[family] = answer
-        ranked = sorted(answers.values(), key=lambda answer: -answer.score)[:limit]
-        return [Found(answer.session, answer.summary, answer.passage, answer.score) for answer in ranked]
+            for answer in self._read(batch):
+                if answer.family not in answers or answer.standing > answers[answer.family].standing:
+                    answers[answer.family] = answer
+        return sorted((answer.found for answer in answers.values()), key=lambda found: -found.score)[:limit]
 
     def _report(self, error: SmithError) -> None:
         """Pass an error on once, though each pass may meet it."""
@@ -155,7 +152,7 @@ class Ranking:
             counts = TermCounts(end.digest(termcounts.NAME))
             if counts.entries < end.count or self._where or end.path in self._ranges:
                 raise NeedsReader
-            return candidate(end, decoded_summary(end), counts)
+            return candidate(end, end.summary, counts)
 
         def inspect(reader: Reader) -> _Candidate | None:
             if self._where and not self._where.admits(reader):
@@ -214,8 +211,8 @@ class Ranking:
             self._spelt.setdefault(path, {})[word] = query
         return [by_path[path] for path in paths]
 
-    def _shortlist(self, candidates: list[_Candidate]) -> Iterator[tuple[str, _Candidate]]:
-        """Yield the sessions that are worth reading, best first, each with the first session of its family."""
+    def _shortlist(self, candidates: list[_Candidate]) -> Iterator[_Candidate]:
+        """Yield the sessions that are worth reading, best first, and name the family of each."""
         id_of = self._catalog.id_of
         parents = {id_of(candidate.path): candidate.parent for candidate in candidates if candidate.parent}
         taken: dict[str, int] = {}
@@ -224,21 +221,20 @@ class Ranking:
             lineage = [id_of(candidate.path)]
             while (parent := parents.get(lineage[-1])) and parent not in lineage:
                 lineage.append(parent)
-            family = lineage[-1]
+            candidate.family = family = lineage[-1]
             taken[family] = taken.get(family, 0) + 1
             if taken[family] <= _READ_PER_FAMILY or not candidate.parent:
-                yield family, candidate
+                yield candidate
 
-    def _read(self, candidate: _Candidate) -> _Answer | None:
-        label = self._catalog.label_of(candidate.path)
-        try:
-            with Reader.open(self._catalog.disk, candidate.path, label, self._report) as reader:
-                return self._answer(candidate, reader)
-        except FileNotFoundError:
-            return None  # removed since the survey
-        except (SmithError, OSError) as error:
-            self._report(as_smith_error(error, label))
-            return None
+    def _read(self, candidates: list[_Candidate]) -> list[_Answer]:
+        catalog, by_path = self._catalog, {candidate.path: candidate for candidate in candidates}
+        return inspect_all(
+            catalog.disk,
+            list(by_path),
+            catalog.label_of,
+            self._report,
+            lambda reader: self._answer(by_path[reader.path], reader),
+        )
 
     def _answer(self, candidate: _Candidate, reader: Reader) -> _Answer | None:
         counts, uncounted = self._stored_counts(reader)
@@ -253,7 +249,8 @@ class Ranking:
             return None
         scores = sorted((passage.score for passage in found), reverse=True)
         best = max(found, key=lambda passage: (passage.phrases, passage.score))
-        return _Answer(candidate, reader, best, sum(map(float.__mul__, _BEST_ENTRY_WEIGHTS, scores)))
+        score = candidate.score + candidate.share * sum(map(float.__mul__, _BEST_ENTRY_WEIGHTS, scores))
+        return _Answer(candidate.family, Found(reader.id, reader.summary, best, score), bool(reader.summary.origin))
 
 
 def _labels(summary: Summary) -> str:

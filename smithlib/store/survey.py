@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import struct
+import time
 
 from ..core import parallel
 from ..core.errors import DamageError, SmithError, as_smith_error
@@ -19,7 +20,10 @@ if TYPE_CHECKING:
     Result = TypeVar("Result")
 
 _FILES_PER_TASK = 320
-_WORTH_A_PROCESS = 800
+_FILES_WORTH_A_PROCESS = 800
+_TRIAL_SECONDS = 0.002
+_SECONDS_WORTH_A_PROCESS = 0.012
+_SECONDS_PER_TASK = 0.003
 
 
 def survey(
@@ -31,42 +35,68 @@ def survey(
     inspect: Callable[[Reader], Result | None],
     if_damaged: Callable[[str, int], Result] | None = None,
 ) -> list[Result]:
-    """Return what `skim` makes of each file's end, or where that needs a Reader, what `inspect` makes of that.
+    """Return what `skim` makes of each file's end, in no order and leaving out None.
 
-    Results come in no order, and None is left out. Failures go to `on_error`; `if_damaged` can still make
-    a result from the path and size of a file that is too damaged to inspect.
+    The files for which that needs a Reader go to `inspect_all`, with the other arguments.
+    """
+    results: list[Result] = []
+    unusual: list[str] = []
+    tasks = parallel.batches(paths, _FILES_PER_TASK)
+    workers = disk.workers if len(paths) > _FILES_WORTH_A_PROCESS else 1
+    for skimmed, left in parallel.in_order(lambda task: [skim_files(disk, task, skim)], tasks, workers):
+        results += [result for result in skimmed if result is not None]
+        unusual += left
+    return results + inspect_all(disk, unusual, label_of, on_error, inspect, if_damaged)
+
+
+def inspect_all(
+    disk: Disk,
+    paths: Sequence[str],
+    label_of: Callable[[str], str],
+    on_error: Callable[[SmithError], None],
+    inspect: Callable[[Reader], Result | None],
+    if_damaged: Callable[[str, int], Result] | None = None,
+) -> list[Result]:
+    """Return what `inspect` makes of each session, in order and leaving out None. Failures go to `on_error`.
+
+    `if_damaged` can still make a result from the path and size of a file that is too damaged to inspect.
     """
 
-    def look_at_all(task: Sequence[str]) -> Iterator[list[Result] | SmithError]:
-        errors: list[SmithError] = []
+    def look(path: str) -> list[Result | SmithError | None]:
+        label, reader = label_of(path), None
+        outcome: list[Result | SmithError | None] = []
+        try:
+            with Reader.open(disk, path, label, outcome.append) as reader:
+                outcome.append(inspect(reader))
+        except FileNotFoundError:
+            pass  # removed since the folder was read
+        except (SmithError, OSError) as error:
+            outcome.append(as_smith_error(error, label))
+            if if_damaged and isinstance(error, DamageError):
+                outcome.append(if_damaged(path, reader.size if reader else error.end))
+        return outcome
 
-        def look(path: str) -> Result | None:
-            label, reader = label_of(path), None
-            try:
-                with Reader.open(disk, path, label, errors.append) as reader:
-                    return inspect(reader)
-            except FileNotFoundError:
-                return None  # removed since the folder was read
-            except DamageError as error:
-                errors.append(error)
-                return if_damaged(path, reader.size if reader else error.end) if if_damaged else None
-            except (SmithError, OSError) as error:
-                errors.append(as_smith_error(error, label))
-                return None
-
-        yield [result for result in skim_files(disk, task, skim, look) if result is not None]
-        yield from errors
-
-    workers = disk.workers if len(paths) > _WORTH_A_PROCESS else 1
-    found = parallel.in_order(look_at_all, parallel.batches(paths, _FILES_PER_TASK), workers, on_error)
-    return [result for results in found for result in results]
+    outcomes = [each for outcome in _shared_out(disk, look, paths) for each in outcome if each is not None]
+    for outcome in outcomes:
+        if isinstance(outcome, SmithError):
+            on_error(outcome)
+    return [outcome for outcome in outcomes if not isinstance(outcome, SmithError)]
 
 
-def decoded_summary(end: FileEnd) -> Summary:
-    try:
-        return Summary(end.encoded_summary())
-    except ValueError:
-        raise NeedsReader from None
+def _shared_out(disk: Disk, look: Callable[[str], Result], paths: Sequence[str]) -> list[Result]:
+    """Look at each path. The first few are timed, and show whether the rest are worth more processes."""
+    results: list[Result] = []
+    started, spent = time.perf_counter(), 0.0
+    while disk.workers != 1 and spent < _TRIAL_SECONDS and len(results) < len(paths):
+        results.append(look(paths[len(results)]))
+        spent = time.perf_counter() - started
+    rest, each = paths[len(results) :], spent / max(len(results), 1)
+    if each * len(rest) < _SECONDS_WORTH_A_PROCESS:
+        return [*results, *disk.map(look, rest)]
+    tasks = parallel.batches(rest, int(_SECONDS_PER_TASK / each) + 1)
+    for done in parallel.in_order(lambda task: [list(map(look, task))], tasks, disk.workers):
+        results += done
+    return results
 
 
 class Row(Value):

@@ -56,8 +56,8 @@ def test_a_changed_byte_in_the_last_page_header_or_commit_is_left_to_a_reader(st
 
     def skimmed(data):
         path.write_bytes(data)
-        return list(skim_files(store.catalog.disk, [str(path)], lambda end: end.count, lambda _: "reader"))
+        return skim_files(store.catalog.disk, [str(path)], lambda end: end.count)
 
-    assert skimmed(sound) == [1]
+    assert skimmed(sound) == ([1], [])
     for at in [*range(PAGE_SIZE, PAGE_SIZE + HEADER_SIZE), *range(len(sound) - commit.SIZE, len(sound))]:
-        assert skimmed(sound[:at] + bytes([sound[at] ^ 1]) + sound[at + 1 :]) == ["reader"]
+        assert skimmed(sound[:at] + bytes([sound[at] ^ 1]) + sound[at + 1 :]) == ([], [str(path)])
