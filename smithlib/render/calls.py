@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from ..core.model import ToolCall
 
 HUNK_BREAK = "⋮"
+_HEADINGS = ("question", "subject", "title", "skill", "name")
 
 
 def shortened(text: str, length: int) -> str:
@@ -32,7 +33,7 @@ def call_summary(call: ToolCall, folder: str | None, length: int = 100) -> str:
         subject = action.subject.removeprefix(f"cd {folder} && ")
     else:
         subject = _relative(action.subject, folder)
-    return shortened(subject or _longest_string(call.arguments) or _flat(call.arguments), length)
+    return shortened(subject or _most_telling(call.arguments) or _flat(call.arguments), length)
 
 
 def _relative(path: str, folder: str | None) -> str:
@@ -40,11 +41,18 @@ def _relative(path: str, folder: str | None) -> str:
     return path[len(folder or "") + 1 :] if is_inside else path
 
 
-def _longest_string(value: Any) -> str:
-    """Of a tool that is not known, the longest argument tends to be the one in words."""
+def _strings(value: Any, name: str = "") -> Iterator[tuple[str, str]]:
+    """Each string in a call's arguments that is not blank, after its name."""
     if isinstance(value, dict | list):
-        return max(map(_longest_string, value.values() if isinstance(value, dict) else value), key=len, default="")
-    return value.strip() if isinstance(value, str) else ""
+        for key, item in value.items() if isinstance(value, dict) else ((name, item) for item in value):
+            yield from _strings(item, key)
+    elif isinstance(value, str) and value.strip():
+        yield name, value
+
+
+def _most_telling(arguments: Any) -> str:
+    """Of a tool that is not known, an argument that is named like a heading, or else the longest."""
+    return max(_strings(arguments), key=lambda item: (item[0] in _HEADINGS, len(item[1])), default=("", ""))[1]
 
 
 def _flat(arguments: Any) -> str:

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     Part = tuple[Block, Iterable[str]]
 
 _MARK_BYTES = 4  # an ellipsis and its newline
+_SHORT_ARGUMENT = 120  # characters; such an argument, as a path is, stays beside the quotes
 _MOST_SOUGHT = 200  # quotes that are looked for in one piece of text; the rest follow it in a list
 
 
@@ -139,6 +140,12 @@ class _AroundQuotes(_FromStart):
 
     def pieces(self, pieces: Iterable[str]) -> list[str]:
         return [kept for piece in pieces if (kept := self.text(piece))]
+
+    def value(self, value: Any) -> Any:
+        if not isinstance(value, str):
+            return super().value(value)
+        excerpt = self.text(value)
+        return value if len(value) <= _SHORT_ARGUMENT else excerpt
 
     def text(self, text: str) -> str:
         if "\x1b" in text:

@@ -137,7 +137,6 @@ class HtmlRenderer(Renderer):
         if not (text.strip() or result.error):
             return []
         count = text.rstrip("\n").count("\n") + 1
-        summary = f"{count:,} line{'s' * (count > 1)}"
-        if result.error:
-            summary = f"<b>error</b> {escape(shortened(text, _SUMMARY_LENGTH))}"
+        start = escape(shortened(text, _SUMMARY_LENGTH))
+        summary = f"<b>error</b> {start}" if result.error else f"{count:,} lines" if count > 2 else start
         return _folded("result error" if result.error else "result", summary, _preformatted([text]), is_open)

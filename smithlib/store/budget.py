@@ -209,7 +209,7 @@ def fit(reading: Reading, refs: Sequence[Ref], size: int) -> Iterator[Piece]:
     if groups or not _whole(sessions, size - len(ending) - sum(len(session.header) for session in sessions)):
         # The sessions that come first get room to say something, and one line stands for all the others.
         unread = [group[0] for group in groups]
-        while len(sessions) > 1 and overhead > size // 2:
+        while len(sessions) > 1 and overhead > size // 5:
             overhead -= _overhead(sessions[-1:])
             unread.append(sessions.pop().first_ref)
         if unread:
