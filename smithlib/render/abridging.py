@@ -44,7 +44,9 @@ def _first_pieces(entry: Entry) -> Iterator[str]:
 
 
 def is_injected(entry: Entry) -> bool:
-    """Whether it is a reminder or boilerplate that the tool put in."""
+    """Whether the tool put it in: a reminder or boilerplate, or its own bookkeeping as early imports kept it."""
+    if entry.kind == "event" and "type" in entry.meta:
+        return next(_first_pieces(entry), "").startswith('{"')
     return entry.kind == "system" and bool(entry.meta.get("injected"))
 
 

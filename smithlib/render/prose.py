@@ -7,6 +7,7 @@ from typing import ClassVar
 from rich import box, markdown
 from rich.color import ColorSystem
 from rich.console import Console, ConsoleOptions, RenderResult
+from rich.segment import Segment
 from rich.style import Style
 from rich.syntax import Syntax
 from rich.table import Table
@@ -49,6 +50,16 @@ class _Code(markdown.CodeBlock):
         yield from (Text("  ") + line for line in text.wrap(console, options.max_width - 2, tab_size=4))
 
 
+class _Item(markdown.ListItem):
+    """An item whose number is followed by its full stop."""
+
+    def render_number(self, console: Console, options: ConsoleOptions, number: int, last_number: int) -> RenderResult:
+        label = f"{number}. ".rjust(len(str(last_number)) + 2)
+        for line in console.render_lines(self.elements, options.update(width=options.max_width - len(label))):
+            yield from (Segment(label), *line, Segment.line())
+            label = " " * len(label)
+
+
 class _Table(markdown.TableElement):
     """A table that wraps a long word, of which rich would leave the end out."""
 
@@ -67,6 +78,7 @@ class _Markdown(markdown.Markdown):
         "heading_open": _Heading,
         "fence": _Code,
         "code_block": _Code,
+        "list_item_open": _Item,
         "table_open": _Table,
     }
 

@@ -4,6 +4,7 @@ import sys
 import pytest
 
 from bench.harness import peak_mb
+from smithlib.storage import Reader
 
 pytestmark = pytest.mark.usefixtures("history")
 
@@ -83,3 +84,16 @@ def test_a_huge_entry_with_no_newline_is_handled_in_bounded_memory(sh, history):
 
 def test_the_tree_says_what_each_call_did(sh, history):
     assert "→ bash make" in sh("smith-cat --tree review").stdout
+
+
+def test_context_on_a_wide_tree_costs_what_it_prints(history, monkeypatch):
+    with history.create(id="wide") as session, session.batch():
+        for number in range(1, 1001):
+            session.append("user", f"entry {number}", parent=1 if number > 1 else None)
+        session.append("user", "a late child", parent=700)
+        session.select(2)
+    link, looked_at = Reader.link, []
+    monkeypatch.setattr(Reader, "link", lambda reader, number: looked_at.append(number) or link(reader, number))
+    output = history.read([f"wide:{number}" for number in range(1000, 1, -1)], context=2)
+    assert output.count("  user  ") == 1001 and "entry 700\n\nwide:1001" in output
+    assert len(looked_at) < 10 * 1000

@@ -172,3 +172,37 @@ def test_the_terminal_is_restored(store, ending, status):
 def test_bad_usage_names_its_cause(store, sh, arguments, cause):
     finished(store, "one")
     assert cause in sh(f"smith-run --observe {arguments}", status=2).stderr
+
+
+def test_keys_jump_between_prompts_and_between_changes(store):
+    with store.create() as session:
+        for turn in range(1, 4):
+            session.append("user", f"prompt {turn}")
+            session.append("assistant", [Text("filler\n" * 30), ToolCall("r", "read", {"path": "a.py"})])
+            session.append(
+                "assistant", [ToolCall("e", "edit", {"path": "a.py", "old_text": "x", "new_text": f"y{turn}"})]
+            )
+            session.append("tool", [ToolResult("e", "done")])
+        session.append("assistant", "**Bold** words\n" * 30)
+    with only_reading(session) as terminal:
+        terminal.wait_for("Bold words", gone=["**"])
+        for keys, text in ("P", "▌ prompt 3"), ("PP", "▌ prompt 1"), ("p", "▌ prompt 2"), ("c", "▌   │ +y2"):
+            press(terminal, keys, text)
+        press(terminal, "C", "▌   │ +y1", "entry 3 of")
+        press(terminal, "C", "there is no earlier change")
+        press(terminal, "J", "▌ prompt 2")
+
+
+def test_injected_text_is_hidden_until_it_is_asked_for(store):
+    with store.create() as session:
+        session.append("user", "the question")
+        session.append("system", "a reminder", meta={"injected": True})
+        session.append("assistant", [Thinking("")])
+        session.append("event", [])
+        session.append("assistant", "the answer")
+    with only_reading(session) as terminal:
+        terminal.wait_for("#1\n  the question\n\n▌ ● the answer")
+        press(terminal, "I", "a reminder")
+        press(terminal, "I", gone=["a reminder"])
+        press(terminal, "/remind" + ENTER, "▌ a reminder")
+        press(terminal, ":4" + ENTER, "▌ event ─", "entry 4 of 5")

@@ -16,19 +16,8 @@ from smithlib.observer.paging import PAGE, PagedBlock
 from smithlib.observer.viewer import Viewer
 from smithlib.observer.worker import Worker
 from smithlib.render.styled import text_of, wrapped
-from smithlib.storage.disk import Disk
+from tests.observer.watching import WatchedDisk
 from tests.observer.writers import finished
-
-
-class WatchedDisk(Disk):
-    def __init__(self):
-        self.bytes_read = 0
-        self.before_read = lambda: None
-
-    def read(self, fd, length, offset):
-        self.before_read()
-        self.bytes_read += length
-        return super().read(fd, length, offset)
 
 
 @given(st.lists(st.tuples(st.sampled_from(["a", "界", "🙂", "\n", "b ", "line\n"]), st.integers(0, PAGE)), max_size=6))
@@ -74,6 +63,30 @@ def test_a_branch_traced_in_steps_is_the_readers_branch(store, monkeypatch):
             assert [number for number in range(700) if number in traced] == expected
         parents = {entry.parent for entry in reader.entries()}
         assert branch.leaves(reader) == [number for number in range(1, 701) if number not in parents]
+
+
+def test_inserted_entries_are_read_in_their_places(store):
+    with store.create() as session:
+        for number, parent in enumerate([None, 1, 2, 3, 4, 2, 6, None, 4, 6], 1):
+            session.append("user", f"entry {number}", parent=parent)
+        session.select(5)
+        with session.writer.change():
+            session.writer.set_insertions({3: 7, 1: 8, 5: 9, 7: 10})
+    expected = [8, 1, 2, 6, 10, 7, 3, 4, 9, 5]
+    with store.open(session.id) as reader:
+        assert [entry.number for entry in reader.branch()] == expected
+        viewer = Viewer(store, reader, 80, 5)
+        viewer.open_at(8)
+        for direction in 1, -1:
+            visited = []
+            for _ in expected:
+                visited.append(viewer.frame().cursor)
+                assert f"entry {visited[-1]}" in [text_of(row.spans) for row in viewer.frame().rows]
+                viewer.step(direction)
+            assert visited == expected[::direction]
+        viewer.resize(80, 50)
+        assert [*dict.fromkeys(row.position.entry for row in viewer.frame().rows)] == expected
+        assert branch.leaves(reader) == [5]
 
 
 @pytest.mark.parametrize(("entries", "lines"), [(20_000, 100), (1, 2_000_000)])

@@ -1,6 +1,6 @@
 """Whatever was recorded, a Markdown parser finds only the structure that smith gave it."""
 
-import re
+import html
 from html.parser import HTMLParser
 
 import pytest
@@ -8,36 +8,20 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from smithlib.core.model import Entry, Image, Text, Thinking, ToolCall, ToolResult
+from smithlib.core.model import Image, Text, Thinking, ToolCall, ToolResult
 from smithlib.render.cutting import cut
 from smithlib.render.markdown import MarkdownRenderer
+from tests.render.entries import Given, hostile, rendered
 
 PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 PROSE_TAGS = {
     *("blockquote", "p", "pre", "code", "em", "strong", "s", "a", "ul", "ol", "li", "hr", "br"),
     *("table", "thead", "tbody", "tr", "th", "td", "h1", "h2", "h3", "h4", "h5", "h6"),
 }
-FRAGMENTS = [
-    *("\n", "\n", "\n\n", "\r", "\r\n", " ", "   ", "    ", "\t", "\\", "`", "``", "```", "````", "~~~", "`" * 300),
-    *("<img src=//x/y>", "<script>", "<!--", "-->", "</details>", "</summary>", "</blockquote>", "</code>", "<?"),
-    *("!", "[", "]", "(", ")", "![a](//x/y)", "![a]", "[a]: //x/y", ":", "|", "a|b\n-|-\n", '"', "&", "a"),
-    *("> ", "- ", "1. ", "### ", "===", "\x1b[31m", "\x1b]0;", "\u2028", "\x0b", "\x85", "\xa0", "\0"),
-]
-hostile = st.lists(st.sampled_from(FRAGMENTS), max_size=25).map("".join)
 
 
-class Given(Entry):
-    def __init__(self, kind, *blocks, size=0):
-        self.session, self.number, self.time_ms, self.kind, self.size = "s", 1, 0, kind, size
-        self.parent, self.content = None, blocks
-
-    def stream(self):
-        for block in self.content:
-            yield block, re.findall("(?s).{1,7}", getattr(block, "text", ""))
-
-
-def markdown(*entries):
-    return b"".join(piece for entry in entries for piece in MarkdownRenderer().render(entry)).decode()
+def markdown(*given):
+    return rendered(MarkdownRenderer(), *given)
 
 
 class Outline(HTMLParser):
@@ -132,3 +116,17 @@ def test_indented_code_keeps_its_characters():
 
 def test_a_heading_ends_a_list_before_indented_code():
     assert "<code>a &lt; b" in PARSER.render(markdown(Given("assistant", Text("- a\n## Usage\n\n    a < b"))))
+
+
+def test_a_session_has_a_title_and_diffs_and_no_injected_text(fix, sh):
+    page = PARSER.render(sh("smith-cat --format markdown s").stdout)
+    assert page.startswith("<h1>Due dates &lt;b&gt;</h1>\n<p>app · claude · 1970-01-02 00:00 · s</p>")
+    assert '<code class="language-diff"> a = 1\n-day = 31\n+day = last\n' in page and "a reminder" not in page
+
+
+@pytest.mark.parametrize("label", ["![a](//x) *b* #", "1. <img src=//x>", "- `a` &amp; \\"])
+def test_a_title_and_a_project_are_only_text(store, label):
+    store.create(label, id="s", cwd=f"/work/{label.replace('/', '').replace(chr(92), '')}").close()
+    source = store.read("s", format="markdown")
+    assert [tag for tag, _ in Outline(source).tags] == ["h1", "p"]
+    assert html.unescape(PARSER.render(source)).startswith(f"<h1>{label}</h1>")
