@@ -21,6 +21,7 @@ complete -c smith-cat -l brief -d 'only the prompts and replies, and one line fo
 complete -c smith-cat -l full -d 'fold nothing, and show injected text too'
 complete -c smith-cat -l max-bytes -d 'cut each entry'"'"'s text to N bytes' -x
 complete -c smith-cat -l budget -d 'fit the whole output in this many bytes, such as 8000 or 8k' -x
+complete -c smith-cat -l reveal -d 'show the values that were masked, which takes the key that sealed them'
 complete -c smith-cat -s f -l follow -d 'go on printing new entries until the writer ends'
 complete -c smith-cat -s F -l follow-forever -d 'follow across writers, until interrupted'
 complete -c smith-cat -l format -d 'pretty, text, json, markdown, html, raw or source (default: pretty on a terminal, else text)' -x -a 'pretty text json markdown html raw source'

@@ -42,6 +42,7 @@ COMMAND = Command(
         Flag("--full", "fold nothing, and show injected text too"),
         Flag("--max-bytes", "cut each entry's text to N bytes", "N", parse=_bytes),
         Flag("--budget", "fit the whole output in this many bytes, such as 8000 or 8k", "BYTES", parse=_bytes),
+        Flag("--reveal", "show the values that were masked, which takes the key that sealed them"),
         Flag("-f --follow", "go on printing new entries until the writer ends"),
         Flag("-F --follow-forever", "follow across writers, until interrupted"),
         Flag(

@@ -51,7 +51,7 @@ class Printer:
         self.reading = Reading(self._open, selection, renderer, arguments.max_bytes)
 
     def _open(self, ref: Ref, on_damage: Callable[[DamageError], None]) -> Reader:
-        return self._store.open(ref, on_damage=on_damage)
+        return self._store.open(ref, on_damage=on_damage, reveal=self._arguments.reveal)
 
     def print(self, refs: list[Ref]) -> None:
         """Renders many sessions on every core. The first and last may go on in other batches, so they stay here."""
@@ -106,7 +106,7 @@ class Printer:
             masked, size = masked + count_placeholders(piece), size + len(piece)
         if not size and not reader.cursor:
             raise InputError(f"{reader.id}: holds no imported source")
-        if masked:
+        if masked and not self._arguments.reveal:
             self._console.say(f"{reader.id}: {masked} value{'s are' if masked > 1 else ' is'} masked in this copy")
 
     def follow(self) -> None:

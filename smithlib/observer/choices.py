@@ -62,7 +62,7 @@ def _listed(store: Store, among: Sequence[Ref] | None, errors: list[SmithError])
 
 
 def _ranked(store: Store, query: str, among: Sequence[Ref] | None, errors: list[SmithError]) -> list[Choice]:
-    sessions = among and [ref.session for ref in among]
+    sessions = None if among is None else [ref.session for ref in among]
     words = [phrase or word for phrase, word in _WORD.findall(query)]
     choices = []
     for found in store.find(words, sessions, limit=_MOST_RANKED, on_error=errors.append):

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from ..core.errors import DamageError
 from ..core.model import Image, ToolCall, ToolResult
-from ..render.about import labels_of
 from ..render.abridging import is_injected
 from ..render.appearance import HEADED, THINKING, TOOLS, Appearance, appearance_of
 from ..render.styled import BOLD, RED
@@ -61,7 +60,7 @@ class Layout:
     def _shown(self, entry: StoredEntry, text: PagedBlock, is_first: bool) -> ShownBlock:
         block = text.block
         call, is_last_call = self._call_of(entry, block) if isinstance(block, ToolResult) else (None, False)
-        look = appearance_of(entry, block, labels_of(self.reader).cwd, call, is_last_call and is_first)
+        look = appearance_of(entry, block, self.reader, call, is_last_call and is_first)
         if look.text:
             text = held(block, look.text)
         elif look.syntax == "markdown" and text.size <= LONGEST_PROSE:

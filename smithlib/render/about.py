@@ -20,6 +20,10 @@ def labels_of(session: Reader) -> Summary:
         return Summary()
 
 
+def folder_of(session: Reader | None) -> str | None:
+    return labels_of(session).cwd if session else None
+
+
 def title_of(session: Reader) -> str:
     labels = labels_of(session)
     return one_line(labels.name or labels.title or session.id)

@@ -4,8 +4,10 @@ from dataclasses import dataclass, replace
 
 from ..changes.calls import action_of
 from ..core.model import Block, Entry, Image, Thinking, ToolCall, ToolResult
-from .calls import call_diff, call_summary, diff_counts
-from .cutting import is_cut
+from ..storage import Reader
+from .about import folder_of
+from .calls import call_summary
+from .diffs import call_diff
 from .safe import one_line
 from .styled import BLUE, BOLD, FAINT, GREEN, ITALIC, PLAIN, RED, YELLOW, Span, Spans
 from .text import block_heading, block_text
@@ -13,7 +15,7 @@ from .text import block_heading, block_text
 HEADED = ("user", "system", "output", "compaction")  # the kinds of entry that stand under a rule
 TOOLS, THINKING = "tool output", "thinking"  # the groups that are folded and unfolded together
 
-_OUTPUT_ROWS, _ERROR_ROWS, _EDIT_ROWS, _NEW_FILE_ROWS = 4, 8, 30, 10
+_OUTPUT_ROWS, _ERROR_ROWS, _EDIT_ROWS, _WHOLE_FILE_ROWS = 4, 8, 30, 10
 _SUMMARY_LENGTH = 400  # more than a screen is wide
 _BAR: Span = (FAINT, "  │ ")
 
@@ -35,14 +37,14 @@ class Appearance:
 
 
 def appearance_of(
-    entry: Entry, block: Block, folder: str | None, call: ToolCall | None = None, follows_call: bool = False
+    entry: Entry, block: Block, session: Reader | None, call: ToolCall | None = None, follows_call: bool = False
 ) -> Appearance:
     """`call` is the one that a result answers, if that is known."""
     if isinstance(block, ToolCall):
-        return _call(block, folder, is_whole=not is_cut(entry))
+        return _call(block, entry, session)
     if isinstance(block, ToolResult):
         result = _result(block, call)
-        return result if follows_call else replace(result, is_spaced=True, title=_answer_title(block, call, folder))
+        return result if follows_call else replace(result, is_spaced=True, title=_answer_title(block, call, session))
     if isinstance(block, Image):
         return Appearance(is_spaced=False, title=((FAINT, "  " * (entry.kind == "tool") + block_heading(block)),))
     if isinstance(block, Thinking):
@@ -67,16 +69,17 @@ def _text(entry: Entry) -> Appearance:
     return Appearance(is_spaced=False, margin=_BAR if entry.kind == "tool" else (PLAIN, ""), style=FAINT, group=TOOLS)
 
 
-def _call(call: ToolCall, folder: str | None, is_whole: bool) -> Appearance:
-    summary = call_summary(call, folder, _SUMMARY_LENGTH)
+def _call(call: ToolCall, entry: Entry, session: Reader | None) -> Appearance:
+    summary = call_summary(call, folder_of(session), _SUMMARY_LENGTH)
     title = (YELLOW, "→ "), (f"{BOLD};{YELLOW}", one_line(call.name)), (PLAIN, f"  {summary}")
-    if is_whole and (diff := call_diff(call, folder)):
-        added, removed = diff_counts(diff)
-        tally = (GREEN, f"  +{added}" * bool(added)), (RED, f"  -{removed}" * bool(removed))
-        rows = _NEW_FILE_ROWS if added > diff.count("\n") else _EDIT_ROWS
-        return Appearance(
-            title=title, tally=tally, margin=_BAR, syntax="diff", group=TOOLS, folded_rows=rows, text=diff
-        )
+    if diff := call_diff(call, entry, session):
+        added, removed = diff.count("+"), diff.count("-")
+        tally: Spans = (GREEN, f"  +{added}" * bool(added)), (RED, f"  -{removed}" * bool(removed))
+        rows = _EDIT_ROWS if diff.count(" ") or (added and removed) else _WHOLE_FILE_ROWS
+        if diff.has_failed:
+            tally, rows = ((RED, "  not applied"),), 0
+        look = Appearance(title=title, tally=tally, margin=_BAR, syntax="diff", group=TOOLS)
+        return replace(look, folded_rows=rows, text=diff.text)
     outline = "".join(block_text(call, ()))
     return Appearance(title=title, margin=(PLAIN, "    "), group=TOOLS, folded_rows=None, text=outline)
 
@@ -92,7 +95,7 @@ def _result(result: ToolResult, call: ToolCall | None) -> Appearance:
     return replace(look, folded_rows=rows)
 
 
-def _answer_title(result: ToolResult, call: ToolCall | None, folder: str | None) -> Spans:
+def _answer_title(result: ToolResult, call: ToolCall | None, session: Reader | None) -> Spans:
     if call is None:
         return ((FAINT, block_heading(result)),)
-    return ((FAINT, f"← {one_line(call.name)}  {call_summary(call, folder, _SUMMARY_LENGTH)}"),)
+    return ((FAINT, f"← {one_line(call.name)}  {call_summary(call, folder_of(session), _SUMMARY_LENGTH)}"),)

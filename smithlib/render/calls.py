@@ -1,4 +1,4 @@
-"""A tool call as one line, as an outline of its arguments, or as the diff that it asks for."""
+"""A tool call as one line, or as an outline of its arguments."""
 
 from __future__ import annotations
 
@@ -11,10 +11,8 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Any
 
-    from ..changes.model import FileChange
     from ..core.model import ToolCall
 
-HUNK_BREAK = "⋮"
 _HEADINGS = ("question", "subject", "title", "skill", "name")
 
 
@@ -28,15 +26,15 @@ def call_summary(call: ToolCall, folder: str | None, length: int = 100) -> str:
     """What a call is about, in one line, with the paths inside `folder` given from there."""
     action = action_of(call)
     if action.changes:
-        subject = ", ".join(dict.fromkeys(_relative(change.path, folder) for change in action.changes))
+        subject = ", ".join(dict.fromkeys(relative(change.path, folder) for change in action.changes))
     elif action.kind == "command":
         subject = action.subject.removeprefix(f"cd {folder} && ")
     else:
-        subject = _relative(action.subject, folder)
+        subject = relative(action.subject, folder)
     return shortened(subject or _most_telling(call.arguments) or _flat(call.arguments), length)
 
 
-def _relative(path: str, folder: str | None) -> str:
+def relative(path: str, folder: str | None) -> str:
     is_inside = folder and path.startswith((f"{folder}/", f"{folder}\\"))
     return path[len(folder or "") + 1 :] if is_inside else path
 
@@ -57,35 +55,6 @@ def _most_telling(arguments: Any) -> str:
 
 def _flat(arguments: Any) -> str:
     return ", ".join(argument_lines(arguments)) if arguments else ""
-
-
-def call_diff(call: ToolCall, folder: str | None) -> str:
-    """The lines that a call asks to change, each after its sign; empty if there are none. It is not yet harmless."""
-    if not (changes := action_of(call).changes):
-        return ""
-    from ..changes.diffs import diff_lines
-
-    lines: list[str] = []
-    for change in changes:
-        if len(changes) > 1 or change.moved_to or change.action == "delete":
-            lines.append(_file_heading(change, folder))
-        for index, line in enumerate(diff_lines(change)):
-            if line[:1] in " +-":
-                lines.append(line)
-            elif index and line.startswith("@@"):
-                lines.append(HUNK_BREAK)
-    return "\n".join(lines)
-
-
-def _file_heading(change: FileChange, folder: str | None) -> str:
-    paths = " → ".join(one_line(_relative(path, folder)) for path in change.paths)
-    return f"{change.action} {paths}"
-
-
-def diff_counts(diff: str) -> tuple[int, int]:
-    """How many lines are added, and how many removed."""
-    diff = "\n" + diff
-    return diff.count("\n+"), diff.count("\n-")
 
 
 def argument_lines(value: Any, indent: str = "") -> Iterator[str]:

@@ -40,9 +40,6 @@ class Excerpt(Entry):
         return iter(self._parts)
 
 
-Cutter = int  # OLD
-
-
 def is_cut(entry: Entry) -> bool:
     return isinstance(entry, Excerpt) and entry.is_cut
 

@@ -27,7 +27,7 @@ class Renderer:
 
     def __init__(self, style: Style | None = None) -> None:
         self.style = style or Style()
-        self.folder: str | None = None  # of the session in hand, for showing its paths
+        self.session: Reader | None = None  # the one whose entries are being rendered
 
     def opening(self, first: Reader) -> bytes:
         """What starts the output."""

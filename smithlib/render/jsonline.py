@@ -7,7 +7,7 @@ from stringzilla import contains
 from ..core.entryjson import block_to_json, entry_head, entry_to_json
 from ..core.errors import DamageError
 from ..core.model import Image, ToolCall
-from .cutting import Excerpt, cut, is_cut
+from .cutting import Excerpt, is_cut
 from .formats import Renderer
 from .safe import has_c1_control
 
@@ -59,8 +59,7 @@ def json_line(value: Any) -> bytes:
     return dumps(value) + b"\n"
 
 
-def render_json(entry: Entry, limit: int | None = None) -> Iterable[bytes]:
-    entry = entry if limit is None else cut(entry, limit)  # OLD
+def render_json(entry: Entry) -> Iterable[bytes]:
     if entry.size <= _WHOLE_ENTRY and not isinstance(entry, Excerpt):
         return (json_line(entry_to_json(entry)),)
     return _streamed(entry)

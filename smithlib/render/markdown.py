@@ -8,10 +8,11 @@ from itertools import chain
 
 from ..core.model import Block, Entry, Image, Text, Thinking, ToolCall
 from ..storage import Reader
-from .about import facts_of, title_of
+from .about import facts_of, folder_of, title_of
 from .abridging import SPOKEN
-from .calls import call_diff, call_summary
+from .calls import call_summary
 from .cutting import cut_notice, is_cut
+from .diffs import call_diff
 from .formats import Renderer
 from .safe import harmless, one_line
 from .text import block_heading, block_text, local_time
@@ -152,13 +153,13 @@ class MarkdownRenderer(Renderer):
         is_whole = entry.size <= _LARGEST_WHOLE
         if isinstance(block, Image):
             return [f"{_code(block_heading(block))}\n\n"]
-        if isinstance(block, ToolCall) and not is_cut(entry) and (diff := call_diff(block, self.folder)):
-            return _body([diff], is_whole, "diff")
+        if isinstance(block, ToolCall) and (diff := call_diff(block, entry, self.session)):
+            return _body([diff.text], is_whole, "diff")
         is_prose = isinstance(block, Thinking) or (isinstance(block, Text) and entry.kind in (*SPOKEN, "compaction"))
         return _body(block_text(block, pieces), is_whole, None if is_prose else "")
 
     def _summary(self, entry: Entry, block: Block) -> str:
         if not isinstance(block, ToolCall):
             return block_heading(block) or entry.kind
-        subject = call_summary(block, self.folder, _SUMMARY_LENGTH)
+        subject = call_summary(block, folder_of(self.session), _SUMMARY_LENGTH)
         return f"→ {_code(block.name)} {_code(subject)}" if subject else f"→ {_code(block.name)}"

@@ -12,10 +12,11 @@ from pygments.util import ClassNotFound
 
 from ..core.model import Block, Entry, Image, Text, Thinking, ToolCall, ToolResult
 from ..storage import Reader
-from .about import facts_of, title_of
-from .calls import HUNK_BREAK, call_diff, call_summary, diff_counts, shortened
+from .about import facts_of, folder_of, title_of
+from .calls import call_summary, shortened
 from .commonmark import parser
 from .cutting import cut_notice, is_cut
+from .diffs import HUNK_BREAK, call_diff
 from .formats import Renderer, Style
 from .safe import harmless, one_line
 from .text import block_heading, block_text, local_time
@@ -105,7 +106,7 @@ class HtmlRenderer(Renderer):
         if isinstance(block, Image):
             return [_attachment(block)]
         if isinstance(block, ToolCall):
-            return self._call(block, is_open, is_whole=not is_cut(entry))
+            return self._call(block, entry, is_open)
         if entry.size > _LARGEST_PROSE:
             summary = f"{block_heading(block) or entry.kind}, {entry.size:,} bytes"
             return _folded("result", summary, _preformatted(pieces), is_open)
@@ -123,14 +124,16 @@ class HtmlRenderer(Renderer):
         summary = f"<b>{block_heading(block) or entry.kind}</b> {escape(shortened(text, _SUMMARY_LENGTH))}"
         return _folded("aside", summary, body, is_open)
 
-    def _call(self, call: ToolCall, is_open: bool, is_whole: bool) -> Iterable[str]:
-        subject = escape(call_summary(call, self.folder, _SUMMARY_LENGTH))
+    def _call(self, call: ToolCall, entry: Entry, is_open: bool) -> Iterable[str]:
+        subject = escape(call_summary(call, folder_of(self.session), _SUMMARY_LENGTH))
         summary = f"<b>{escape(one_line(call.name))}</b> <code>{subject}</code>"
         if self.style.is_brief:
             return [f'<p class="call">{summary}</p>']
-        if is_whole and (diff := call_diff(call, self.folder)):
-            summary += ' <span class="added">+{}</span> <span class="removed">-{}</span>'.format(*diff_counts(diff))
-            return _folded("call", summary, _diff(diff), is_open or diff.count("\n") < _LONGEST_OPEN_DIFF)
+        if diff := call_diff(call, entry, self.session):
+            tally = f'<span class="added">+{diff.count("+")}</span> <span class="removed">-{diff.count("-")}</span>'
+            tally = '<span class="removed">not applied</span>' if diff.has_failed else tally
+            is_short = len(diff.lines) <= _LONGEST_OPEN_DIFF and not diff.has_failed
+            return _folded("call", f"{summary} {tally}", _diff(diff.text), is_open or is_short)
         return _folded("call", summary, _preformatted(block_text(call, ())), is_open)
 
     def _result(self, result: ToolResult, text: str, is_open: bool) -> Iterable[str]:

@@ -64,7 +64,7 @@ class PrettyRenderer(Renderer):
 
     def _rows(self, entry: Entry, block: Block, pieces: Iterable[str], is_open: bool) -> list[Row]:
         call = self._calls.get(block.id) if isinstance(block, ToolResult) else None
-        look = appearance_of(entry, block, self.folder, call, call is not None and call is self._previous)
+        look = appearance_of(entry, block, self.session, call, call is not None and call is self._previous)
         text = next(iter(pieces), "") if look.text is None else look.text
         if not (text.strip() or isinstance(block, ToolCall | ToolResult | Image)):
             return []

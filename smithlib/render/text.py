@@ -5,8 +5,8 @@ from __future__ import annotations
 import time
 
 from ..core.model import Image, Text, Thinking, ToolCall, ToolResult
-from .calls import argument_lines as argument_lines  # OLD
-from .cutting import Excerpt, cut, cut_notice, is_cut
+from .calls import argument_lines
+from .cutting import Excerpt, cut_notice, is_cut
 from .formats import Renderer
 from .safe import harmless_utf8, one_line
 
@@ -46,8 +46,7 @@ def block_text(block: Block, pieces: Iterable[str]) -> Iterable[str]:
     return pieces
 
 
-def render_text(entry: Entry, limit: int | None = None, colour: bool = False) -> Iterator[bytes]:
-    entry = entry if limit is None else cut(entry, limit)  # OLD
+def render_text(entry: Entry, colour: bool = False) -> Iterator[bytes]:
     kind = paint(entry.kind, "1;" + KIND_COLOURS.get(entry.kind, "39"), colour)
     ref = paint(f"{entry.session}:{entry.number}", "35", colour)
     text = f"{ref}  {kind}  {paint(local_time(entry.time_ms), '2', colour)}\n"

@@ -7,8 +7,8 @@ from itertools import groupby, islice
 
 from ..core.model import Entry
 from .appearance import Appearance
-from .calls import HUNK_BREAK
 from .columns import width_of
+from .diffs import HUNK_BREAK
 from .safe import harmless
 from .styled import (
     BOLD,

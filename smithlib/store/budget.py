@@ -71,7 +71,7 @@ class _Session:
         number, quotes, data = self.numbers[index], [*self.quotes(index)], bytearray()
         while limit is not None and len(quotes) > 1 and sum(map(size_of, quotes)) > limit:
             del quotes[max(len(quotes) * 3 // 4, 1) :]
-        self._reading.enter(self.reader)
+        self._reading.renderer.session = self.reader
         for entry in self.reader.read([number]):
             for piece in self._reading.render(entry, number in self._alone, quotes, limit):
                 if isinstance(piece, SmithError):

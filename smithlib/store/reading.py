@@ -5,7 +5,7 @@ from __future__ import annotations
 from ..core.errors import DamageError, SmithError, as_smith_error
 from ..core.model import Ref
 from ..render import abridging
-from ..render.about import labels_of
+from ..render.about import folder_of
 from ..render.cutting import cut
 from .selection import Selection, Selector
 
@@ -70,7 +70,8 @@ class Reading:
                 if is_new or (previous and (ref.entry is None) != (previous.entry is None)):  # may be another copy
                     self.selector = None
                     self.selector = Selector(self.open(ref), self.selection)
-                    yield self.header(self.selector.reader) if is_new else b""
+                    header = self.header(self.selector.reader)
+                    yield header if is_new else b""
                 if self.selector and ref != previous:
                     for piece in show(ref, self.selector):
                         while errors:
@@ -88,13 +89,8 @@ class Reading:
     def header(self, reader: Reader) -> bytes:
         opening = b"" if self.has_begun else self.renderer.opening(reader)
         self.has_begun = True
-        self.enter(reader)
+        self.renderer.session = reader
         return opening + self.renderer.header(reader)
-
-    def enter(self, reader: Reader) -> None:
-        """Makes ready to render the session's entries."""
-        if self.renderer.is_for_people or self.renderer.style.is_brief:
-            self.renderer.folder = labels_of(reader).cwd
 
     def closing(self) -> bytes:
         return self.renderer.closing() if self.has_begun else b""
@@ -127,7 +123,7 @@ class Reading:
         if quotes and self._spares_reader and entry.kind not in abridging.SPOKEN:
             entry = cut(entry, _AROUND_QUOTES, quotes)
         if self.renderer.style.is_brief:
-            if not (abridged := abridging.brief(entry, self.renderer.folder, is_named, quotes)):
+            if not (abridged := abridging.brief(entry, folder_of(self.renderer.session), is_named, quotes)):
                 return None
             entry = abridged
         if self.max_bytes is not None and (limit is None or limit > self.max_bytes):

@@ -97,3 +97,13 @@ def test_context_on_a_wide_tree_costs_what_it_prints(history, monkeypatch):
     output = history.read([f"wide:{number}" for number in range(1000, 1, -1)], context=2)
     assert output.count("  user  ") == 1001 and "entry 700\n\nwide:1001" in output
     assert len(looked_at) < 10 * 1000
+
+
+def test_reveal_shows_what_was_sealed_and_needs_the_key(sh, history):
+    with history.create(id="env") as session:
+        session.append("user", "DB_PASSWORD=kT9vQ2mXw7Lp4zR8")
+    for format in "text", "json", "html", "text --brief --budget 500":
+        assert "kT9vQ2mXw7Lp4zR8" not in sh(f"smith-cat --format {format} env").stdout
+        assert "DB_PASSWORD=kT9vQ2mXw7Lp4zR8" in sh(f"smith-cat --format {format} --reveal env").stdout
+    done = sh("SMITH_KEY_FILE=absent smith-cat --reveal env review:8", status=2)
+    assert "absent" in done.stderr and "done" in done.stdout

@@ -19,7 +19,10 @@ TOPICS = {"redis": "We dropped redis because of evictions.", "login": "The flaky
 @pytest.fixture
 def topics(store):
     for age, (name, answer) in enumerate(TOPICS.items()):
-        with store.create(id=name, title=f"About {name}", cwd=f"/work/{name}-app") as session, session.batch():
+        with (
+            store.create(id=name, title=f"About {name}", cwd=f"/work/{name}-app", created=0) as session,
+            session.batch(),
+        ):
             for text in "an opening", *["some filler"] * 30, answer, *["more filler"] * 30, f"The end of {name}.":
                 session.append("user", text, time=1000 - age)
     return store

@@ -125,3 +125,16 @@ def test_recorded_text_stays_indented_text_within_the_width(first, second, colum
     for line in re.sub(r"\x1b\[[\d;]*m", "", output).split("\n"):
         assert not re.search("[\0-\x1f\x7f-\x9f\u202e]", line)
         assert width(line) <= columns and line[:2] in ("", "  ")
+
+
+def test_an_edit_shows_as_it_was_recorded_or_as_not_applied(store):
+    edit = {"file_path": "/a.py", "old_string": "old", "new_string": "new"}
+    note = {"call": "1", "path": "/a.py", "diff": "@@ -41,2 +41,2 @@\n above\n-the old\n+the new"}
+    with store.create(id="s") as session:
+        session.append("assistant", [ToolCall("1", "Edit", edit)])
+        session.append("tool", [ToolResult("1", "done")], meta={"changes": [note]})
+        session.append("assistant", [ToolCall("2", "Edit", edit)])
+        session.append("tool", [ToolResult("2", "refused", error=True)])
+    output = store.read("s", format="pretty")
+    assert "│ ⋮ line 41\n    │  above\n    │ -the old\n    │ +the new\n" in output
+    assert "/a.py  not applied" in output and "✗ refused" in output and "+new" not in output

@@ -6,8 +6,8 @@ import re
 import pytest
 
 from smithlib import InputError, Store, Text, Thinking, ToolCall, ToolResult
-from tests.observer.writers import damage
 from tests.observer.watching import WatchedDisk
+from tests.observer.writers import damage
 
 TURNS = 30
 
@@ -80,8 +80,8 @@ def test_what_matters_most_is_kept_first(long):
 
 def test_sessions_past_the_budget_are_counted(store, sh):
     for number in range(80):
-        with store.create(id=f"s{number:02}") as session:
-            session.append("user", "words " * 100, time=-number)
+        with store.create(id=f"s{number:02}", created=0) as session:
+            session.append("user", "words " * 100, time=100 - number)
     output = sh("smith-ls --ids | smith-cat --budget 1k").stdout
     shown = len({*re.findall(r"(s\d\d):1", output)})
     assert len(output) <= 1000 and "words" in output
