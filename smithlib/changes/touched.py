@@ -2,25 +2,21 @@
 
 from __future__ import annotations
 
-from ..storage import decode_changed_paths
+from ..storage import NeedsReader, Reader, decode_changed_paths
 from .index import change_rows, current_digest
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..storage import FileEnd, Reader
+    from ..storage import FileEnd
     from .paths import PathPattern
 
 
-def touches(reader: Reader, pattern: PathPattern) -> bool:
-    if (answer := touches_by_digest(reader, pattern)) is not None:
-        return answer
-    return any(
-        pattern.is_file(path) for row in change_rows(reader, pattern.name) for path in (row.path, row.moved_from)
-    )
-
-
-def touches_by_digest(session: Reader | FileEnd, pattern: PathPattern) -> bool | None:
-    """The same from the end of the session's file. None if that does not tell."""
+def touches(session: Reader | FileEnd, pattern: PathPattern) -> bool:
+    """Raises NeedsReader if it is given the end of a file, and that does not tell."""
     body = current_digest(session)
-    paths = None if body is None else decode_changed_paths(body)
-    return None if paths is None else any(map(pattern.is_file, paths))
+    if body is not None and (paths := decode_changed_paths(body)) is not None:
+        return any(map(pattern.is_file, paths))
+    if not isinstance(session, Reader):
+        raise NeedsReader
+    rows = change_rows(session, pattern.name)
+    return any(pattern.is_file(path) for row in rows for path in (row.path, row.moved_from))

@@ -12,7 +12,7 @@ from ..changes.paths import ProjectFile
 from ..changes.recorded import recorded_changes
 from ..core.errors import InputError, SmithError
 from ..core.model import Ref, Value, iso_time
-from ..storage import NeedsReader, Summary, decode_change_rows
+from ..storage import NeedsReader, decode_change_rows
 from .catalog import Place
 from .survey import survey
 
@@ -156,7 +156,7 @@ def _changes_to(catalog: Catalog, file: ProjectFile, where: Filter | None, on_er
         rows = None if body is None else decode_change_rows(body, file.name)
         if rows is None or (rows and where):
             raise NeedsReader
-        return chosen(end.path, rows, Summary(end.encoded_summary()).cwd) if rows else None
+        return chosen(end.path, rows, end.summary.cwd) if rows else None
 
     surveyed = survey(catalog.disk, catalog.paths(), catalog.label_of, on_error, skim, inspect)
     return [candidate for candidates in surveyed for candidate in candidates]

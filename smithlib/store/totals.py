@@ -7,7 +7,7 @@ import time
 from ..changes.paths import projects_of
 from ..core.errors import InputError
 from ..core.model import Value
-from ..storage import NeedsReader, Summary, decode_usage_rows
+from ..storage import NeedsReader, decode_usage_rows
 from ..usage.counts import COUNTS, DIGEST, QUARTER_MS, usage_rows
 from ..usage.prices import Prices
 from .survey import survey
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from collections.abc import Collection, Sequence
     from typing import Any
 
-    from ..storage import FileEnd, Reader
+    from ..storage import FileEnd, Reader, Summary
     from ..usage.counts import Rows
     from .catalog import Catalog, OnError
     from .filters import Filter
@@ -121,7 +121,7 @@ def _read(catalog: Catalog, paths: Sequence[str], where: Filter | None, on_error
         rows = decode_usage_rows(digest.body) if digest and digest.entries == end.count else None
         if rows is None:
             raise NeedsReader
-        return _Session(catalog.label_of(end.path), Summary(end.encoded_summary()), end.updated, rows)
+        return _Session(catalog.label_of(end.path), end.summary, end.updated, rows)
 
     return survey(catalog.disk, paths, catalog.label_of, on_error, skim, inspect)
 
