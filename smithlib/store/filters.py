@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
 
     from ..core.times import When
-    from ..storage import Reader
+    from ..storage import FileEnd, Reader
 
 _IMPORTED = ("claude", "codex", "pi", "gemini", "opencode", "copilot", "cursor", "qwen", "droid")
 SOURCES = ("smith", *_IMPORTED, "openai-agents", "claude-sdk")
@@ -64,23 +64,23 @@ class Filter:
     def __bool__(self) -> bool:
         return bool(self.timed or self.folders or self.sources or self.branch or self.touched)
 
-    def admits_labels(self, reader: Reader) -> bool:
+    def admits_labels(self, session: Reader | FileEnd) -> bool:
         """Whether the session passes all but the exact test of times, for callers that go on to test each entry."""
-        if reader.updated < self.since:
+        if session.updated < self.since:
             return False
-        if self.sources and reader.summary.source not in self.sources:
+        if self.sources and session.summary.source not in self.sources:
             return False
-        if self.branch and reader.summary.branch != self.branch:
+        if self.branch and session.summary.branch != self.branch:
             return False
         if self.folders and not any(
-            _as_prefix(each).startswith(self.folders) for each in reader.summary.working_folders
+            _as_prefix(each).startswith(self.folders) for each in session.summary.working_folders
         ):
             return False
         if self.touched:
             from ..changes.touched import touches
 
-            return touches(reader, self.touched)
+            return touches(session, self.touched)
         return True
 
-    def admits(self, reader: Reader) -> bool:
-        return self.admits_labels(reader) and (not self.timed or reader.is_active_between(self.since, self.until))
+    def admits(self, session: Reader | FileEnd) -> bool:
+        return self.admits_labels(session) and (not self.timed or session.is_active_between(self.since, self.until))
