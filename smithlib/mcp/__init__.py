@@ -1,0 +1,1 @@
+"""smith-mcp: the history as read-only tools for agents."""
