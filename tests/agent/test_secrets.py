@@ -6,9 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from tests.agent.scripts import TOKEN, bash, call
+from tests.agent.scripts import TOKEN, bash, call, write_script
 from tests.agent.server import Say
 from tests.masking.examples import KEY, KEY_LINES
+from tests.pty.terminal import Terminal
 
 PLAIN_SECRET = "correct9horse7battery"
 
@@ -100,6 +101,33 @@ def test_a_value_that_bash_would_act_on_is_not_put_in_a_command(rig, value):
 def test_the_lines_of_a_masked_key_still_count(rig):
     (rig.folder / "notes").write_text(f"before\n{KEY}\nafter\n")
     assert rig.use(call("read", path="notes", offset=len(KEY_LINES) + 2)).text == "after\n"
+
+
+def test_the_answer_shows_what_the_model_made_up_and_no_secret_that_it_copied(rig, placeholder, sh, tmp_path):
+    rig.session.close()
+    resume = f"smith-run --resume {rig.session.id} --mock script.jsonl"
+    answer = f'password = "{PLAIN_SECRET}"  # not {placeholder}\n'
+    write_script(tmp_path, answer)
+    assert sh(f"{resume} 'write a test'").stdout == answer
+    # From then on the model sees a placeholder for its own value too.
+    stored = sh(f"smith-cat -k assistant --format raw {rig.session.id} | tail -1").stdout
+    write_script(tmp_path, stored)
+    assert PLAIN_SECRET not in stored and sh(f"{resume} again").stdout == answer
+    with Terminal("sh", "-c", f"{resume} 'once more'", cwd=tmp_path, columns=200) as terminal:
+        terminal.wait_for(answer.strip())
+
+
+def test_a_resumed_agent_masks_a_bare_value_that_it_sealed_before(rig, provider, server):
+    (rig.folder / ".env").write_text(f"DB_PASSWORD={PLAIN_SECRET}\nKEY={TOKEN}\n")
+    rig.use(call("read", path=".env"))
+    rig.open(rig.session.id)
+    server.script = [Say(calls=(("bash", {"command": "cut -d= -f2 .env"}),))]
+    agent = rig.agent(provider)
+    agent.prompt("go")
+    agent.compact()
+    seen = json.dumps([server.requests, server.summaries]).encode() + Path(rig.session.path).read_bytes()
+    assert PLAIN_SECRET.encode() not in seen and TOKEN.encode() not in seen
+    assert rig.results()[-1].text.count("[masked:") == 2
 
 
 def test_the_note_of_a_change_beside_a_key_holds_none_of_it(rig):

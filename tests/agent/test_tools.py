@@ -152,3 +152,15 @@ def test_a_bad_call_gets_an_error_that_the_model_can_act_on(rig, reply, message)
 
 def test_a_path_that_ends_in_a_slash_is_not_written_as_a_file(rig):
     assert rig.use(call("write", path="new/", content="x")).error and not (rig.folder / "new").exists()
+
+
+def test_the_changes_of_write_and_edit_make_a_patch_that_applies(rig, sh):
+    (rig.folder / "old").write_bytes(b"a = 1\r\nb = 1\r\nc = 2")
+    (rig.folder / "replaced").write_text("one\ntwo\n")
+    sh("cp -r project before")
+    rig.use(call("edit", path="old", old_text="= 1\n", new_text="= 3\n", replace_all=True))
+    rig.use(call("edit", path="old", old_text="absent", new_text="never"))
+    rig.use(call("write", path="replaced", content="one\nthree\n"))
+    rig.use(call("write", path="./deep/new", content="fresh\n"))
+    rig.session.describe(cwd=str(rig.folder))
+    sh(f"smith-diff {rig.session.id} | (cd before && git apply) && diff -r before project")
