@@ -61,7 +61,14 @@ def test_tools_get_the_real_value_of_a_placeholder(rig, placeholder):
     assert (rig.folder / "written").read_text() == (rig.folder / "printed").read_text() == TOKEN
 
 
-def test_a_placeholder_from_before_a_resume_is_refused(rig, placeholder):
+def test_a_placeholder_from_before_a_resume_and_a_fork_stands_for_its_own_value(rig, placeholder):
+    rig.open(rig.store.fork(rig.session.id))
+    rig.use(call("write", path="written", content=placeholder))
+    assert (rig.folder / "written").read_text() == TOKEN
+
+
+def test_without_the_key_a_placeholder_from_before_a_resume_is_refused(rig, placeholder, monkeypatch, tmp_path):
+    monkeypatch.setenv("SMITH_KEY_FILE", str(tmp_path / "another-key"))
     rig.open(rig.session.id)
     for reply in call("write", path=".env", content=placeholder), bash(f"echo '{placeholder}' > .env"):
         result = rig.use(reply)
@@ -135,3 +142,14 @@ def test_the_note_of_a_change_beside_a_key_holds_none_of_it(rig):
     assert not rig.use(call("edit", path="notes", old_text="after", new_text="later")).error
     stored = Path(rig.session.path).read_bytes()
     assert not any(line.encode() in stored for line in KEY_LINES[1:-1])
+
+
+def test_a_change_beside_secrets_is_an_exact_patch_once_revealed(rig, sh):
+    (rig.folder / ".env").write_text(f"DB_PASSWORD={PLAIN_SECRET}\nDEBUG=0\n")
+    (rig.folder / "notes").write_text(f"{KEY}\nafter\n")
+    sh("cp -r project before")
+    rig.use(call("edit", path=".env", old_text="DEBUG=0", new_text=f"KEY={TOKEN}"))
+    rig.use(call("edit", path="notes", old_text="after", new_text="later"))
+    rig.session.describe(cwd=str(rig.folder))
+    assert PLAIN_SECRET not in sh(f"smith-diff {rig.session.id}").stdout
+    sh(f"smith-diff --reveal {rig.session.id} | (cd before && git apply) && diff -r before project")

@@ -15,7 +15,7 @@ from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from ...core.errors import InputError, SmithError, WriteError
 from ...core.model import Entry
 from ...core.refs import typed_name
-from ...masking import Masker, Vault
+from ...masking import Masker
 from ...render.cutting import cut
 from ...render.safe import harmless
 from ...render.text import render_text
@@ -115,10 +115,9 @@ class Chat:
         self._streams.flush()
 
     def _fork(self, name: str) -> None:
-        driver, vault = self._driver, Vault()
-        original, vault.known = driver.session, driver.vault.known
+        driver, original = self._driver, self._driver.session
         copy = driver.store.fork(original.path, name=typed_name(name) or None)
-        driver.session, driver.vault = driver.store.resume(copy, masker=Masker(vault=vault)), vault
+        driver.session = driver.store.resume(copy, masker=Masker(vault=driver.vault))
         original.close()
         self._streams.say(f"session {copy}, a fork of {original.id}")
 
