@@ -65,7 +65,7 @@ def _call(item):
         case {"type": "tool_use", "id": id, "name": name, "input": arguments}:
             return ToolCall(id, name, arguments)
         case {"type": "custom_tool_call", "call_id": id, "name": name, "input": text}:
-            return ToolCall(id, name, text)
+            return ToolCall(id, name, {"input": text})  # as smith stores it
         case {"type": "function_call", "call_id": id, "name": name, "arguments": text}:
             return ToolCall(id, name, json.loads(text))
         case {"id": id, "function": {"name": name, "arguments": text}}:

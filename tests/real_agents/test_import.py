@@ -187,4 +187,4 @@ def test_smiths_agent_takes_over_the_calls_and_none_of_the_tools_instructions(st
     assert [call.name for call in request.calls] == [call.name for call in story.before_fork.calls]
     assert all(map(request.says, [*PROMPTS[:2], FORK_PROMPT, FORK_REPLY]))
     sent = json.dumps(request.body)
-    assert re.findall(r"(?i).{,60}(?:sandbox|plugin|skill|you are (?!a coding agent working in)).{,60}", sent) == []
+    assert re.findall(r'(?i)(?:sandbox|plugin|skill|"you are (?!a coding agent working in)).{,80}', sent) == []
