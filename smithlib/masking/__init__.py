@@ -1,7 +1,8 @@
 """Replaces secrets with placeholders before they reach a disk or a provider, and seals them. See docs/masking.md."""
 
+from ..core.errors import MissingKeyError
 from .fingerprints import SCRUBBED_ATTRIBUTE, ScrubList, fingerprint
-from .keyfile import MissingKeyError, key_path
+from .keyfile import key_path
 from .masker import Masker
 from .scrubber import Scrubber
 from .sealed import SealedBytes, add_known, keep_known, open_known, reveal, reveal_bytes, revealing, unsealing

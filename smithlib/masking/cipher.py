@@ -4,9 +4,9 @@ import os
 from functools import lru_cache
 from typing import Any
 
-from ..core.errors import DamageError
+from ..core.errors import DamageError, MissingKeyError
 from ..storage import decode_value, encode_value
-from .keyfile import KEY_ID_BYTES, MissingKeyError, key_id, key_path, read_keys, sealing_key
+from .keyfile import KEY_ID_BYTES, key_id, key_path, read_keys, sealing_key
 
 _BLOCK = 32  # padding to this hides the exact length of a secret
 

@@ -1,9 +1,7 @@
 """Reads bytes without their terminal or JSON escapes, and maps what is found there back."""
 
-from bisect import bisect_right
 from collections.abc import Callable
 from re import Match
-from typing import NamedTuple
 
 import orjson
 
@@ -16,13 +14,6 @@ ESC = b"\x1b"
 COLOUR = rb"\x1b(?:\[[0-9;:]{0,48}[mK]|\(B)"
 _JSON_ESCAPE = rb'\\(?:["\\/bfnrt]|u(?i:d[89ab][0-9a-f]{2}(?-i:\\u)d[c-f][0-9a-f]{2}|[0-9a-f]{4}))'
 _CONTROLS = {b"b": b"\b", b"f": b"\f", b"n": b"\n", b"r": b"\r", b"t": b"\t"}
-
-
-class _Escape(NamedTuple):
-    start: int
-    end: int
-    raw_start: int
-    raw_end: int
 
 
 class Unescaped:
@@ -42,19 +33,20 @@ class Unescaped:
 
     def back(self, spans: list[Span]) -> list[Span]:
         """Map spans of `data` to the original, widened so that none begins or ends inside an escape."""
-        if not spans:
-            return spans
-        escapes = [_Escape(0, 0, 0, 0)]
+        pending = sorted({at for span in spans for at in (span.start, span.end - 1)}, reverse=True)
+        origins: dict[int, range] = {}
+        shift = 0  # how much longer the original is, up to here
         for match in regex(self._pattern).finditer(self._original):
-            start = match.start() - escapes[-1].raw_end + escapes[-1].end
-            escapes.append(_Escape(start, start + len(self._rewrite(match) if self._rewrite else b""), *match.span()))
-        starts = [escape.start for escape in escapes]
-
-        def origin(at: int) -> tuple[int, int]:
-            _, end, raw_start, raw_end = escapes[bisect_right(starts, at) - 1]
-            return (raw_start, raw_end) if at < end else (raw_end + at - end, raw_end + at - end + 1)
-
-        return [Span(origin(start)[0], origin(end - 1)[1], kind) for start, end, kind in spans]
+            if not pending:
+                break
+            start, end = match.span()
+            size = len(self._rewrite(match)) if self._rewrite else 0
+            while pending and pending[-1] + shift < start + size:
+                at = pending.pop()
+                origins[at] = range(start, end) if at + shift >= start else range(at + shift, at + shift + 1)
+            shift += end - start - size
+        origins |= {at: range(at + shift, at + shift + 1) for at in pending}
+        return [Span(origins[start].start, origins[end - 1].stop, kind) for start, end, kind in spans]
 
 
 def without_colour(data: bytes) -> Unescaped:
@@ -64,6 +56,19 @@ def without_colour(data: bytes) -> Unescaped:
 def without_escapes(data: bytes) -> Unescaped:
     """Read the data as search does."""
     return Unescaped(data, ESCAPE_SEQUENCE)
+
+
+def unwrapped(data: bytes) -> Unescaped:
+    return Unescaped(data, rb"\\?\r?\n[ \t]*+")
+
+
+def whole_escapes(data: bytes, string: tuple[int, int], span: Span) -> Span:
+    """Widen a span inside a JSON string so that it cuts no escape in two."""
+    start, end, kind = span
+    for match in regex(_JSON_ESCAPE).finditer(data, *string):
+        start = match.start() if match.start() < start < match.end() else start
+        end = match.end() if match.start() < end < match.end() else end
+    return Span(start, end, kind)
 
 
 def unescaped(data: bytes) -> Unescaped:

@@ -88,22 +88,22 @@ class Finder:
         """Return the secrets as ordered, disjoint spans. `key` is the JSON key whose value `data` is."""
         spans = named.keyed(key, data) if key and self.rules else []
         if self.is_suspect(data):
-            spans += self._by_literal(data)
+            spans += self.literals_in(data)
             if ESC not in data:
                 spans += self._by_rule(data)
             else:
                 view = without_colour(data)
-                spans += view.back(self._by_rule(view.data) + self._by_literal(view.data))
+                spans += view.back(self._by_rule(view.data) + self.literals_in(view.data))
                 if ESC in view.data:
                     spans += self._across_escapes(without_escapes(data))
         return outside_placeholders(data, spans)
 
-    def _by_literal(self, data: bytes) -> list[Span]:
+    def literals_in(self, data: bytes) -> list[Span]:
         return [span for literals in self._literals for span in literals.find(data)]
 
     def _across_escapes(self, view: Unescaped) -> list[Span]:
         """Moving the cursor may part two words, so only what is certain by itself counts across such escapes."""
-        return view.back(self._by_literal(view.data) + (shapes.find(view.data) if self.rules else []))
+        return view.back(self.literals_in(view.data) + (shapes.find(view.data) if self.rules else []))
 
     def _by_rule(self, data: bytes) -> list[Span]:
         return rules.find(data) if self.rules else []
@@ -120,7 +120,7 @@ class Finder:
         return min(starts)
 
     def _unfinished(self, data: bytes, whole_lines: bool) -> int:
-        starts = [each.unfinished(data) for each in self._literals if each.multiline or not whole_lines]
+        starts = [each.unfinished(data, whole_lines) for each in self._literals]
         if self.rules:
             starts.append(keyblocks.still_open(data))
         if self.rules and not whole_lines:

@@ -4,16 +4,12 @@ import os
 from contextlib import suppress
 from hashlib import blake2b
 
-from ..core.errors import SmithError, WriteError
+from ..core.errors import WriteError
 from ..storage import LOCAL, StagedFile, make_folders, write_all
 
 KEY_ID_BYTES = 8
 _KEY_BYTES = 64  # AES-256-SIV takes two keys of 32 bytes
 _durable: set[tuple[str, bytes]] = set()
-
-
-class MissingKeyError(SmithError):
-    """Sealed values were asked for, and the key file does not hold the key that sealed them."""
 
 
 def key_path() -> str:

@@ -12,7 +12,7 @@ from ..core.model import Draft
 from .escapes import COLOUR
 from .patterns import regex
 from .spans import PLACEHOLDER, decode, encode
-from .trees import rebuild
+from .trees import Rebuilder
 
 # A placeholder with what masking may have put beside it: the colours of its secret, or quotes in place of a number.
 _GAP = rb'"?%s(?:%s)*+"?' % (PLACEHOLDER, COLOUR)
@@ -80,7 +80,7 @@ def _gaps(masked: bytes, original: bytes) -> list[bytes] | None:
 
 def apply_patch(masked: list[Any], patch: Patch) -> list[Any]:
     """Return the original. `masked` is not changed."""
-    tree: list[Any] = rebuild(masked, lambda text, _: text)
+    tree: list[Any] = Rebuilder().copy(masked)
     try:
         for path, action, values in patch.edits:
             parent: Any = tree

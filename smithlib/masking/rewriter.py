@@ -5,12 +5,13 @@ from typing import Any
 
 from ..core.model import Block, Draft, Image, Text, Thinking, ToolCall, ToolResult
 from .escapes import COLOUR, ESC, unescaped
+from .fields import LONGEST_NAME, FieldNames
 from .finder import Finder
 from .patterns import regex
 from .rules import keyblocks
 from .source import lines_with_secrets
-from .spans import SCRUBBED, Span, decode, encode, merge, placeholder, replace
-from .trees import rebuild
+from .spans import NUMBER, SCRUBBED, Span, decode, encode, merge, placeholder, replace
+from .trees import Rebuilder
 from .vault import Known, Vault
 
 # A placeholder can change how its neighbours read, so masked text is looked at again.
@@ -24,42 +25,42 @@ class Rewriter:
     """
 
     def __init__(self, finder: Callable[[], Finder], vault: Vault | None = None) -> None:
-        self._finder = finder
+        self.finder = finder
         self._vault = vault
         self.known: set[Known] = set()
 
     def data(self, data: bytes, spans: list[Span] | None = None) -> bytes:
         """Mask bytes. A caller that has found their `spans` already may pass them."""
-        spans = self._finder().find(data) if spans is None else spans
+        spans = self.finder().find(data) if spans is None else spans
         for _ in range(_PASSES):
             if not spans:
                 break
-            data = replace(data, spans, self._label)
-            spans = self._finder().find(data)
+            data = replace(data, spans, self.label)
+            spans = self.finder().find(data)
         return data
 
-    def text(self, text: str, key: str = "") -> str:
-        """Mask a string. `key` is the JSON key whose value it is."""
+    def text(self, text: str, name: bytes = b"") -> str:
+        """Mask a string. `name` is what it goes by in a JSON value."""
         data = encode(text)
-        spans = self._finder().find(data, encode(key))
+        spans = self.finder().find(data, name)
         return decode(self.data(data, spans)) if spans else text
 
     def value(self, value: Any) -> Any:
-        return rebuild(value, self.text, self._lines if self._finder().rules else list)
+        return _ValueRewriter(self).copy(value)
 
     def draft(self, draft: Draft) -> Draft:
-        finder = self._finder()
+        finder = self.finder()
         masked = Draft(draft.kind, [self._block(block) for block in draft.blocks], self.value(draft.meta))
-        if self._finder() is finder:
+        if self.finder() is finder:
             return masked
         # A secret that was learned on the way may stand bare in an earlier part.
         return Draft(draft.kind, [self._block(block) for block in masked.blocks], self.value(masked.meta))
 
     def source(self, data: bytes) -> bytes:
-        finder = self._finder()
+        finder = self.finder()
         data = self._json(finder, data, _PASSES)
         # A secret that was learned on the way may stand bare in any line.
-        return data if self._finder() is finder else self._json(self._finder().known_only(), data, 1)
+        return data if self.finder() is finder else self._json(self.finder().known_only(), data, 1)
 
     def _json(self, finder: Finder, data: bytes, passes: int) -> bytes:
         pieces, done = [], 0
@@ -79,24 +80,13 @@ class Rewriter:
             return ToolCall(self.text(block.id), self.text(block.name), self.value(block.arguments))
         if isinstance(block, Thinking):
             text = self.text(block.text)
-            intact = text == block.text and not self._finder().holds_listed(encode(block.signature))
+            intact = text == block.text and not self.finder().holds_listed(encode(block.signature))
             return block if intact else Thinking(text)
-        if self._finder().holds_listed(bytes(block.data)):
+        if self.finder().holds_listed(bytes(block.data)):
             return Text(placeholder(SCRUBBED).decode())
         return Image(self.text(block.media_type), block.data)
 
-    def _lines(self, lines: list[str]) -> list[str]:
-        """Mask a key block that is spread over a list, as in a patch, line for line."""
-        if not any("PRIVATE KEY" in line for line in lines):
-            return lines
-        joined = b"\xff".join(map(encode, lines))  # no encoded text holds this byte
-
-        def label(secret: bytes, kind: str) -> bytes:
-            return b"\xff".join(part and self._label(part, kind) for part in secret.split(b"\xff"))
-
-        return [decode(line) for line in replace(joined, merge(keyblocks.find(joined)), label).split(b"\xff")]
-
-    def _label(self, secret: bytes, kind: str) -> bytes:
+    def label(self, secret: bytes, kind: str) -> bytes:
         # Colours that began or ended inside the secret still apply to what follows it.
         colours = b""
         if ESC in secret and kind != SCRUBBED:
@@ -112,4 +102,36 @@ class Rewriter:
         """Return an untagged placeholder, since the bytes replaced are a spelling and not a value to put back."""
         if self._vault and self._vault.learn(secret := unescaped(escaped).data, kind):
             self.known.add(Known(placeholder(kind), secret))
-        return placeholder(kind)
+        return b'"%s"' % placeholder(kind) if kind == NUMBER else placeholder(kind)
+
+
+class _ValueRewriter(Rebuilder):
+    def __init__(self, rewriter: Rewriter) -> None:
+        self._rewriter = rewriter
+        self._names = FieldNames()
+
+    def key(self, name: str) -> str:
+        self._names.key(_name(name))
+        return self._rewriter.text(name)
+
+    def string(self, text: str, key: str | None) -> str:
+        return self._rewriter.text(text, self._names.of(_name(text), None if key is None else _name(key)))
+
+    def number(self, number: int, key: str | None) -> int | str:
+        is_secret = self._rewriter.finder().find(b"%d" % number, _name(key or ""))
+        return placeholder(NUMBER).decode() if is_secret else number
+
+    def lines(self, lines: list[str]) -> list[str]:
+        """Mask a key block that is spread over a list, as in a patch, line for line."""
+        if not (self._rewriter.finder().rules and any("PRIVATE KEY" in line for line in lines)):
+            return lines
+        joined = b"\xff".join(map(encode, lines))  # no encoded text holds this byte
+
+        def label(secret: bytes, kind: str) -> bytes:
+            return b"\xff".join(part and self._rewriter.label(part, kind) for part in secret.split(b"\xff"))
+
+        return [decode(line) for line in replace(joined, merge(keyblocks.find(joined)), label).split(b"\xff")]
+
+
+def _name(text: str) -> bytes:
+    return encode(text) if len(text) <= LONGEST_NAME else b""

@@ -3,12 +3,11 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from ..core.errors import InputError
+from ..core.errors import InputError, MissingKeyError
 from ..core.model import Draft, Masked, Text
 from .cipher import key_for
 from .finder import Settings, shared_finder
 from .fingerprints import ScrubList, parse_fingerprints
-from .keyfile import MissingKeyError
 from .patches import draft_of, tree_of
 from .rewriter import Rewriter
 from .sealed import SealedBytes, open_difference, open_known, seal_difference, unsealing

@@ -4,11 +4,10 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from ..core.errors import DamageError
+from ..core.errors import DamageError, MissingKeyError
 from ..core.model import Draft, Masked
 from ..storage import MemoryEntry, Reader, StoredEntry, Writer
 from .cipher import seal, unseal
-from .keyfile import MissingKeyError
 from .patches import Patch, apply_patch, draft_of, make_patch, tree_of
 from .vault import Known
 

@@ -12,6 +12,7 @@ _LONGEST_PLACEHOLDER = 50
 # Stands after each key, value and other string when a whole draft is scanned at once.
 SEPARATOR = "\0"
 SCRUBBED = "scrubbed"
+NUMBER = "number"  # a JSON number, whose placeholder is a string
 ENVIRONMENT = "env-secret"
 PRIVATE_KEY = "private-key"
 # Where spans overlap, the kind that says most names them all. A vendor's shape ranks 1.

@@ -11,7 +11,7 @@ _CONTAINERS = (dict, list, tuple)
 
 
 def gather(value: Any, strings: list[str], depth: int = 1) -> None:
-    """Appends every string, each key just before its value."""
+    """Append every string, each key just before its value, and the digits of each large number."""
     if isinstance(value, str):
         strings.append(value)
     elif isinstance(value, _CONTAINERS):
@@ -25,35 +25,71 @@ def gather(value: Any, strings: list[str], depth: int = 1) -> None:
                     strings.append(item)
                 elif isinstance(item, _CONTAINERS):
                     gather(item, strings, depth + 1)
+                elif _is_telling(item):
+                    strings.append(str(item))
         else:
             for item in value:
                 gather(item, strings, depth + 1)
+    elif _is_telling(value):
+        strings.append(str(value))
 
 
-def rebuild(
-    value: Any,
-    change: Callable[[str, str], str],
-    change_lines: Callable[[list[str]], list[str]] = list,
-    key: str = "",
-) -> Any:
-    """A copy with `change(string, its key)` for each string. `gather` must have accepted the value.
+class Rebuilder:
+    """Copies a value that `gather` has accepted, in order, with the changes that a subclass makes."""
 
-    A list of strings goes through `change_lines` first.
-    """
-    if isinstance(value, str):
-        return change(value, key)
-    if isinstance(value, dict):
+    def key(self, name: str) -> str:
+        return name
+
+    def string(self, text: str, key: str | None) -> str:
+        """`key` is None for an item of a list."""
+        return text
+
+    def number(self, number: int, key: str | None) -> int | str:
+        return number
+
+    def lines(self, lines: list[str]) -> list[str]:
+        """A list of strings comes here before each goes to `string`."""
+        return lines
+
+    def copy(self, value: Any, key: str | None = None) -> Any:
+        if isinstance(value, str):
+            return self.string(value, key)
+        if isinstance(value, dict):
+            return self._object(value)
+        if isinstance(value, _CONTAINERS):
+            items = self.lines(list(value)) if all(isinstance(item, str) for item in value) else value
+            return [self.copy(item) for item in items]
+        return self.number(value, key) if _is_telling(value) else value
+
+    def _object(self, value: dict[Any, Any]) -> dict[Any, Any]:
         copy: dict[Any, Any] = {}
         repeats = 1
         for name, item in value.items():
             is_text = isinstance(name, str)
-            new = stem = change(name, "") if is_text else name
+            new = stem = self.key(name) if is_text else name
             while new != name and (new in copy or new in value):
                 repeats += 1  # two keys that became one placeholder both keep their values
                 new = f"{stem}#{repeats}"
-            copy[new] = rebuild(item, change, change_lines, name if is_text else "")
+            copy[new] = self.copy(item, name if is_text else "")
         return copy
-    if isinstance(value, _CONTAINERS):
-        items = change_lines(list(value)) if all(isinstance(item, str) for item in value) else value
-        return [rebuild(item, change, change_lines) for item in items]
-    return value
+
+
+def _is_telling(value: Any) -> bool:
+    """Whether it is a number of a size that a secret could have."""
+    return type(value) is int and 1000 <= value < 10**40
+
+
+class _Mapper(Rebuilder):
+    def __init__(self, change: Callable[[str, str], str]) -> None:
+        self._change = change
+
+    def key(self, name: str) -> str:
+        return self._change(name, "")
+
+    def string(self, text: str, key: str | None) -> str:
+        return self._change(text, key or "")
+
+
+def rebuild(value: Any, change: Callable[[str, str], str]) -> Any:
+    """Return a copy with `change(string, its key)` for each string, keys included."""
+    return _Mapper(change).copy(value)

@@ -1,6 +1,9 @@
 """The rules by which secrets are recognised: by their own look, or by the place where they stand."""
 
+import os
 from collections.abc import Iterator
+
+from xxhash import xxh3_128_intdigest
 
 from ..patterns import Cues
 from ..spans import Span, is_in_placeholder, line_start
@@ -11,12 +14,23 @@ _RULES = [*named.RULES, *addresses.RULES, *commands.RULES, *files.RULES]
 CUES = [*(rule.cue for rule in _RULES), shapes.CUE, keyblocks.CUE]
 _cues = Cues(CUES)
 _LONG = 256
+# The hashes of texts that have cues but no secret. A transcript repeats its texts, and its entries repeat it.
+_clean: set[int] = set()
+_MOST_CLEAN = 2048
+_SEED = int.from_bytes(os.urandom(8))
 # Stands for the rest of a value that is still being written.
 _CONTINUATION = b"Zq8x7K2m9Pv4Lw6Ty3Rb5Hn1@host.test'\""
 
 
 def find(data: bytes) -> list[Span]:
-    return [candidate.span for candidate in _candidates(data) if candidate.is_secret]
+    if (digest := xxh3_128_intdigest(data, _SEED)) in _clean:
+        return []
+    spans = [candidate.span for candidate in _candidates(data) if candidate.is_secret]
+    if not spans:
+        if len(_clean) >= _MOST_CLEAN:
+            _clean.clear()
+        _clean.add(digest)
+    return spans
 
 
 def _candidates(data: bytes) -> Iterator[Candidate]:

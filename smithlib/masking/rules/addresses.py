@@ -51,6 +51,7 @@ RULES = [
     after(rb"oracle:thin:\w", rb"oracle:thin:\w++/(?P<value>[^\s@]++)"),
     _random(rb"[?&;]%s=" % _PARAMETERS, rb"[?&;][\w-]++=(?P<value>[\w%+/=~.-]*+)"),
     _random(rb"/(?:web)?hooks?\\*/[\w-]{16}", rb"/\w++\\?/(?P<value>[\w/-]++)"),
+    _random(rb"[0-9]:AA[\w-]{30}", rb"[0-9]:(?P<value>[\w-]++)"),  # a Telegram bot's token
     Rule(_COOKIE_HEADER + rb"""[\\"']*[\w.%!$-]+=""", _cookies),
     _random(rb"""%s=|sessionid[\\"']+:""" % _SESSIONS, rb"[\w.]++%s?[=:] ?" % QUOTE),
     _random(rb"(?:TRUE|FALSE)(?:\t|\\+t)[0-9]+(?:\t|\\+t)", rb"\w++\t[0-9]++\t\S++\t(?P<value>\S++)"),  # a cookie jar

@@ -70,7 +70,8 @@ RULES = [
         )
         for names, skipped in _CALLS.items()
     ),
-    after(_SQL[1], _SQL[0] + rb"(?:(?=[\"'\\])|(?=\S*?[0-9]\S*+;)|(?=\S++;))"),
+    after(rb"""type=\\*["']password""", rb"type=.password[^<>]{1,200}? value="),
+    after(_SQL[1], _SQL[0] + rb"(?=[\"'\\]|\S+;|\S*?[0-9])"),
     after(rb"""(?i:(?:with|login|encrypted) password) [\\"']""", rb"\w++ \w++ "),
     # .pgpass, a mail relay's password map, and the hashes in /etc/shadow and .htpasswd
     after(
@@ -83,6 +84,10 @@ RULES = [
         rb"Private-Lines: [0-9]",
         rb"Private-Lines: [0-9]++%s(?P<value>\S++(?:%s[\w+/=]{4,}+(?![-:]))*+)" % (NEXT_LINE, NEXT_LINE),
         Kind.TOKEN,
+    ),
+    # The secret that follows the id of an AWS key, as in a CSV file
+    after(
+        rb"[A-Z2-7]{16}[\\\"',: \t]{1,8}[\w+/]{40}", rb"(?<=AKIA|ASIA)\w{16}[^\w+/]++(?P<value>[\w+/]{40})", Kind.HINT
     ),
     Rule(rb"\b(?:stringD|d)ata:%s|\\n(?:stringD|d)ata:\\" % _LINE_END, _kubernetes_secret),
     Rule(rb'"(?:[dkpq]|d[pq]|qi)\\*": ?\\*"[\w-]{22}', _json_web_key),

@@ -68,6 +68,8 @@ def _read(data: bytes, at: int) -> Iterator[Candidate]:
     match = regex(_NAME).search(data, at, at + _LONGEST_NAME)
     if not match or not (kind := kind_of(text := name_ending_at(data, match.start(), match.end()))):
         return
+    if text.rpartition(b" ")[2] == b"PASS" and not data.startswith(b"=", match.end()):
+        return  # a test runner's verdict
     start = match.end() - len(text)
     name = _Name(text, kind, data[near_line_start(data, start) : start], match.end())
     for form in _assigned, _in_element, _in_field, _beside:
@@ -83,8 +85,8 @@ def _value_at(data: bytes, value: Value, kind: Kind, evidence: Evidence) -> Cand
 
 def _assigned(data: bytes, name: _Name) -> Iterator[Candidate]:
     match = regex(_SIGN + _DECORATION).match(data, name.end)
-    if not match or (name.text.endswith(b"PASS") and b"_" not in name.text and match["sign"] != b"="):
-        return  # a test runner's verdict
+    if not match:
+        return
     at = match.end()
     if match[0] == b":" and name.lead.endswith((b":", b"//")):
         return  # a field of an ARN, or a URL's user, whose password ends at the @
@@ -92,8 +94,8 @@ def _assigned(data: bytes, name: _Name) -> Iterator[Candidate]:
         yield judged(data, Value(*default.span(1), True), name.kind, Evidence.CERTAIN)
     elif continued := regex(_CONTINUED).match(data, at):
         value = read_setting(data, continued.end())
-        if value.quoted or regex(rb"(?<!:),?[ \t]*+(?:[\r\n]|\Z)").match(data, value.end):
-            yield _value_at(data, value, name.kind, Evidence.NEARBY)
+        if regex(rb"(?<!:)[\"']?[,;)]?[ \t]*+(?:[\r\n]|\Z)").match(data, value.end):
+            yield _value_at(data, value, name.kind, Evidence.ASSIGNED if value.quoted else Evidence.NEARBY)
     elif name.lead.endswith(b";") and (field := regex(_IN_A_CONNECTION_STRING).match(data, at)):
         kind = Kind.PASSWORD if name.text.lower() == b"pwd" else name.kind
         yield judged(data, Value(*field.span(field.lastindex or 0), False), kind, Evidence.CERTAIN)
@@ -130,9 +132,9 @@ def _content(data: bytes, at: int, kind: Kind) -> Iterator[Candidate]:
 def _in_field(data: bytes, name: _Name) -> Iterator[Candidate]:
     """The name is one field of a record, or heads it, and the value is another."""
     is_head = regex(QUOTE + rb"?:(?: ?\{|\r?\n)").match(data, name.end)
-    if not (is_head or regex(_AS_A_FIELD).search(name.lead) or name.lead.endswith(b'type="')):
+    if not (is_head or regex(_AS_A_FIELD).search(name.lead)):
         return
-    if field := regex(_FIELD).match(data, name.end) or regex(rb'" name="\w++" value=()').match(data, name.end):
+    if field := regex(_FIELD).match(data, name.end):
         if field.lastgroup == "element":
             yield from _content(data, field.end(), name.kind)
         else:
@@ -146,7 +148,8 @@ def _beside(data: bytes, name: _Name) -> Iterator[Candidate]:
     """No sign ties the value to the name, so it must look like a secret unless a command or directive sets it."""
     is_set = name.is_flag or name.text in _DIRECTIVES or regex(_AS_A_COMMAND).search(name.lead)
     if match := regex(_TO_A_LITERAL).match(data, name.end):
-        is_default = name.text.isupper() and regex(rb"(?i:env|define)").search(name.lead)
+        is_variable = name.text.rpartition(b".")[2].isupper()
+        is_default = is_variable and regex(rb"(?i:env|define)").search(name.lead + name.text)
         evidence = Evidence.ASSIGNED if is_set or is_default else Evidence.NEARBY
         yield _value_at(data, read_value(data, match.end()), name.kind, evidence)
     if match := regex(_SENTENCE).match(data, name.end):
@@ -181,8 +184,8 @@ def _credentials(data: bytes, at: int) -> Candidate:
 
 def keyed(name: bytes, value: bytes) -> list[Span]:
     """Find the secret in a string that is the value of a JSON key."""
-    kind = kind_of(name[-64:])
-    if kind is None or b"\n" in value.rstrip():
+    kind = kind_of(name)
+    if kind is None or b"\n" in value.rstrip() or (name.startswith(b"--") and value.startswith(b"--")):
         return []
     if kind is Kind.AUTHORIZATION:
         candidate = _credentials(value, 0)
@@ -205,7 +208,7 @@ _Q = rb"""(?:\\*["'`])"""
 _CLOSE = rb"""[\\"'`\]\[*]*(?:[ \t]|\\+t)*"""
 _END = rb"(?:\r|\\+[rn]|(?m:$))"
 _GAP = rb"(?:[^\w\n.-]|\\[tn])(?:[^\w\n]|\\[tn])*"
-_ODD = rb'[^\s"\\]{3,24}(?:[A-Za-z][0-9!@#$%^&*+]|[0-9][A-Za-z]|[a-z][A-Z][a-z]?[A-Z][a-z][A-Z]?|[0-9]{6})'
+_ODD = rb'[^\s"\\]{3,24}(?:[A-Za-z][0-9!@#$%^&*+]|[0-9][A-Za-z]|[A-Z][a-z][A-Z]{1,3}[a-z]{1,2}[A-Z]|[a-z][A-Z][a-z]?[A-Z][a-z]?[A-Z]|[0-9]{6})'
 _GLUE = rb"(?:(?:is|was|or|default|unwrap_or|[sS]tr(?:ing)?|[0-9])%s){0,2}" % _GAP
 _NAME_CUES = [
     rb"(?:%s|(?i:authorization))%s?%s(?:[:=\x00]|\?=|<-| string =)" % (_STRONG, SUFFIX, _CLOSE),
@@ -213,8 +216,9 @@ _NAME_CUES = [
     rb"%s(?:%s)?%s%s%s" % (WORD, TAIL.replace(b"s|S|", b""), _GAP, _GLUE, _ODD),
     rb"%s%s? ?(?::|:?=) ?(?:[|>(\[][+-]?)?%s" % (WORD, _CLOSE, _END),
     rb"%s(?:: ?[&A-Za-z][\w' \[\]?]{0,16})? :?= ?(?:new |\[\])?(?:[\w:]{1,24}\()?%s[^\s\"'\\]{8}" % (WORD, _Q),
-    rb"(?i:keys|secrets|passwords)%s[:=\x00]|TOKENS=[A-Za-z]" % _CLOSE,
-    rb"%s(?:%s?>|%s? ?%s| [^\s\"\\]{4}| %s[^\s\"\\]| for |%s: ?\{)" % (_PASSWORD, _Q, _Q, _END, _Q, _Q),
+    rb"(?i:_keys|secrets|passwords|apikeys)%s[:=\x00]|TOKENS=[A-Za-z]" % _CLOSE,
+    rb"%s(?:%s?>|%s? ?%s| [^\s\"\\]{4}| %s[^\s\"\\]| for | is \w+ for | \\+%s|%s: ?\{)"
+    % (_PASSWORD, _Q, _Q, _END, _Q, _END, _Q),
     rb"""(?:%s|SECRET(?:_KEY)?)[\\"')\]]* ?(?:,|or|\|\||\?[?:]|\{) *(?:default=)?%s[^\s"'\\]""" % (_PASSWORD, _Q),
     rb"(?i:key|token|secret) (?:for [\w @.-]{1,40}(?::| is) %s|will be|is now|is set)|(?i:secret|token|key)%s: ?\{"
     % (_ODD, _Q),

@@ -1,10 +1,16 @@
 """Credentials that can be told by their look alone: a vendor's prefix, then a body."""
 
+from binascii import b2a_base64
+
 from ..patterns import Cues, quote, regex
 from ..spans import ALNUM, Span
 
 _ALNUM = rb"[A-Za-z0-9]{%d,1024}"
 _URLSAFE = rb"[\w-]{%d,1024}"
+
+_ENCODED_KEYS = b" ".join(
+    b2a_base64(b"-----BEGIN %sPRIVATE KEY" % sort)[:24] for sort in (b"", b"RSA ", b"EC ", b"OPENSSH ", b"ENCRYPTED ")
+)
 
 # Kind, prefixes, body. Bodies may run longer than today's, since vendors lengthen them without notice.
 _TABLE = (
@@ -38,6 +44,22 @@ _TABLE = (
     ("supabase-key", b"sb_secret_ sbp_", _URLSAFE % 30),
     ("tailscale-key", b"tskey-", _URLSAFE % 30),
     ("vault-token", b"hvs. hvb.", _URLSAFE % 24),
+    ("grafana-token", b"glsa_ glc_", rb"[\w+/=]{32,1024}"),
+    ("sentry-token", b"sntrys_ sntryu_", rb"[\w+/=]{40,1024}"),
+    ("doppler-token", b"dp.st. dp.pt. dp.ct.", rb"[\w.-]{40,128}"),
+    ("pulumi-token", b"pul-", rb"[0-9a-f]{40}"),
+    ("planetscale-token", b"pscale_pw_ pscale_tkn_", _URLSAFE % 32),
+    ("atlassian-token", b"ATATT3", rb"[\w=-]{100,1024}"),
+    ("postman-key", b"PMAK-", _URLSAFE % 50),
+    ("newrelic-key", b"NRAK-", _ALNUM % 27),
+    ("rubygems-key", b"rubygems_", rb"[0-9a-f]{48}"),
+    ("square-token", b"sq0atp- sq0csp-", _URLSAFE % 22),
+    ("sonar-token", b"sqp_ squ_ sqa_", rb"[0-9a-f]{40}"),
+    ("nvidia-key", b"nvapi-", _URLSAFE % 60),
+    ("teams-webhook", b"webhook.office.com", rb"\\?/webhookb2(?:\\?/[\w@-]{2,128}){4,6}"),
+    ("docker-config", b"eyJhdXRocyI6", rb"[A-Za-z0-9+/=]{40,}+"),
+    # The base64 of a key block's first line.
+    ("private-key", _ENCODED_KEYS, rb"[A-Za-z0-9+/=]{40,}+"),
     ("1password-token", b"ops_eyJ", rb"[\w+/=-]{100,4096}"),
     ("age-key", b"AGE-SECRET-KEY-1", rb"[A-Z0-9]{58}"),
     ("jwt", b"eyJ", rb"[\w-]{10,1024}+\.ey[\w-]{10,8192}+\.[\w-]{16,2048}"),

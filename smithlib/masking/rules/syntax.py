@@ -19,7 +19,7 @@ _QUOTED = (
 _BARE = rb"""(?:[^\x00-\x20"'`\\<]|<(?!/|br)|\\++(?=[^nrt"'\x00-\x20])|["'`](?=[\w!@#$%^*~]))*+"""
 _NEXT_PARAMETER = rb"[&;,](?=(?:amp;)?([A-Za-z][\w .-]{0,40}+)=)"
 _AFTER_A_STRING = rb"[ ,;:)\]}]|[+.%] |\.\w++\(|\+[\w.]++(?:\+|\)|\Z)|\.\$"
-_CLOSING = b",;)}].>"
+_CLOSING = b",;:)}].>"
 
 
 class Value(NamedTuple):

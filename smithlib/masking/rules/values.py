@@ -35,7 +35,7 @@ _SETTING = rb"(?i:[a-z]{4,}ed|(?:u?int|bytes|sha|md|argon|base|utf|float|oauth|p
 _PLACE = rb"(?:~|\.\.?)/|/[a-z._][a-z0-9._-]++(?:/|\Z)|/[A-Z][a-z]{3,}+/|[A-Za-z]:\\"
 _ADDRESS = rb"\w++://|[0-9]{4}-[0-9]{2}-[0-9]{2}|(?:sha[0-9]++|md5)[:-]|SHA256:|ssh-(?:rsa|ed25519)|arn:"
 _EXAMPLE = (
-    rb"(?i:(?<![a-z0-9])(?:your|example|placeholder|redacted|dummy|fake|here|todo)(?![a-z0-9]))"
+    rb"(?i:(?<![a-z0-9])(?:your|example|placeholder|redacted|dummy|fake|here|todo|(?:dev|test)[-_]only)(?![a-z0-9]))"
     rb"|\.\.\.|\xe2\x80\xa6|\*\*\*|xxxx|XXXX"
 )
 # These are references whatever they hold. The looser ones also start random passwords.
@@ -110,7 +110,7 @@ def is_stand_in(value: bytes) -> bool:
     """Whether it is a setting, variable, template, elision or example where a secret would go."""
     if is_setting(value) or OPENING in value or regex(_REFERENCE).match(value):
         return True
-    if len(value) <= _SAMPLE and regex(_EXAMPLE).search(value):  # a long token spells words by chance
+    if regex(_EXAMPLE).search(value) and (len(value) <= _SAMPLE or not _is_noise(value)):  # noise has words by chance
         return True
     return bool(regex(_LOOSE_REFERENCE + b"|" + _BRACKETED).match(value)) and not _is_noise(value)
 
@@ -119,10 +119,11 @@ def is_secret(value: bytes, kind: Kind, evidence: Evidence, quoted: bool) -> boo
     """The less the place says, the more the value itself must look like a secret."""
     if len(value) < (4 if kind is Kind.PASSWORD else 8) or is_stand_in(value):
         return False
-    if regex(_VARIABLE).match(value) or (not quoted and regex(_CODE).match(value)):
+    is_name = regex(_VARIABLE).match(value) or (evidence is Evidence.NEARBY and regex(rb"[A-Z]++[0-9]?\Z").match(value))
+    if is_name or (not quoted and regex(_CODE).match(value)):
         return _is_noise(value)
-    if kind is Kind.HINT or (evidence is Evidence.NEARBY and kind is not Kind.PASSWORD):
-        return len(value) >= 16 and _is_noise(value) and not _is_a_label(value)
+    if kind is Kind.HINT or (evidence is Evidence.NEARBY and kind is Kind.TOKEN):
+        return len(value) >= (16 if kind is Kind.HINT else 12) and _is_noise(value) and not _is_a_label(value)
     if looks_random(value):
         return True
     if kind not in (Kind.PASSWORD, Kind.SECRET):
