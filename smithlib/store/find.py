@@ -34,7 +34,7 @@ _BEST_ENTRY_WEIGHTS = (0.5, 0.3, 0.2)
 # The count that a word's spelling is worth in a session whose conversation lacks its term.
 _EXACT_COUNT, _OUTPUT_COUNT = 6, 0.5
 _SUBAGENT_SHARE = _FORK_SHARE = 0.75
-_RARE = 10  # a word in fewer conversations than this is looked for in all text
+_RARE = 10  # a word in fewer conversations than this may be looked for in all text
 _MOST_LOOKUPS = 12
 _SHORTLIST = 12
 _READ_PER_FAMILY = 3
@@ -171,12 +171,10 @@ class Ranking:
 
     def _score(self, candidates: list[_Candidate], limit: int) -> None:
         words = self._question.words
-        holders = {word: [each for each in candidates if each.counts[index]] for index, word in enumerate(words)}
-        rare = [word for word in words if word.spelling and len(holders[word]) < max(_RARE, limit)]
-        rare.sort(key=lambda word: (not word.is_phrase, len(holders[word]), not word.is_exact, -len(word.spelling)))
-        spellers = {word: self._look_up(word, candidates) for word in rare[:_MOST_LOOKUPS]}
+        holders = {word: {each for each in candidates if each.counts[index]} for index, word in enumerate(words)}
+        spellers = {word: self._look_up(word, candidates) for word in _worth_looking_up(holders, candidates, limit)}
         for word in words:
-            word.weigh(len({*holders[word], *spellers.get(word, ())}), len(candidates))
+            word.weigh(len(holders[word].union(spellers.get(word, ()))), len(candidates))
         # A phrase outweighs all that the other words could add up to.
         phrase_weight = 1 + 3 * sum(word.weight for word in words if not word.is_phrase)
         usual_length = sum(candidate.length for candidate in candidates) / max(len(candidates), 1) or 1
@@ -186,9 +184,10 @@ class Ranking:
                 candidate.score += word.weight * saturated(candidate.counts[index], candidate.length / usual_length)
         for word, found in spellers.items():
             worth = saturated(_EXACT_COUNT if word.is_exact or not holders[word] else _OUTPUT_COUNT)
-            for candidate in set(found).difference(holders[word]):
-                lacking = [each for each in (word, *word.parts) if not candidate.counts[words.index(each)]]
-                candidate.score += worth * sum(each.weight for each in lacking)
+            for candidate in set(found) - holders[word]:
+                candidate.score += worth * sum(
+                    each.weight for each in (word, *word.parts) if candidate not in holders[each]
+                )
         for candidate in candidates:
             candidate.score *= candidate.share
 
@@ -251,6 +250,20 @@ class Ranking:
         best = max(found, key=lambda passage: (passage.phrases, passage.score))
         score = candidate.score + candidate.share * sum(map(float.__mul__, _BEST_ENTRY_WEIGHTS, scores))
         return _Answer(candidate.family, Found(reader.id, reader.summary, best, score), bool(reader.summary.origin))
+
+
+def _worth_looking_up(holders: dict[Word, set[_Candidate]], candidates: list[_Candidate], limit: int) -> list[Word]:
+    """Choose the words to look for in all text, such as tool output.
+
+    There a plain word says little about a session's topic. It is looked for only if no conversation holds it,
+    or if too few sessions would be found without it.
+    """
+    enough = max(_RARE, limit)
+    is_scant = sum(any(candidate.counts) for candidate in candidates) < enough
+    rare = [word for word in holders if word.spelling and len(holders[word]) < enough]
+    chosen = [word for word in rare if word.is_exact or is_scant or not holders[word]]
+    chosen.sort(key=lambda word: (not word.is_phrase, len(holders[word]), not word.is_exact, -len(word.spelling)))
+    return chosen[:_MOST_LOOKUPS]
 
 
 def _labels(summary: Summary) -> str:
