@@ -148,9 +148,11 @@ class Ranking:
                 made.is_labelled = True
             return made
 
-        def skim(end: FileEnd) -> _Candidate:
+        def skim(end: FileEnd) -> _Candidate | None:
+            if self._where and not self._where.admits(end):
+                return None
             counts = TermCounts(end.digest(termcounts.NAME))
-            if counts.entries < end.count or self._where or end.path in self._ranges:
+            if counts.entries < end.count or end.path in self._ranges:
                 raise NeedsReader
             return candidate(end, end.summary, counts)
 

@@ -174,26 +174,26 @@ class Search:
         return parallel.in_order(work, tasks, self._catalog.disk.workers, self._on_error)
 
     def _survey(self, proving: bool) -> list[_Candidate]:
-        catalog, matcher = self._catalog, self.matcher
+        catalog, matcher, where = self._catalog, self.matcher, self._where or None
 
         def skim(end: FileEnd) -> _Candidate | None:
-            size = end.size
             if end.path in self._ranges:
                 raise NeedsReader
+            digest = end.digest(gramfilter.NAME) if matcher.uses_vocabulary else None
+            if digest and digest.entries == end.count and not matcher.passes_filter(digest.body):
+                return None
+            if where is not None and not where.admits_labels(end):
+                return None
+            is_proven = False
             if matcher.uses_vocabulary:
-                digest = end.digest(gramfilter.NAME)
-                if digest and digest.entries == end.count and not matcher.passes_filter(digest.body):
-                    return None
                 vocabulary = next(filter(matcher.may_match, end.vocabularies()), None)
                 if vocabulary is None:
                     return None
-                size = 0 if proving and matcher.must_match(vocabulary) else size
-            if self._where:
-                raise NeedsReader
-            return _Candidate(catalog.label_of(end.path), end, size)
+                is_proven = proving and matcher.must_match(vocabulary)
+            return _Candidate(catalog.label_of(end.path), end, 0 if is_proven else end.size)
 
         def inspect(reader: Reader) -> _Candidate | None:
-            is_wanted = not self._where or self._where.admits_labels(reader)
+            is_wanted = where is None or where.admits_labels(reader)
             return _Candidate(reader.id, reader, reader.size) if is_wanted else None
 
         candidates = survey(catalog.disk, self._paths, catalog.label_of, self._on_error, skim, inspect)

@@ -8,7 +8,7 @@ import time
 from ..core import parallel
 from ..core.errors import DamageError, SmithError, as_smith_error
 from ..core.model import Value
-from ..storage import NeedsReader, Reader, Summary, skim_files
+from ..storage import Reader, Summary, skim_files
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -139,16 +139,16 @@ def rows(
     paths: Sequence[str],
     label_of: Callable[[str], str],
     on_error: Callable[[SmithError], None],
-    admits: Callable[[Reader], bool] | None = None,
+    admits: Callable[[Reader | FileEnd], bool] | None = None,
 ) -> list[Row]:
     """List sessions, newest activity first. A damaged one is reported, and listed unless there is a filter."""
 
     def damaged(path: str, size: int, updated: int = 0, entries: int = 0) -> Row:
         return Row(label_of(path), path, "damaged", updated, entries, size, Summary().encode())
 
-    def skim(end: FileEnd) -> Row:
-        if admits:
-            raise NeedsReader
+    def skim(end: FileEnd) -> Row | None:
+        if admits and not admits(end):
+            return None
         return Row(label_of(end.path), end.path, "idle", end.updated, end.count, end.size, end.encoded_summary())
 
     def inspect(reader: Reader) -> Row | None:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from smithlib import DamageError, Store
+from smithlib import DamageError, Filter, Store
 from smithlib.storage import Reader, commit, skim_files
 from smithlib.storage.pages import HEADER_SIZE, PAGE_SIZE
 from tests.storage.simdisk import SimulatedDisk
@@ -26,6 +26,8 @@ def test_listing_or_ruling_out_a_closed_session_takes_its_last_page_alone(monkey
     monkeypatch.setattr(Reader, "open", None)
     disk.reads = 0
     assert len(store.list()) == disk.reads == 5
+    disk.reads = 0
+    assert len(store.list(where=Filter(source="smith", since="1d"))) == disk.reads == 5
     disk.reads = 0
     assert list(store.grep("needle")) == [] and disk.reads == 5
 
