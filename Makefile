@@ -26,7 +26,7 @@ all: .venv/core
 	touch $@
 
 .venv/dev: .venv/core
-	$(PIP) --group dev --editable '.[agent,openai-agents,claude-agent-sdk,s3,dask]'
+	$(PIP) --group dev --editable '.[agent,openai-agents,claude-agent-sdk,mcp,s3,dask]'
 	touch $@
 
 .venv/soak .venv/bench: .venv/dev
