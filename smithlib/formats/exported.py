@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 
 from ..core.entryjson import block_from_json
+from .base import Files, Format, Identity
 from .records import Record
-from .steps import ROOT, Add, Files, Format, Identity, Step, label, time_of
+from .steps import ROOT, Add, Step, label, time_of
 
 
 class Exported(Format):
@@ -20,7 +21,7 @@ class Exported(Format):
         name = label(first["session"]) or "-"
         return Identity(name, name, time_of(first) or 0)
 
-    def steps(self, record: Record) -> Iterable[Step]:
+    def convert(self, record: Record) -> Iterable[Step]:
         meta, parent = {**(record.get("meta") or {})}, record.get("parent")
         kept = meta.pop("first_kept", None) if record["kind"] == "compaction" else None
         blocks = [block_from_json(block) for block in record["blocks"]]

@@ -6,10 +6,10 @@ from itertools import chain, islice
 
 from ..core.errors import InputError
 from ..store.writing import id_from
+from .base import Format
 from .exported import Exported
 from .records import Record
 from .registry import TOOLS
-from .steps import Format
 
 FORMATS: tuple[type[Format], ...] = (Exported, *(tool.format() for tool in TOOLS))
 _LINES_TRIED = 100

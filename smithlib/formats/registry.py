@@ -11,10 +11,11 @@ from importlib import import_module
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from .steps import Format
+    from .base import Format
 
 _SUFFIXES = (".jsonl", ".jsonl.zst", ".ndjson")
 _NOT_TRANSCRIPTS = ("journal.jsonl", "history.jsonl", "session_index.jsonl")
+_NOT_TRANSCRIPT_FOLDERS = frozenset(("tool-results", "tool-outputs", "model-calls", "subagent-artifacts"))
 
 
 class Home:
@@ -32,17 +33,28 @@ class Home:
 
 
 class Tool:
-    """`name` is also that of the tool's module. `index` is a file in its first home that holds titles.
+    """`name` is also that of the tool's module. `index` is a file in its first home that holds titles, and
+    `database` a glob pattern for the databases there.
 
-    Raise `version` when the mapping changes: sessions that an earlier one made are then mapped again.
+    Raise `version` when the mapping changes: sessions that an earlier one made are then mapped again. The mappings of
+    smith 0.1.0 are version 1.
     """
 
-    def __init__(self, name: str, title: str, *homes: Home, version: int = 1, index: str | None = None) -> None:
+    def __init__(
+        self,
+        name: str,
+        title: str,
+        *homes: Home,
+        version: int = 2,
+        index: str | None = None,
+        database: str | None = None,
+    ) -> None:
         self.name = name
         self.title = title
         self.homes = homes
         self.version = version
         self.index = index
+        self.database = database
 
     def format(self) -> type[Format]:
         format: type[Format] = getattr(import_module(f".{self.name}", __package__), self.name.capitalize())
@@ -51,9 +63,16 @@ class Tool:
 
 # A record belongs to the first tool that recognises it, so those with looser tests come later.
 TOOLS = (
-    Tool("gemini", "Gemini CLI", Home("GEMINI_CLI_HOME", "~", ".gemini/tmp/*/chats")),
-    Tool("codex", "Codex", Home("CODEX_HOME", "~/.codex", "sessions", "archived_sessions")),
-    Tool("pi", "pi", Home("PI_CODING_AGENT_DIR", "~/.pi/agent", "sessions"), Home("PI_CODING_AGENT_SESSION_DIR")),
+    Tool("gemini", "Gemini CLI", Home("GEMINI_CLI_HOME", "~", ".gemini/tmp/*/chats", ".cache/.gemini/tmp/*/chats")),
+    Tool(
+        "codex", "Codex", Home("CODEX_HOME", "~/.codex", "sessions", "archived_sessions"), index="session_index.jsonl"
+    ),
+    Tool(
+        "pi",
+        "pi",
+        Home("PI_CODING_AGENT_DIR", "~/.pi/agent", "sessions", setting=("settings.json", "sessionDir")),
+        Home("PI_CODING_AGENT_SESSION_DIR"),
+    ),
     Tool("claude", "Claude Code", Home("CLAUDE_CONFIG_DIR", "~/.claude", "projects")),
 )
 
@@ -66,6 +85,8 @@ def is_transcript(path: str) -> bool:
     """Whether a file that was found in a folder is worth opening, to judge by its path."""
     folder, name = os.path.split(path)
     name = name.lower()
+    if not _NOT_TRANSCRIPT_FOLDERS.isdisjoint(folder.split(os.sep)[-2:]):
+        return False
     if name.endswith(".json"):
         return name.startswith("session-") or os.path.basename(folder) == "chats"
     return name.endswith(_SUFFIXES) and name not in _NOT_TRANSCRIPTS and not name.startswith("._")

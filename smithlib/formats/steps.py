@@ -1,13 +1,13 @@
-"""The contract between a format and the importer: records go in, and steps that grow a session come out."""
+"""Steps: what a format makes of a record, and what the importer applies to a session."""
 
 import os
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Any, ClassVar
+from enum import IntEnum
+from typing import Any
 
 from ..core import limits
-from ..core.model import Block, Text
+from ..core.model import Block
 from .records import Record
 
 ROOT = ""  # as a parent: none. A parent of None is whatever came last.
@@ -19,23 +19,30 @@ _LABEL_LENGTH = 1000
 
 @dataclass(slots=True)
 class Add:
-    """An entry. Its `key` names the same record in every version of the file."""
+    """An entry. Its `key` names the same record in every version of the file.
+
+    A chunk of records is mapped before any of its steps is applied, so a format may still amend a recent entry.
+    """
 
     key: str
     kind: str
     blocks: list[Block]
     meta: dict[str, Any] = field(default_factory=dict)
     parent: str | None = None
-    first_kept: str | None = None
+    first_kept: str | None = None  # a compaction keeps this entry and all that follow it
+    kept: "list[Add] | None" = None  # or it keeps these, of which any whose key is not known yet are added first
     aside: bool = False  # on a line of its own, which is never the selected one
+    mid_turn: bool = False  # the person's words, which do not begin a turn
+    restated: bool = False  # if its key is known, it is that entry, whatever it says now
 
 
 @dataclass(slots=True)
 class Alias:
-    """A record without an entry: whatever names it as a parent means `target`."""
+    """A second key for the entry that `target` names. Unless it is `movable`, it keeps its first meaning."""
 
     key: str
     target: str | None = None
+    movable: bool = False
 
 
 @dataclass(slots=True)
@@ -61,85 +68,27 @@ class Nested:
     record: Record
 
 
-Step = Add | Alias | Usage | Rewind | Nested
+class Rank(IntEnum):
+    """Where a title comes from. The highest wins, and within a rank the latest, except that the first PROMPT stays."""
+
+    COMMAND = 1
+    PROMPT = 2
+    SUMMARY = 3
+    GENERATED = 4
+    CUSTOM = 5
 
 
 @dataclass(slots=True)
-class Identity:
-    """`name` and `parent` are what session ids derive from; `source_id` is the id that the tool shows."""
+class Describe:
+    """Labels for the session: a title (neither masked nor cut), the git branch, or one more working folder."""
 
-    name: str
-    source_id: str
-    created: int
-    cwd: str | None = None
-    parent: str | None = None
-    origin: str | None = None
     title: str | None = None
-    unattended: bool = False  # its prompts come from a program, so they are not the user's
+    rank: Rank = Rank.GENERATED
+    branch: str | None = None
+    folder: str | None = None
 
 
-class Files:
-    """The files around a transcript, named from its folder. Here there are none; the importer's subclass reads them."""
-
-    path = ""  # the transcript's own
-
-    def read(self, name: str) -> bytes:
-        """The whole file, or nothing if it is absent."""
-        return b""
-
-    def glob(self, pattern: str) -> list[str]:
-        return []
-
-
-class Format:
-    """Maps one tool's records. `state` is plain JSON that lasts from one import to the next.
-
-    A record of the wrong shape may simply raise: it is reported as a bad line.
-    """
-
-    tool: ClassVar[str]
-    shares_titles: ClassVar[bool] = False  # one file may hold the title of another
-    loose_parents: ClassVar[bool] = False  # within a turn, file order holds and parents do not
-
-    def __init__(self, identity: Identity, state: dict[str, Any], files: Files) -> None:
-        self.identity = identity
-        self.files = files
-        self.state = state
-        self.title: str | None = None  # one that the tool has just given
-        self.first_task: str | None = None  # stands in for a first prompt, as the title of last resort
-        self.offered: dict[str, str] = {}  # titles for whichever session holds the record with that key
-
-    @staticmethod
-    def recognises(record: Record) -> bool:
-        raise NotImplementedError
-
-    @staticmethod
-    def identify(records: Iterable[Record], files: Files) -> Identity | None:
-        """Which session this is, from as few records as will do. None if the file holds no conversation."""
-        raise NotImplementedError
-
-    def steps(self, record: Record) -> Iterable[Step]:
-        raise NotImplementedError
-
-    @classmethod
-    def offers(cls, records: Iterable[Record]) -> dict[str, str]:
-        """The titles that a file with no conversation holds for others, by the key of a record of theirs."""
-        return {}
-
-    def task(self, key: str, blocks: list[Block]) -> Add:
-        """What a parent asks of its subagent."""
-        if not self.first_task and blocks and isinstance(blocks[0], Text):
-            self.first_task = label(blocks[0].text)
-        return Add(key, "system", blocks, {"injected": True})
-
-    def timed_key(self, record: Record, sort: str) -> str:
-        """A key for a record with no lasting id: its time, its sort, and how many like it came just before."""
-        when = str(record.get("timestamp"))[:40]
-        if self.state.get("when") != when or len(self.state["alike"]) > 64:
-            self.state["when"], self.state["alike"] = when, {}
-        sort = sort[:80]
-        count = self.state["alike"][sort] = self.state["alike"].get(sort, 0) + 1
-        return f"{when} {sort}{ORDINAL}{count}"
+Step = Add | Alias | Usage | Rewind | Nested | Describe
 
 
 def label(value: object) -> str | None:

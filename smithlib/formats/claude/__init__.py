@@ -1,0 +1,239 @@
+"""Claude Code's transcripts: a tree of records, of which most are bookkeeping."""
+
+import re
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any
+
+from ...core.model import Block, Text, ToolCall, ToolResult
+from .. import content
+from ..base import Files, Format, Identity
+from ..records import Record
+from ..steps import MALFORMED, ROOT, Add, Alias, Rank, Step, label
+from . import context, messages, surroundings
+from .queue import Queue
+from .surroundings import USAGE
+
+_BOOKKEEPING = frozenset(
+    "progress last-prompt file-history-snapshot file-history-delta permission-mode mode agent-name agent-color "  # noqa: SIM905
+    "agent-setting bridge-session api-request api-request-route api-request-shape api-request-blob atis-latch "
+    "tools-used call-started cost-state attribution-snapshot content-replacement worktree-state".split()
+)
+_QUIET_NOTICES = ("turn_duration", "stop_hook_summary", "compact_boundary", "bridge_status")
+_TITLES = ("summary", "ai-title", "custom-title")
+_APART = ("advisor_message", "compaction")  # iterations that a reply's own counts leave out
+_PLAN = "Implement the following plan:"
+_HEADING = re.compile(r"^#+ +(?:Plan: *)?(\S.*)", re.MULTILINE)
+_SIDE_QUESTION = "<system-reminder>This is a side question"
+_REPLAYING = re.compile(r"/a?(?:side_question|compact|prompt_suggestion|fork)")  # in the name of a subagent
+
+
+class Claude(Format):
+    tool = "claude"
+    loose_parents = shares_titles = True
+    identify = staticmethod(surroundings.identify)
+    side_files = staticmethod(surroundings.side_files)
+
+    def __init__(self, identity: Identity, state: dict[str, Any], files: Files) -> None:
+        super().__init__(identity, state, files)
+        self._queue = Queue(state)
+        self._reply_so_far: list[Add] = []
+
+    @staticmethod
+    def recognises(record: Record) -> bool:
+        sort = record.get("type")
+        return isinstance(sort, str) and (
+            "parentUuid" in record or "sessionId" in record or sort in _BOOKKEEPING or "leafUuid" in record
+        )
+
+    @classmethod
+    def offers(cls, records: Iterable[Record]) -> dict[str, str]:
+        pairs = ((label(record.get("leafUuid")), label(record.get("summary"))) for record in records)
+        return {leaf: title for leaf, title in pairs if leaf and title}
+
+    def convert(self, record: Record) -> Iterable[Step]:
+        sort, uuid = record.get("type"), label(record.get("uuid"))
+        if sort in _TITLES:
+            self.entitle(record.get("customTitle"), Rank.CUSTOM)
+            self.entitle(record.get("aiTitle"))
+            self.offered.update(self.offers([record]))
+            return ()
+        parent = _parent(record)
+        if sort in _BOOKKEEPING:
+            return [Alias(uuid, parent)] if uuid else ()
+        key = uuid or self.timed_key(record, str(sort))
+        if sort == "queue-operation":
+            self._queue.note(record, key)
+            return ()
+        self.locate(record.get("cwd"), record.get("gitBranch"))
+        self.is_copy = self._is_copy(record)
+        aside = bool(record.get("isSidechain")) and not self.identity.parent
+        made = self._entries(record, sort, key)
+        if sort != "assistant" and not aside and made and made[-1].key == key and made[-1].kind != "tool":
+            made, parent = self._without_queued(made, parent, sort == "attachment")
+        if not made:
+            # What the model is told along the way is no part of the tree, in which it may hang anywhere.
+            told = context.told(record, key, self.state, self._whole) if sort in ("attachment", "system") else []
+            for entry in told if aside else ():
+                entry.parent, entry.aside = parent, True
+            return [Alias(uuid, parent), *told] if uuid else told
+        if aside and parent == ROOT:
+            parent = self.state.get("tasks", {}).get(content.digest(content.text_of(made[0].blocks)), ROOT)
+        for step in made:
+            step.parent, step.aside, parent = parent, aside, step.key
+        return [*self._queue.entries(), *made] if sort == "assistant" and not aside else made
+
+    def finish(self) -> Iterable[Step]:
+        return [*self._queue.entries(waiting_too=True), *surroundings.model_calls(self.files)]
+
+    def _without_queued(self, made: list[Add], parent: str | None, attached: bool) -> tuple[list[Add], str | None]:
+        """The entries and their parent, without the words that are already there from the queue."""
+        if not (earlier := self._queue.claim(made[-1], attached)):
+            return made, parent
+        made[-1].blocks = [block for block in made[-1].blocks if not isinstance(block, Text)]
+        return made if made[-1].blocks else [], earlier
+
+    def _is_copy(self, record: Record) -> bool:
+        if surroundings.maker_of(record) not in (None, self.identity.source_id):
+            # A prompt that opens a session may bear the id of the one before it.
+            return record["type"] == "assistant" or "forkedFrom" in record
+        if not self.identity.parent or "message" not in record:
+            return False
+        # Most subagents begin with a task of their own, and spare us reading the parent's transcript.
+        if "replays" not in self.state:
+            self.state["replays"] = record["type"] == "assistant" or bool(_REPLAYING.search(self.identity.name))
+        return self.state["replays"] and bool({record.get("uuid"), record["message"].get("id")} & self._parents)
+
+    @cached_property
+    def _parents(self) -> set[object]:
+        return surroundings.parents_messages(self.identity, self.files)
+
+    def _entries(self, record: Record, sort: Any, key: str) -> list[Add]:
+        if sort == "assistant":
+            return self._reply(record, key)
+        if sort == "user":
+            return self._user(record, key)
+        if sort == "system":
+            return self._notice(record, key)
+        if sort == "attachment":
+            attachment = record["attachment"]
+            if attachment.get("type") != "queued_command":
+                return []
+            return self._prompt(record, key, messages.blocks(attachment["prompt"]), messages.is_typed(attachment))
+        if sort == "pr-link":
+            return [content.event(f"pr {record['prUrl']}", sort, record["prUrl"])]
+        return content.unknown(key, sort, context.without_envelope(record))
+
+    def _notice(self, record: Record, key: str) -> list[Add]:
+        subtype, text = record.get("subtype"), record.get("content")
+        if subtype == "local_command":
+            return self._prompt(record, key, [Text(text or "")], None)
+        if subtype == "compact_boundary":
+            self.state["kept"] = _first_kept(record.get("compactMetadata") or {})
+        is_hook_progress = not subtype and record.get("toolUseID") and record.get("level") == "info"
+        if subtype in _QUIET_NOTICES or is_hook_progress:
+            return []
+        if subtype == "api_error":
+            return [content.event(key, subtype, text or (record.get("error") or {}).get("formatted", ""))]
+        return content.unknown(key, subtype or "system", context.without_envelope(record))
+
+    def _reply(self, record: Record, key: str) -> list[Add]:
+        message = record["message"]
+        blocks = messages.blocks(message["content"])
+        for block in blocks:
+            if isinstance(block, ToolCall) and block.name == "Task" and isinstance(block.arguments, dict):
+                task = content.digest(str(block.arguments.get("prompt")))
+                content.remember(self.state.setdefault("tasks", {}), task, label(key))
+        return self._with_usage(Add(key, "assistant", blocks), message)
+
+    def _with_usage(self, reply: Add, message: Record) -> list[Add]:
+        """Each record of a reply repeats the usage so far, so an entry carries only the increase."""
+        id, model, usage = label(message.get("id") or reply.key), message.get("model"), message.get("usage") or {}
+        replies = self.state.setdefault("replies", {})
+        if id not in replies:
+            self._reply_so_far = []
+        earlier_model, iterations_counted, *before = replies.get(id, (model, 0, 0, 0, 0, 0))
+        if model != earlier_model:  # a fallback, whose counts take the place of the first attempt's
+            before = [0, 0, 0, 0]
+            for entry in self._reply_so_far:
+                entry.meta.pop("usage", None)
+        now = list(map(max, before, content.counts(usage, *USAGE)))
+        reply.meta = content.reply_meta(model, [after - earlier for after, earlier in zip(now, before, strict=True)])
+        self._reply_so_far.append(reply)
+        apart = [iteration for iteration in usage.get("iterations") or () if iteration.get("type") in _APART]
+        content.remember(replies, id, [label(model), max(len(apart), iterations_counted), *now])
+        made = []
+        for index, iteration in list(enumerate(apart))[iterations_counted:]:
+            made += content.spent(f"{id}/{index}", iteration.get("model") or model, content.counts(iteration, *USAGE))
+        return [*made, reply]
+
+    def _user(self, record: Record, key: str) -> list[Add]:
+        parts, made = record["message"]["content"], []
+        if isinstance(parts, list) and (results := [part for part in parts if part.get("type") == "tool_result"]):
+            parts = [part for part in parts if part.get("type") != "tool_result"]
+            made = self._results(record, key + "/results" if parts else key, results)
+            if not parts:
+                return made
+        blocks = messages.blocks(parts)
+        if record.get("isCompactSummary"):
+            return [*made, Add(key, "compaction", blocks, first_kept=self.state.pop("kept", None))]
+        return made + self._prompt(record, key, blocks, messages.is_typed(record))
+
+    def _prompt(self, record: Record, key: str, blocks: list[Block], typed: bool | None) -> list[Add]:
+        text = content.text_of(blocks)
+        if record.get("isSidechain") and not text.startswith(_SIDE_QUESTION):
+            is_task = self.identity.parent and not record.get("isMeta") and not self.is_copy
+            return [self.task(key, blocks) if is_task else content.injected(key, blocks)]
+        if text.startswith(_PLAN) and (not typed or "planContent" in record):  # the model wrote it
+            heading = _HEADING.search(text)
+            self.suggest_title([Text(heading[1] if heading else text.removeprefix(_PLAN))])
+            return [content.injected(key, blocks), *content.said(key, text.split("User feedback on this plan:")[1:])]
+        made = messages.split_prompt(blocks, typed).entries(key)
+        if made and text.lstrip().startswith("<command-") and not content.inside("command-args", text):
+            made[-1].mid_turn = True  # /clear lies beside the next prompt, and is no branch
+        return made
+
+    def _results(self, record: Record, key: str, parts: list[Record]) -> list[Add]:
+        details = record.get("toolUseResult")
+        details = details if isinstance(details, dict) and len(parts) == 1 else {}
+        entry, words = Add(key, "tool", []), []
+        for part in parts:
+            id, answer = part["tool_use_id"], messages.blocks(part.get("content") or "")
+            result, *images = content.tool_result(id, answer, part.get("is_error"))
+            assert isinstance(result, ToolResult)
+            words += messages.words_in_result(result.text, details)
+            result.text = self._whole(result.text, details.get("stdout"))
+            entry.blocks += [result, *images]
+            if note := messages.change_note(id, details, self.state.setdefault("files", {})):
+                entry.meta["changes"] = [note]
+        return [entry, *content.said(key, words)]
+
+    def _whole(self, text: str, longer: object = None) -> str:
+        """Large output in place of its preview: all of it, or else the `longer` part that the record has."""
+        if output := surroundings.whole_output(text, self.identity, self.files):
+            return output
+        if isinstance(longer, str) and text.startswith("<persisted-output>") and len(longer) > len(text):
+            return text.partition("Preview (")[0] + longer
+        return text
+
+
+def classify(record: Record) -> tuple[str, dict[str, Any]]:
+    """The kind and meta of a record that has to stay one entry, as it does in the Claude Agent SDK's store."""
+    format = Claude(Identity("", record.get("sessionId", ""), 0), {}, Files())
+    try:
+        made = [step for step in format.steps(record) if isinstance(step, Add)]
+    except MALFORMED:
+        made = []
+    main = next((step for step in made if step.kind == "tool"), made[-1]) if made else Add("", "event", [])
+    return main.kind, main.meta
+
+
+def _parent(record: Record) -> str | None:
+    parent = label(record.get("parentUuid") or record.get("logicalParentUuid"))
+    is_root = not parent and "parentUuid" in record and record.get("subtype") != "compact_boundary"
+    return ROOT if is_root else parent
+
+
+def _first_kept(compaction: Record) -> str | None:
+    uuids = (compaction.get("preservedMessages") or {}).get("uuids")
+    return label(uuids[0] if uuids else (compaction.get("preservedSegment") or {}).get("headUuid"))

@@ -1,0 +1,117 @@
+"""The content of Claude Code's messages: blocks, the person's words among them, and tool results."""
+
+import re
+from typing import Any
+
+from ...changes.notes import note_of_texts
+from ...core.model import Block, Text, Thinking, ToolCall
+from .. import content
+from ..content import Prompt, inside
+from ..records import Record
+
+# The tool writes these in the person's name, whatever the record's labels say.
+_ECHOES = re.compile(r"\s*(?:<(?:local-command-|bash-std|command-)|\[Request interrupted|Caveat: The messages below)")
+# Only where no label says that a person typed it.
+_GENERATED = re.compile(
+    r"\s*(?:<(?:task-notification|teammate-message|cross-session-message|agent-message|channel source|tick|goal"
+    r"|[\w-]+-hook|fork-boilerplate|webhook-payload|new-diagnostics|system-note|bash-notification|agent-notification)\b"
+    r"|(?:Stop|SubagentStop|TeammateIdle|TaskCompleted) hook feedback:|Another Claude session sent a message"
+    r"|This session is being continued from a previous conversation|Tool loaded\.$|\[Image: (?:source|original))"
+)
+_SPANS = re.compile(r"<(system-reminder|ide_opened_file|ide_selection|ide_diagnostics)>")
+_REFUSAL = re.compile(
+    r"(?:The user doesn't want to|Permission (?:for|to) )[^\n]*?[Tt]he user said:\s*(?!\s|The user wants to clarify)"
+    r"(.*?)(?:\n\nNote: The user's next message|<system-reminder>|$)",
+    re.DOTALL,
+)
+_ANSWERED = ("User has answered your question", "Your questions have been answered", "The user answered:")
+_ANSWER = re.compile(r'"="(.*?)"(?=, "|\. [A-Z]| selected preview:| user notes:|\.?$)', re.DOTALL)
+
+
+def blocks(parts: Any) -> list[Block]:
+    return content.blocks_of(parts, _block)
+
+
+def _block(part: Record) -> Block | None:
+    sort = part.get("type")
+    if sort == "text":
+        return Text(part["text"])
+    if sort == "tool_use":
+        return ToolCall(part["id"], part["name"], part.get("input", {}))
+    if sort in ("thinking", "redacted_thinking"):
+        return Thinking(part.get("thinking", ""))  # the signature serves only Claude Code, and is in the source
+    if sort in ("image", "document") and "data" in (source := part["source"]):
+        is_text = source.get("type") == "text"
+        return Text(source["data"]) if is_text else content.image(source.get("media_type"), source["data"])
+    if sort == "tool_reference":
+        return Text(part["tool_name"])
+    return content.unknown_block(part)
+
+
+def is_typed(record: Record) -> bool | None:
+    """Whether a message's labels say that a person wrote it. None if they do not say."""
+    if record.get("isMeta") or record.get("scheduledTaskId") or record.get("promptSource") == "system":
+        return False
+    if record.get("commandMode", "prompt") not in ("prompt", "bash"):
+        return False
+    if isinstance(origin := record.get("origin"), dict) and origin.get("kind") not in (None, "unclassified"):
+        return bool(origin["kind"] == "human")
+    return record.get("promptSource") == "typed" or None
+
+
+def split_prompt(message: list[Block], typed: bool | None = None) -> Prompt:
+    """`typed` is what the labels say."""
+    if typed is False:
+        return Prompt(added=message)
+    prompt = Prompt()
+    for block in message:
+        if not isinstance(block, Text):
+            prompt.typed.append(block)
+        elif command := _command(block.text):
+            prompt.typed.append(Text(command))
+        elif _ECHOES.match(block.text) or (not typed and _GENERATED.match(block.text)):
+            prompt.added.append(block)
+        else:
+            prompt.take(block.text, _SPANS)
+    return prompt
+
+
+def _command(text: str) -> str | None:
+    """A shell command, a note for memory, a slash command or a skill, as it was typed."""
+    if text.startswith("<bash-input>"):
+        return "!" + inside("bash-input", text)
+    if text.startswith("<user-memory-input>"):
+        return "# " + inside("user-memory-input", text)
+    if text.lstrip().startswith("<command-"):
+        return f"{inside('command-name', text)} {inside('command-args', text)}".strip()
+    return None
+
+
+def words_in_result(text: str, details: Record) -> list[object]:
+    """Why the person refused a call, or what they answered to its questions."""
+    if refusal := _REFUSAL.match(text):
+        return [refusal[1]]
+    if "questions" in details and isinstance(answers := details.get("answers"), dict):
+        notes = [annotation.get("notes") for annotation in (details.get("annotations") or {}).values()]
+        return [*answers.values(), *notes, details.get("response")]
+    return _ANSWER.findall(text) if text.startswith(_ANSWERED) else []
+
+
+def change_note(call: str, details: Record, seen: dict[str, str]) -> Record | None:
+    """What a result's `toolUseResult` adds to the arguments of a write or an edit."""
+    if not isinstance(path := details.get("filePath"), str) or "structuredPatch" not in details:
+        return None
+    before, after = details.get("originalFile"), details.get("content")
+    if before and (old := details.get("oldString")) and old in before:
+        after = before.replace(old, details["newString"], -1 if details.get("replaceAll") else 1)
+    if isinstance(after, str) and (isinstance(before, str) or details.get("type") == "create"):
+        note = note_of_texts(call, path, None if details.get("type") == "create" else before, after, seen)
+    else:
+        diff = "\n".join(map(_hunk, details["structuredPatch"] or ()))
+        note = {"call": call, "path": path, "diff": diff, "tabs_expanded": True}
+    return {**note, "after": details["content"]} if details.get("userModified") and "content" in details else note
+
+
+def _hunk(hunk: Record) -> str:
+    old, new = (f"{hunk.get(side + 'Start')},{hunk.get(side + 'Lines')}" for side in ("old", "new"))
+    return "\n".join([f"@@ -{old} +{new} @@", *hunk.get("lines", ())])
