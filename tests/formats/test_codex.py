@@ -1,5 +1,8 @@
 """Codex's rollouts."""
 
+import pytest
+
+from smithlib.formats.codex import Codex
 from tests.formats.transcripts import (
     CODEX_HEADER,
     OTHER,
@@ -9,10 +12,15 @@ from tests.formats.transcripts import (
     codex_says,
     codex_tokens,
     conversation,
+    entries,
     only,
+    results,
     said,
     take,
+    take_line_by_line,
+    tokens,
     turn,
+    typed,
     words,
     write,
 )
@@ -60,7 +68,7 @@ def test_rollback_branches_and_compaction_repeats_nothing(store, path):
     ]
     take(store, write(path, conversation("codex", 2) + records))
     assert [text for kind, text in said(store) if kind == "user"] == ["prompt 0", "prompt 4"]
-    assert [kind for kind, _ in said(store, view="effective")][:2] == ["compaction", "user"]
+    assert said(store, view="effective")[1:] == [("user", "prompt 0")]
     assert only(store).entries == 13
 
 
@@ -71,3 +79,109 @@ def test_first_format_has_bare_items(store, path):
         write(path, [{"id": SESSION, "timestamp": at(0), "instructions": None}, {"record_type": "state"}, *items]),
     )
     assert words(store, SESSION) == ["prompt 0", "apply_patch", "edited", "answer 0"]
+
+
+def labelled(second, **texts):
+    parts = [{"type": "input_text", "text": text} for text in texts.values()]
+    labels = {"content_item_kinds": [name.replace("_", ".") for name in texts]}
+    return codex(second, "message", role="user", content=parts, internal_chat_message_metadata_passthrough=labels)
+
+
+def script(id, output, *items):
+    parts = [{"type": "input_text", "text": text} for text in output]
+    return [
+        codex(2, "custom_tool_call", call_id=id, name="exec", input="await run(compute())"),
+        *[codex(2, "item_completed", event=True, item={"id": f"exec-{id}", **item}) for item in items],
+        codex(2, "custom_tool_call_output", call_id=id, output=parts),
+    ]
+
+
+def paginated(path, id, first, records, **meta):
+    header = codex(first, "session_meta", id=id, history_mode="paginated", **meta)
+    write(path, [{**record, "ordinal": first + n} for n, record in enumerate([header, *records])])
+
+
+def test_only_what_the_person_typed_is_the_users(store, path):
+    reply = '[{"question": "Which bed?", "answer": "north"}]'
+    records = [
+        codex_says(1, "user", "<recommended_plugins>\n- Almanac\n</recommended_plugins>"),
+        labelled(1, goals_context="Keep going until it is done", user_text="<skill> is my tag"),
+        codex_says(2, "user", "<user_shell_command><command>\nls\n</command><result>\na.py\n</result>"),
+        labelled(3, user_text=f"<send_user_message_question_reply>{reply}</send_user_message_question_reply>"),
+        codex(4, "function_call", call_id="q", name="request_user_input", arguments="{}"),
+        codex(4, "function_call_output", call_id="q", output='{"answers":{"a":{"answers":["user_note: later"]}}}'),
+    ]
+    take(store, write(path, CODEX_HEADER + records))
+    assert typed(store) == ["<skill> is my tag", "!ls", "north", "later"]
+    assert (only(store).title, entries(store)[0].meta["harness"]) == ("<skill> is my tag", True)
+    assert ("output", "a.py") in said(store)
+
+
+def test_instructions_and_reports_are_kept_once_and_bookkeeping_never(store, path):
+    report = "row is sound\n" * 500
+    records = [
+        codex(0, "session_meta", id=SESSION, base_instructions={"text": "Be brief."}, git={"branch": "east"}),
+        codex_says(1, "developer", "Be brief."),
+        codex(1, "additional_tools", tools=[{"description": "runs a command"}]),
+        codex(1, "thread_settings_applied", event=True, thread_settings={"mode": "plan it first"}),
+        codex(2, "agent_message", author="/root/scout", content=[{"type": "input_text", "text": report}]),
+    ]
+    take(store, write(path, records))
+    assert (said(store), only(store).branch) == ([("system", "Be brief."), ("system", report)], "east")
+
+
+def test_a_scripts_failures_changes_and_output_are_known(store, path, sh):
+    done, long = "Script completed\nOutput:\n", "row\n" * 20_000
+    change = {"/work/app/rows.py": {"type": "add", "content": "one\n"}}
+    records = [
+        *script("a", [done, '{"chunk_id":"1","output":"one\\ntwo"}'], {"type": "CommandExecution", "exit_code": 0}),
+        *script("b", [done], {"type": "CommandExecution", "exit_code": 3, "aggregated_output": long}),
+        *script("c", ["Script failed\nOutput:\n", "no such lines"]),
+        *script("d", [done], {"type": "FileChange", "status": "completed", "changes": change}),
+    ]
+    take_line_by_line(store, path, CODEX_HEADER + records)
+    assert [result.error for result in results(store)] == [False, True, True, False]
+    assert results(store)[0].text.endswith("\none\ntwo") and ("output", long) in said(store)
+    assert sh("smith-ls --ids --touched rows.py").stdout == only(store).session + "\n"
+
+
+def test_a_request_counts_once_under_the_model_that_its_record_names(store, path):
+    def recorded(total, model):
+        usage = {"input_tokens": 14, "cached_input_tokens": 4, "cache_write_input_tokens": 3, "output_tokens": 5}
+        return codex(2, "token_usage_record", model=model, usage=usage, thread_token_usage={"input_tokens": total})
+
+    records = [recorded(14, "small"), recorded(28, "m"), codex_tokens(2, 14), codex_tokens(3, 14)]
+    take(store, write(path, CODEX_HEADER + records))
+    assert tokens(store) == {"small": [7, 5, 4, 3], "m": [7, 5, 4, 3]}
+
+
+@pytest.mark.parametrize("with_meta", [True, False])
+def test_a_copy_that_keeps_its_first_times_does_not_count(store, path, with_meta):
+    copied = conversation("codex", 2)[0 if with_meta else 1 :]
+    header = codex(30, "session_meta", id=OTHER, forked_from_id=SESSION)
+    take(store, write(path, [header, *copied, *turn("codex", 40)]))
+    assert tokens(store) == {"m": [10, 5, 4, 0]}
+    assert [entry.meta.get("inherited") for entry in entries(store) if entry.kind == "user"] == [True, True, None]
+
+
+def test_a_subagent_counts_from_its_first_own_ordinal(store, path):
+    records = [*conversation("codex", 1)[1:], *turn("codex", 1)]
+    paginated(path, OTHER, 0, records, subagent_history_start_ordinal=9)
+    take(store, path)
+    assert tokens(store) == {"m": [10, 5, 4, 0]}
+
+
+@pytest.mark.parametrize(("id", "name"), [(SESSION, f"{SESSION}_{OTHER}"), (OTHER, OTHER)])
+def test_a_revert_or_a_fork_goes_on_from_its_base_and_each_turn_counts_once(store, path, id, name):
+    paginated(path.with_stem(f"rollout-1-{SESSION}"), SESSION, 0, conversation("codex", 2)[1:])
+    again = [codex_says(20, "user", "instead"), codex_says(20, "assistant", "done"), codex_tokens(20, 2)]
+    base = {"thread_id": SESSION, "end_ordinal_exclusive": 9}
+    paginated(path.with_stem(f"rollout-2-{name}"), id, 9, again, history_base=base)
+    take(store, path.parent)
+    assert (typed(store, id), tokens(store)) == (["prompt 0", "instead"], {"m": [30, 15, 12, 0]})
+    assert "prompt 1" in typed(store, SESSION, "entries")
+
+
+def test_the_index_names_threads_and_its_last_line_wins():
+    lines = [{"id": SESSION, "thread_name": name} for name in ("Pears", "Winter")]
+    assert Codex.titles([*lines, {"id": OTHER}]) == {SESSION: "Winter"}

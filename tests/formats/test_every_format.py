@@ -1,11 +1,14 @@
 """What holds for the records of every tool."""
 
+import pytest
+
 from tests.formats.transcripts import (
     at,
     conversation,
     only,
     said,
     take,
+    take_line_by_line,
     write,
 )
 
@@ -16,8 +19,22 @@ def test_touched_finds_every_tools_edits(store, tool, path, sh):
     assert sh("smith-ls --ids --touched src/file2.py").stdout == ""
 
 
-def test_records_of_unknown_types_are_kept(store, tool, path):
-    novel = {"type": "novelty", "timestamp": at(9), "payload": {"note": "keep me"}}
+def test_an_unknown_record_keeps_its_prose_whole_and_shows_no_json(store, tool, path):
+    long = "a long story\n" + "that goes on " * 500
+    payload = {"id": "n-1", "note": "keep me", "parts": [{"body": long}], "blob": "QUJD" * 99, "password": "two words"}
+    take(store, write(path, [*conversation(tool, 1), {"type": "novelty", "timestamp": at(9), "payload": payload}]))
+    assert said(store)[-1] == ("event", f"keep me\n{long}")
+
+
+def test_an_unknown_record_without_prose_makes_no_entry(store, tool, path):
+    novel = {"type": "novelty", "timestamp": at(9), "payload": {"id": "n-1", "count": 3, "mode": "fast"}}
     take(store, write(path, [*conversation(tool, 1), novel]))
-    kind, text = said(store)[-1]
-    assert kind == "event" and "keep me" in text
+    assert only(store).entries == 4
+
+
+@pytest.mark.parametrize(
+    "importer", [take_line_by_line, lambda store, path, records: take(store, write(path, records))]
+)
+def test_the_title_is_the_first_prompt_whenever_the_import_ran(store, tool, path, importer):
+    importer(store, path, conversation(tool, 2))
+    assert only(store).title == "prompt 0"

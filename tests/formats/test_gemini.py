@@ -2,18 +2,27 @@
 
 import json
 
+import pytest
+
+from smithlib import Image
 from tests.formats.transcripts import (
     GEMINI_HEADER,
     OTHER,
     SESSION,
     at,
     conversation,
+    entries,
     extend,
     gemini,
     only,
+    results,
     said,
     source,
     take,
+    take_line_by_line,
+    tokens,
+    turn,
+    typed,
     words,
     write,
 )
@@ -40,3 +49,81 @@ def test_document_is_rewritten_whole_as_it_grows(store, tmp_path):
     header = {**GEMINI_HEADER, "sessionId": OTHER, "startTime": at(5), "kind": "subagent"}
     take(store, write(path.parent / SESSION / f"{OTHER}.jsonl", [header, gemini("s", "user", "task")]))
     assert [child.title for child in store.list(children=SESSION)] == ["task"]
+
+
+def response(id, **fields):
+    return [{"functionResponse": {"id": id, "response": fields}}]
+
+
+def calling(name, output, **fields):
+    call = {"id": name, "name": name, "args": {}, "result": response(name, output=output), **fields}
+    return gemini(name, "gemini", "", model="m", toolCalls=[call])
+
+
+def as_history(suffix=""):
+    """The second turn, as it is sent to the model."""
+    call = {"functionCall": {"id": "t1", "name": "replace", "args": {"file_path": "/work/app/src/file1.py"}}}
+    return [
+        gemini(f"u1{suffix}", "user", [{"text": "prompt 1"}]),
+        gemini(f"c1{suffix}", "gemini", [call]),
+        gemini(f"r1{suffix}", "user", response("t1", output="edited")),
+        gemini(f"a1{suffix}", "gemini", [{"text": "answer 1"}]),
+    ]
+
+
+@pytest.mark.parametrize("stepwise", [False, True])
+def test_a_resume_keeps_the_calls_on_the_branch(store, path, stepwise):
+    expanded = gemini("u2", "user", [{"text": "a template"}], displayContent=[{"text": "/tidy"}])
+    patch = {"$patch": {"updates": [{"id": "a1", "content": [{"text": "answer 1"}]}]}}
+    records = [GEMINI_HEADER, *turn("gemini", 1), {"$set": {"messages": as_history()}}, patch, expanded]
+    take_line_by_line(store, path, records) if stepwise else take(store, write(path, records))
+    expected = ["prompt 1", "replace", "edited", "answer 1", "a template", "/tidy"]
+    assert [*filter(None, words(store))] == [*filter(None, words(store, view="entries"))] == expected
+    assert typed(store) == ["prompt 1", "/tidy"]
+
+
+@pytest.mark.parametrize("as_one_record", [False, True])
+def test_a_compaction_keeps_its_tail_and_doubles_nothing(store, path, as_one_record):
+    summary = gemini("s", "user", [{"text": "<state_snapshot>so far</state_snapshot>"}])
+    restated = [summary, gemini("k", "gemini", [{"text": "Got it. Thanks for the additional context!"}])]
+    restated += as_history("-copy")
+    records = [{"$set": {"messages": restated}}] if as_one_record else [*restated, {"$patch": {"removeIds": ["u0"]}}]
+    take(store, write(path, [*conversation("gemini", 2), *records, gemini("u2", "user", "next")]))
+    assert typed(store) == typed(store, view="entries") == ["prompt 0", "prompt 1", "next"]
+    assert words(store, view="effective")[1:] == ["prompt 1", "replace", "edited", "answer 1", "next"]
+
+
+def test_a_fork_counts_only_its_own_replies(store, path):
+    own = gemini("new", "gemini", "done", model="m", tokens={"input": 7}, timestamp=at(9))
+    notice = gemini("import-1", "info", "Imported session from elsewhere")
+    take(store, write(path, [{**GEMINI_HEADER, "startTime": at(5)}, notice, *turn("gemini", 0), own]))
+    assert tokens(store) == {"m": [7, 0, 0, 0]}
+
+
+def test_the_persons_words_are_found_wherever_they_sit(store, path):
+    shell = "I ran the following shell command:\n```sh\nls\n```\n\nThis produced the following result:\n```\na.py\n```"
+    records = [
+        gemini("u", "user", [{"text": "go"}, {"text": "<hook_context>frost</hook_context>"}]),
+        calling("ask_user", '{"answers":{"0":"north"}}'),
+        gemini("r", "user", response("ask_user", output='{"answers":{"0":"north"}}')),
+        calling("exit_plan_mode", "Plan rejected. User feedback: too big\n\nThe plan is stored at: /p"),
+        gemini("s", "user", shell),
+    ]
+    take(store, write(path, [GEMINI_HEADER, *records]))
+    assert (typed(store), len(results(store))) == (["go", "north", "too big", "!ls"], 2)
+
+
+def test_results_have_their_whole_output_documents_and_failures(store, tmp_path):
+    cut = f"Output too large. For full output see: /far/tool-outputs/session-{SESSION}/%s.txt\nrow 1"
+    write(tmp_path / "tool-outputs" / f"session-{SESSION}" / "a.txt", b"all the rows")
+    pdf = [*response("read", output="read"), {"inlineData": {"mimeType": "application/pdf", "data": "JVBERg=="}}]
+    records = [
+        calling("saved", cut % "a"),
+        calling("purged", cut % "b", resultDisplay="row\n" * 99),
+        calling("run_shell_command", "Output: no\nExit Code: 3", status="success"),
+        calling("read", "", result=pdf),
+    ]
+    take(store, write(tmp_path / "chats" / "session-1.jsonl", [GEMINI_HEADER, *records]))
+    assert [result.text for result in results(store)[:2]] == ["all the rows", "row\n" * 99]
+    assert [result.error for result in results(store)] == [False, False, True, False]
+    assert entries(store)[-1].blocks[1] == Image("application/pdf", b"%PDF")

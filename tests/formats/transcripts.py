@@ -2,6 +2,7 @@
 
 import json
 
+from smithlib.core.model import USAGE_COUNTS
 from smithlib.importers.archive import import_paths
 
 SESSION = "11111111-2222-4333-8444-555555555555"
@@ -49,6 +50,35 @@ def words(store, session=None, view="branch"):
     return [text for _, text in said(store, session, view)]
 
 
+def typed(store, session=None, view="branch"):
+    return [text for kind, text in said(store, session, view) if kind == "user"]
+
+
+def entries(store, session=None):
+    with store.open(session or only(store).session) as reader:
+        return list(reader.entries())
+
+
+def results(store, session=None):
+    return [entry.blocks[0] for entry in entries(store, session) if entry.kind == "tool"]
+
+
+def tokens(store):
+    """Input, output, cache read and cache write of each model, over all sessions."""
+    totals = {}
+    for info in store.list(subagents=True):
+        for model, usage in info.usage.items():
+            totals[model] = [a + usage[name] for a, name in zip(totals.get(model, [0] * 4), USAGE_COUNTS, strict=True)]
+    return totals
+
+
+def take_line_by_line(store, path, records):
+    write(path, [])
+    for record in records:
+        extend(path, [record])
+        take(store, path)
+
+
 def source(store, session=None):
     with store.open(session or only(store).session) as reader:
         return b"".join(reader.source())
@@ -84,6 +114,15 @@ def reply(uuid, parent, content, id=None, output=5, **fields):
     return claude(uuid, parent, blocks, "assistant", message, **fields)
 
 
+def chain(*records):
+    """Claude Code's records, each with a uuid the child of the one before."""
+    parent = None
+    for record in records:
+        if "uuid" in record:
+            record["parentUuid"], parent = parent, record["uuid"]
+    return list(records)
+
+
 def call(id, name="Bash", **arguments):
     return [{"type": "tool_use", "id": id, "name": name, "input": arguments}]
 
@@ -93,7 +132,7 @@ def result(id, content):
 
 
 def codex(second, type, **payload):
-    outer = type if type in ("session_meta", "turn_context", "compacted") else "response_item"
+    outer = type if type in ("session_meta", "turn_context", "compacted", "token_usage_record") else "response_item"
     outer = "event_msg" if payload.pop("event", False) else outer
     return {"timestamp": at(second), "type": outer, "payload": payload if outer == type else {"type": type, **payload}}
 
