@@ -1,13 +1,13 @@
 """The transcript records that the Claude Agent SDK mirrors, each as one entry, and back without loss.
 
-What a record means is for formats/claude.py to say. This module only notes where in the record each block came from.
+What a record means is for formats/claude to say. This module only notes where in the record each block came from.
 """
 
 from typing import Any
 
 from ..core.errors import InputError
 from ..core.model import USAGE_COUNTS, Draft, Entry, Text, Thinking, ToolCall, ToolResult
-from ..formats import claude
+from ..formats.claude import Claude
 from .template import Parts, Path, Split, has_strings, join, lost_signatures, parts
 
 
@@ -27,7 +27,7 @@ def to_draft(record: Any) -> Draft:
         split.add(Text(record[field] if field else str(record.get("type"))), **({"text": (field,)} if field else {}))
         if isinstance(attached := record.get("attachment"), dict):
             split.add_texts(attached, ("attachment",), "content", "prompt")
-    kind, meta = claude.classify(record) if message else ("event", {})
+    kind, meta = Claude.classify(record) if message else ("event", {})
     if kind == "assistant":
         meta["usage"] = dict.fromkeys(USAGE_COUNTS, 0) | meta.get("usage", {})
     return Draft(kind, split.blocks, split.meta(**meta))

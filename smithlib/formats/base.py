@@ -71,6 +71,7 @@ class Format:
         self.state = state
         self.offered: dict[str, str] = {}  # titles for whichever session holds the record with that key
         self.is_copy = False  # the record in hand was copied from another session, where it counts
+        self._title: Describe | None = None  # the latest, which tools write again and again
         self._labels: list[Step] = []  # of the record in hand
 
     @staticmethod
@@ -146,8 +147,9 @@ class Format:
 
     def entitle(self, title: object, rank: Rank = Rank.GENERATED) -> None:
         """Take a title that the tool gives, if it is one."""
-        if isinstance(title, str) and title.strip():
-            self._labels.append(Describe(title, rank))
+        if isinstance(title, str) and title.strip() and (step := Describe(title, rank)) != self._title:
+            self._labels.append(step)
+            self._title = step
 
     def locate(self, folder: object = None, branch: object = None) -> None:
         """Note where the agent works now."""

@@ -255,6 +255,12 @@ def test_what_the_model_is_told_is_kept_and_bookkeeping_is_not(store, path):
     assert [entry.meta.get("harness") for entry in entries(store)] == [None, None, True, None]
 
 
+def test_a_result_that_was_written_before_its_call_follows_it(store, path):
+    early = claude("r", "c", result("t", "ok"), sourceToolAssistantUUID="c")
+    take(store, write(path, [says("u", "go"), early, reply("c", "u", call("t")), reply("a", "r", "fine")]))
+    assert words(store) == ["go", "Bash", "ok", "fine"]
+
+
 def test_a_document_is_stored_like_an_image(store, path):
     pdf = {"type": "document", "source": {"type": "base64", "media_type": "application/pdf", "data": "JVBERg=="}}
     take(store, write(path, [says("u", [pdf, {"type": "text", "text": "Sum it up"}])]))

@@ -12,7 +12,7 @@ from ..records import Record
 from ..steps import MALFORMED, ROOT, Add, Alias, Rank, Step, label
 from . import context, messages, surroundings
 from .queue import Queue
-from .surroundings import USAGE
+from .usage import ReplyUsage, model_calls
 
 _BOOKKEEPING = frozenset(
     "progress last-prompt file-history-snapshot file-history-delta permission-mode mode agent-name agent-color "  # noqa: SIM905
@@ -21,11 +21,11 @@ _BOOKKEEPING = frozenset(
 )
 _QUIET_NOTICES = ("turn_duration", "stop_hook_summary", "compact_boundary", "bridge_status")
 _TITLES = ("summary", "ai-title", "custom-title")
-_APART = ("advisor_message", "compaction")  # iterations that a reply's own counts leave out
 _PLAN = "Implement the following plan:"
 _HEADING = re.compile(r"^#+ +(?:Plan: *)?(\S.*)", re.MULTILINE)
 _SIDE_QUESTION = "<system-reminder>This is a side question"
 _REPLAYING = re.compile(r"/a?(?:side_question|compact|prompt_suggestion|fork)")  # in the name of a subagent
+_MOST_ASKED, _MOST_EARLY = 32, 16
 
 
 class Claude(Format):
@@ -37,7 +37,9 @@ class Claude(Format):
     def __init__(self, identity: Identity, state: dict[str, Any], files: Files) -> None:
         super().__init__(identity, state, files)
         self._queue = Queue(state)
-        self._reply_so_far: list[Add] = []
+        self._usage = ReplyUsage(state)
+        self._asked: dict[str | None, bool] = state.setdefault("asked", {})  # the ids of recent calls
+        self._early: list[Record] = state.setdefault("early", [])  # results that were written before their calls
 
     @staticmethod
     def recognises(record: Record) -> bool:
@@ -51,6 +53,17 @@ class Claude(Format):
         pairs = ((label(record.get("leafUuid")), label(record.get("summary"))) for record in records)
         return {leaf: title for leaf, title in pairs if leaf and title}
 
+    @classmethod
+    def classify(cls, record: Record) -> tuple[str, dict[str, Any]]:
+        """The kind and meta of a record that has to stay one entry, as it does in the Claude Agent SDK's store."""
+        try:
+            made = cls(Identity("", "", 0), {}, Files())._entries(record, record["type"], "")
+        except MALFORMED:
+            made = []
+        if any(entry.kind == "tool" for entry in made):
+            return "tool", {}
+        return (made[-1].kind, made[-1].meta) if made else ("event", {})
+
     def convert(self, record: Record) -> Iterable[Step]:
         sort, uuid = record.get("type"), label(record.get("uuid"))
         if sort in _TITLES:
@@ -58,13 +71,36 @@ class Claude(Format):
             self.entitle(record.get("aiTitle"))
             self.offered.update(self.offers([record]))
             return ()
-        parent = _parent(record)
         if sort in _BOOKKEEPING:
-            return [Alias(uuid, parent)] if uuid else ()
+            return [Alias(uuid, _parent(record))] if uuid else ()
         key = uuid or self.timed_key(record, str(sort))
         if sort == "queue-operation":
             self._queue.note(record, key)
             return ()
+        if uuid and "sourceToolAssistantUUID" in record and self._lacks_call(record) and len(self._early) < _MOST_EARLY:
+            self._early.append(record)
+            return ()
+        made = self._linked(record, sort, key)
+        return [*made, *self._late_results()] if self._early else made
+
+    def finish(self) -> Iterable[Step]:
+        held = [*self._late_results(without_calls_too=True), *self._queue.entries(waiting_too=True)]
+        return [*held, *model_calls(surroundings.model_calls(self.files))]
+
+    def _lacks_call(self, record: Record) -> bool:
+        parts = record["message"]["content"]
+        return isinstance(parts, list) and any(
+            part.get("type") == "tool_result" and part["tool_use_id"] not in self._asked for part in parts
+        )
+
+    def _late_results(self, without_calls_too: bool = False) -> list[Step]:
+        due = [record for record in self._early if without_calls_too or not self._lacks_call(record)]
+        self._early[:] = [record for record in self._early if record not in due]
+        return [step for record in due for step in self._linked(record, "user", record["uuid"])]
+
+    def _linked(self, record: Record, sort: Any, key: str) -> list[Step]:
+        """A record's entries, each with its parent."""
+        parent = _parent(record)
         self.locate(record.get("cwd"), record.get("gitBranch"))
         self.is_copy = self._is_copy(record)
         aside = bool(record.get("isSidechain")) and not self.identity.parent
@@ -76,15 +112,13 @@ class Claude(Format):
             told = context.told(record, key, self.state, self._whole) if sort in ("attachment", "system") else []
             for entry in told if aside else ():
                 entry.parent, entry.aside = parent, True
-            return [Alias(uuid, parent), *told] if uuid else told
+            return [Alias(key, parent), *told] if "uuid" in record else [*told]
         if aside and parent == ROOT:
             parent = self.state.get("tasks", {}).get(content.digest(content.text_of(made[0].blocks)), ROOT)
         for step in made:
             step.parent, step.aside, parent = parent, aside, step.key
-        return [*self._queue.entries(), *made] if sort == "assistant" and not aside else made
-
-    def finish(self) -> Iterable[Step]:
-        return [*self._queue.entries(waiting_too=True), *surroundings.model_calls(self.files)]
+        queued = self._queue.entries() if sort == "assistant" and not aside else []
+        return [*queued, *made]
 
     def _without_queued(self, made: list[Add], parent: str | None, attached: bool) -> tuple[list[Add], str | None]:
         """The entries and their parent, without the words that are already there from the queue."""
@@ -141,31 +175,14 @@ class Claude(Format):
         message = record["message"]
         blocks = messages.blocks(message["content"])
         for block in blocks:
-            if isinstance(block, ToolCall) and block.name == "Task" and isinstance(block.arguments, dict):
+            if not isinstance(block, ToolCall):
+                continue
+            content.remember(self._asked, label(block.id), True, _MOST_ASKED)
+            if block.name == "Task" and isinstance(block.arguments, dict):
                 task = content.digest(str(block.arguments.get("prompt")))
                 content.remember(self.state.setdefault("tasks", {}), task, label(key))
-        return self._with_usage(Add(key, "assistant", blocks), message)
-
-    def _with_usage(self, reply: Add, message: Record) -> list[Add]:
-        """Each record of a reply repeats the usage so far, so an entry carries only the increase."""
-        id, model, usage = label(message.get("id") or reply.key), message.get("model"), message.get("usage") or {}
-        replies = self.state.setdefault("replies", {})
-        if id not in replies:
-            self._reply_so_far = []
-        earlier_model, iterations_counted, *before = replies.get(id, (model, 0, 0, 0, 0, 0))
-        if model != earlier_model:  # a fallback, whose counts take the place of the first attempt's
-            before = [0, 0, 0, 0]
-            for entry in self._reply_so_far:
-                entry.meta.pop("usage", None)
-        now = list(map(max, before, content.counts(usage, *USAGE)))
-        reply.meta = content.reply_meta(model, [after - earlier for after, earlier in zip(now, before, strict=True)])
-        self._reply_so_far.append(reply)
-        apart = [iteration for iteration in usage.get("iterations") or () if iteration.get("type") in _APART]
-        content.remember(replies, id, [label(model), max(len(apart), iterations_counted), *now])
-        made = []
-        for index, iteration in list(enumerate(apart))[iterations_counted:]:
-            made += content.spent(f"{id}/{index}", iteration.get("model") or model, content.counts(iteration, *USAGE))
-        return [*made, reply]
+        entry = Add(key, "assistant", blocks)
+        return [*self._usage.count(entry, message), entry]
 
     def _user(self, record: Record, key: str) -> list[Add]:
         parts, made = record["message"]["content"], []
@@ -215,17 +232,6 @@ class Claude(Format):
         if isinstance(longer, str) and text.startswith("<persisted-output>") and len(longer) > len(text):
             return text.partition("Preview (")[0] + longer
         return text
-
-
-def classify(record: Record) -> tuple[str, dict[str, Any]]:
-    """The kind and meta of a record that has to stay one entry, as it does in the Claude Agent SDK's store."""
-    format = Claude(Identity("", record.get("sessionId", ""), 0), {}, Files())
-    try:
-        made = [step for step in format.steps(record) if isinstance(step, Add)]
-    except MALFORMED:
-        made = []
-    main = next((step for step in made if step.kind == "tool"), made[-1]) if made else Add("", "event", [])
-    return main.kind, main.meta
 
 
 def _parent(record: Record) -> str | None:

@@ -8,10 +8,9 @@ from collections.abc import Iterable, Iterator
 from .. import content
 from ..base import Files, Identity
 from ..records import Record, parse, parse_object
-from ..steps import Add, label, stem, time_of
+from ..steps import label, stem, time_of
 from . import messages
 
-USAGE = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _SAVED = re.compile(
     r"(?:<persisted-output>\n|Error: result \()[^\n]* saved to[^\n]*?([\w-]+)[/\\]tool-results[/\\]([\w.-]*\w)"
@@ -75,17 +74,8 @@ def parents_messages(identity: Identity, files: Files) -> set[object]:
     return {id for record in spoken for id in (record.get("uuid"), record["message"].get("id")) if id}
 
 
-def model_calls(files: Files) -> Iterator[Add]:
-    """The tokens of the requests that Claude Code makes beside the conversation, such as a compaction's."""
-    model = None
-    for record in _records(files.read(f"{stem(files.path)}/{_MODEL_CALLS}")):
-        call = record.get("attachment") or {}
-        model = (call.get("sent") or {}).get("model", model)
-        answer = call.get("came") or {}
-        amounts = content.counts(answer.get("usage") or {}, *USAGE)
-        for entry in content.spent(f"call {record.get('uuid')}", answer.get("model") or model, amounts):
-            entry.aside = True
-            yield entry
+def model_calls(files: Files) -> Iterator[Record]:
+    return _records(files.read(f"{stem(files.path)}/{_MODEL_CALLS}"))
 
 
 def _records(data: bytes) -> Iterator[Record]:
