@@ -121,7 +121,7 @@ class Format:
         for step in made if self.is_copy else ():
             if isinstance(step, Add | Usage):
                 step.meta["inherited"] = True
-        if "titled" not in self.state:
+        if "titled" not in self.state and not (self.is_copy and self.identity.parent):
             self._seek_title(made)
         if self._labels:
             made += self._labels

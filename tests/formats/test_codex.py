@@ -55,7 +55,7 @@ def test_fork_counts_only_its_own_usage(store, path):
     take(store, path.parent)
     [child] = store.list(children=SESSION)
     assert child.usage == {"m": {"input": 10, "output": 5, "cache_read": 4, "cache_write": 0}}
-    assert child.origin == store.info(SESSION).session
+    assert (child.origin, child.title) == (store.info(SESSION).session, "task")
     assert said(store, OTHER)[-2:] == [("system", "task"), ("assistant", "done")]
 
 
@@ -130,7 +130,7 @@ def test_instructions_and_reports_are_kept_once_and_bookkeeping_never(store, pat
     assert (said(store), only(store).branch) == ([("system", "Be brief."), ("system", report)], "east")
 
 
-def test_a_scripts_failures_changes_and_output_are_known(store, path, sh):
+def test_a_scripts_failures_changes_and_output_are_known(store, path):
     done, long = "Script completed\nOutput:\n", "row\n" * 20_000
     change = {"/work/app/rows.py": {"type": "add", "content": "one\n"}}
     records = [
@@ -142,7 +142,8 @@ def test_a_scripts_failures_changes_and_output_are_known(store, path, sh):
     take_line_by_line(store, path, CODEX_HEADER + records)
     assert [result.error for result in results(store)] == [False, True, True, False]
     assert results(store)[0].text.endswith("\none\ntwo") and ("output", long) in said(store)
-    assert sh("smith-ls --ids --touched rows.py").stdout == only(store).session + "\n"
+    note = {"call": "d", "path": "/work/app/rows.py", "action": "create", "after": "one\n"}
+    assert entries(store)[-1].meta["changes"] == [note]
 
 
 def test_a_request_counts_once_under_the_model_that_its_record_names(store, path):

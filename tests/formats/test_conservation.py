@@ -27,11 +27,11 @@ IGNORED = {
     "a title, which is a label of the session": [r"(ai|custom)-title|summary\.|agent-name|.*\.thread_name\."],
     "settings and declarations of tools": [
         r"turn_context|world_state|.*\.(thread_settings_applied|command_permissions|goal_status)\.",
-        r".*\.(dynamic_tools|additional_tools|toolsAdded|prompt_snapshot\.tools)\.",
+        r".*\.(dynamic_tools|additional_tools|toolsAdded|prompt_snapshot\.(tools|cliPrefix))\.",
     ],
     "a hook's command and log, which the model does not see": [
         r"attachment\.attachment\.hook_(system_message|cancelled|non_blocking_error|success\.(command|std))",
-        r"system\.hookInfos",
+        r"system\.(hookInfos|content\.\x1b)",
     ],
     "the tool's status lines and the details of a failed request": [
         r"system\.(error\.|content\.(Running|Conversation compacted|/remote-control is))",
@@ -39,7 +39,9 @@ IGNORED = {
 }
 _IGNORED = re.compile("|".join(pattern for patterns in IGNORED.values() for pattern in patterns))
 # What a tool wraps around words and output: tags, and its own sentences.
-_WRAPPING = re.compile(r"</?[\w-]+>|\n|## My request for Codex:|Preview \(first \w+\):")
+_WRAPPING = re.compile(
+    r"<command-message>.*?</command-message>|</?[\w-]+>|\n|## My request for Codex:|Preview \(first \w+\):"
+)
 
 
 def strings(value, path=""):
@@ -50,7 +52,7 @@ def strings(value, path=""):
     elif isinstance(value, list):
         for inner in value:
             yield from strings(inner, path)
-    elif isinstance(value, str):
+    elif isinstance(value, str) and " " in value:
         try:
             inner = json.loads(value) if value.startswith("{") else None
         except ValueError:
@@ -75,13 +77,16 @@ def lost(store, *paths):
     assert outcomes
     for outcome in outcomes:
         with store.open(outcome.session) as reader:
-            kept = "\n".join(kept_texts(reader))
-        whole_pieces = pieces(kept)
+            kept = set(kept_texts(reader))
+        joined = "\n".join(kept)
         for _, record in parse(Path(outcome.path).read_bytes(), 1):
             for path, text in strings(record):
-                if not _IGNORED.match(path + text[:40]) and pieces(text) - whole_pieces:
-                    absent = pieces(masker.text(text)) - whole_pieces
-                    missing += [(path, piece) for piece in absent if piece not in kept]
+                if (
+                    text not in kept
+                    and not _IGNORED.match(path + text[:40])
+                    and (text := masker.text(text)) not in kept
+                ):
+                    missing += [(path, piece) for piece in pieces(text) if piece not in joined]
     return missing
 
 

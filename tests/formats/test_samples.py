@@ -61,4 +61,4 @@ def test_a_reply_split_over_records_counts_once(store, samples, imported):
 def test_samples_resume_under_a_mock(store, imported, sh, tmp_path):
     (tmp_path / "mock").write_text('{"text": "carrying on"}\n' * 50)
     for row in sorted(imported, key=lambda row: int(row["tool_results"]) - int(row["tool_calls"]))[:2]:
-        assert "carrying on" in sh(f"smith-run --resume {row['session']} --mock mock --no-stdin 'go on'").stdout
+        assert "carrying on" in sh(f"smith-run --resume {row['session']} --cwd . --mock mock --no-stdin 'go on'").stdout

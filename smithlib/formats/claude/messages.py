@@ -83,7 +83,8 @@ def _command(text: str) -> str | None:
     if text.startswith("<user-memory-input>"):
         return "# " + inside("user-memory-input", text)
     if text.lstrip().startswith("<command-"):
-        return f"{inside('command-name', text)} {inside('command-args', text)}".strip()
+        name = inside("command-name", text).removeprefix("/")
+        return name and f"/{name} {inside('command-args', text)}".strip()
     return None
 
 
