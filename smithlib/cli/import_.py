@@ -8,9 +8,9 @@ from ..core.errors import InputError, SmithError
 from ..importers.archive import Archive
 from ..importers.discovery import STDIN
 from ..importers.outcome import BUSY, CREATED, EXTENDED, IGNORED
-from ..store.api import Store
 from .console import write_fully
 from .flags import Command, Flag
+from .inputs import open_store
 from .runner import run
 
 TYPE_CHECKING = False
@@ -89,7 +89,7 @@ def _tell(outcomes: Iterable[Outcome], console: Console, quiet: bool, progress: 
 def execute(arguments: Arguments, console: Console) -> None:
     if arguments.follow and STDIN in arguments.operands:
         raise InputError("--follow watches files and folders, not standard input")
-    archive = Archive(Store(arguments.dir), arguments.operands or None)
+    archive = Archive(open_store(arguments, console), arguments.operands or None)
     if arguments.follow:
         from ..importers.following import follow
 

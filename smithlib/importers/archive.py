@@ -1,22 +1,22 @@
-"""Bringing a store up to date with many transcripts. While none has changed, no writer or parser is loaded."""
+"""Bringing a store up to date with many sources. While none has changed, no writer or parser is loaded."""
 
 from __future__ import annotations
 
 from ..core.errors import SmithError, raise_error
 from ..core.parallel import batches, cores, in_order
 from ..core.refs import is_url
-from . import discovery
+from .discovery import Found, find, joint_stamp, stamp_at
 from .outcome import BUSY, Outcome
-from .titles import Titles
+from .skip_list import SkipList
+from .versions import is_outdated
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Sequence
+    from collections.abc import Callable, Iterator, Sequence
     from typing import Any
 
     from ..store.api import Store
-    from ..store.catalog import Place
-    from .discovery import Found, OnError, OnVisit
+    from .discovery import OnError, OnVisit
 
 _WORTH_A_PROCESS = 2 << 20
 _MOST_WORKERS = 16
@@ -49,79 +49,117 @@ class Archive:
         self._store = store
         self._paths = paths
         self._workers = workers
-        self._seen: set[str] | None = None
-        self._titles = Titles()
-        self.found = 0  # sources at the last look
+        self._skipped = SkipList(store.path)
+        self._is_surveyed = False
+        self._imported: dict[str, tuple[list[str], str]] = {}  # by a source's stamp: watched files, and their stamp
+        self._outdated: list[Found] = []  # sessions to map again
+        self._offers: dict[str, str] = {}  # titles, by the key of a record
+        self._ends: dict[str, list[str]] = {}  # the keys of the last records, by the path of an untitled session
+        self.found = 0  # files at the last look
 
     def changed(self, on_error: OnError, on_visit: OnVisit = lambda _: None) -> list[Found]:
-        """The sources that may hold something new."""
-        found = discovery.find(discovery.usual_folders() if self._paths is None else self._paths, on_error, on_visit)
+        """The files that may hold something new."""
+        found = find(self._paths, on_error, on_visit)
         self.found = len(found)
-        if self._seen is None:
-            self._seen = self._survey()
-        self._seen &= {source.stamp for source in found}
-        return [source for source in found if source.stamp not in self._seen]
+        if not self._is_surveyed:
+            self._survey()
+        changed = {file for file in found if not self._is_known(file.path, file.stamp, file.is_named)}
+        return [file for file in found if file in changed or (changed and self._skipped.has_titles(file.stamp))]
 
-    def _survey(self) -> set[str]:
-        """The stamps of all that was imported. It pays only against many sources; each is checked again anyway."""
+    @property
+    def outdated_bytes(self) -> int:
+        return sum(file.size for file in self._outdated)
+
+    def _is_known(self, path: str, stamp: str, is_named: bool = False) -> bool:
+        if stamp in self._imported:
+            watched, watched_stamp = self._imported[stamp]
+            if joint_stamp(path, watched) == watched_stamp:
+                return True
+        return self._skipped.covers(stamp, is_named)
+
+    def _survey(self) -> None:
+        """Read what every session has imported. For a few named sources it is cheaper to look each one up."""
+        self._is_surveyed = True
         catalog = self._store.catalog
-        places = catalog.places() if self.found and catalog.disk.exists(catalog.folder) else []
-        tasks = batches(places if len(places) < 256 + 16 * self.found else [], _SURVEY_BATCH)
-        seen: set[str] = set()
-        for cursors in in_order(self._read_cursors, tasks, self._workers):
-            for session, stamps, titling in cursors:
-                seen.update(stamps)
-                self._titles.note(session, titling)
-        return seen
+        paths = catalog.own_paths()
+        if self._paths is not None and len(paths) > 256 + 16 * self.found:
+            return
+        for cursors in in_order(self._read_cursors, batches(paths, _SURVEY_BATCH), self._workers):
+            for path, cursor in cursors.items():
+                if not is_outdated(cursor):
+                    watched = cursor.get("watched", [])
+                    self._imported |= {stamp: (watched, joint) for stamp, joint in cursor.get("stamps", ())}
+                    self._note_titles(path, cursor.get("offers", {}), cursor.get("ends", []))
+                elif self._paths is None and not self._skipped.covers(stamp_at(path)):
+                    self._outdated.append(file := Found(path, None))
+                    file.size = cursor.get("offset", 0)
 
-    def _read_cursors(self, places: Sequence[Place]) -> Iterator[list[tuple[str, list[str], dict[str, Any]]]]:
-        cursors = []
-        for place in places:
+    def _read_cursors(self, paths: Sequence[str]) -> Iterator[dict[str, dict[str, Any]]]:
+        cursors = {}
+        for path in paths:
             try:
-                with self._store.catalog.open(place) as reader:
-                    cursor = reader.cursor
-                cursors.append((place.path, cursor.get("stamps", []), cursor.get("titling", {})))
-            except (SmithError, OSError):
+                with self._store.open(path) as reader:
+                    cursors[path] = reader.cursor
+            except SmithError:
                 pass  # reported if a source leads to this session
         yield cursors
 
-    def take(self, changed: Sequence[Found]) -> Iterator[Outcome]:
-        """Import the sources. A busy session is left for the next time."""
-        for source, outcomes in self._import(changed) if changed else ():
-            outcomes[-1].size = source.size
-            if self._seen is not None and outcomes[-1].result != BUSY:
-                self._seen.add(source.stamp)
-            for outcome in outcomes:
-                self._titles.note(outcome.session and self._store.catalog.path_of(outcome.session), outcome.titling)
-                yield outcome
-        self._titles.settle(self._store)
+    def _note_titles(self, session_path: str | None, offers: dict[str, str], ends: list[str]) -> None:
+        for key, title in offers.items():
+            self._offers[key] = max(title, self._offers.get(key, ""))  # the same choice in any order
+        if session_path and ends:
+            self._ends[session_path] = ends
 
-    def _import(self, changed: Sequence[Found]) -> Iterator[tuple[Found, list[Outcome]]]:
-        from ..masking import Masker
-        from .ignoring import IgnoreList
+    def take(self, changed: Sequence[Found]) -> Iterator[Outcome]:
+        """Import the files, then map again what is outdated still. A busy session is left for the next time."""
+        if not (changed or self._outdated or any(key in self._offers for ends in self._ends.values() for key in ends)):
+            return
         from .importer import Importer
 
-        importer = Importer(self._store, Masker(), IgnoreList(self._store.path))
+        importer = Importer(self._store, self._is_known)
+        outdated, self._outdated = self._outdated, []
+        try:
+            for work, files in (importer.run, changed), (importer.map_again, outdated):
+                for outcome in self._in_parallel(work, files):
+                    self._note(outcome)
+                    yield outcome
+        finally:
+            self._skipped.save()
+        for path, ends in list(self._ends.items()):
+            titles = [self._offers[key] for key in ends if key in self._offers]
+            if titles and importer.give_title(path, titles[-1]):
+                del self._ends[path]
 
-        def work(source: Found | None) -> Iterator[tuple[Found, list[Outcome]]]:
-            if source:
-                yield source, importer.run(source.path)
+    def _note(self, outcome: Outcome) -> None:
+        self._note_titles(
+            outcome.session and self._store.catalog.path_of(outcome.session), outcome.offers, outcome.ends
+        )
+        if outcome.stamp and outcome.is_skipped:
+            self._skipped.add(outcome)
+        elif outcome.stamp and outcome.result != BUSY:
+            self._imported[outcome.stamp] = outcome.watched, outcome.watched_stamp
+
+    def _in_parallel(self, work: Callable[[Found], list[Outcome]], files: Sequence[Found]) -> Iterator[Outcome]:
+        def task(file: Found | None) -> Iterator[tuple[Found, list[Outcome]]]:
+            if file:
+                yield file, work(file)
 
         again = []
-        for source, outcomes in in_order(work, *self._share_out(changed)):
-            if outcomes[-1].result == BUSY and len(outcomes) == 1 and source.size:
-                again.append(source)  # most likely another worker, or another import, had the same session
+        for file, outcomes in in_order(task, *self._share_out(files)) if files else ():
+            if outcomes[-1].result == BUSY and len(outcomes) == 1 and file.size:
+                again.append(file)  # most likely another worker, or another import, had the same session
             else:
-                yield source, outcomes
-        for source in again:
-            yield source, importer.run(source.path)
+                outcomes[-1].size = file.size
+                yield from outcomes
+        for file in again:
+            yield from work(file)
 
-    def _share_out(self, changed: Sequence[Found]) -> tuple[Sequence[Found | None], int]:
+    def _share_out(self, files: Sequence[Found]) -> tuple[Sequence[Found | None], int]:
         """Tasks for `in_order`, and its workers. Dealt largest first, the shares come out even."""
-        workers = min(self._workers or 2 * cores(), _MOST_WORKERS, len(changed))  # half may be waiting for a sync
-        if workers == 1 or sum(source.size for source in changed) < _WORTH_A_PROCESS:
-            return changed, 1
-        ordered = sorted(changed, key=lambda source: -source.size)
+        workers = min(self._workers or 2 * cores(), _MOST_WORKERS, len(files))  # half may be waiting for a sync
+        if workers == 1 or sum(file.size for file in files) < _WORTH_A_PROCESS:
+            return files, 1
+        ordered = sorted(files, key=lambda file: -file.size)
         rounds = [ordered[at : at + workers] for at in range(0, len(ordered), workers)]
         # This process takes no share: it would have to wait for the others after every file.
         return [task for round in rounds for task in (None, *round)], workers + 1

@@ -1,148 +1,174 @@
 """One session being brought up to date, a chunk of its source at a time. Each chunk is one commit."""
 
-import binascii
-from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import groupby
 
-from xxhash import xxh3_64_hexdigest
-
-from ..core.errors import InputError
 from ..core.model import Image
-from ..formats.steps import MALFORMED, Add, Alias, Files, Format, Identity, Nested, Step, time_of
-from ..store.session import Session, title_from
+from ..formats.steps import Add, Alias, Describe, Rank
+from ..storage import SourceRole
+from ..store.session import Session
+from .archiving import SourceArchiver
+from .cursor import Cursor, EntrySet, Progress
+from .discovery import joint_stamp
+from .labelling import describe
 from .linking import Linker
-from .source import Value
+from .mapping import BadLines, Mapper, TimedStep
+from .position import Position, locate, stored_digest
+from .record_index import RecordIndex
+from .side_files import watched_names
+from .transcript import Archived, Transcript
 
-Values = Iterable[tuple[int, Value]]
-_WORTH_CUTTING = 4096
-_PROBLEMS_SHOWN = 100
+_WORTH_CUTTING = 4096  # bytes of an image
 _OFFERS_KEPT = 64
-
-
-class TimedStep(NamedTuple):
-    line: int
-    time_ms: int
-    step: Step
-
-
-class BadLine(NamedTuple):
-    line: int
-    reason: str
-    content: object
+_MISSING_KEPT = 16
 
 
 class IncrementalImport:
-    """Goes on from the cursor. With `afresh` it takes the source from its start, over the entries that are there."""
+    """Goes on with a version that was imported before, or takes the source from its start as a new version."""
 
-    def __init__(self, session: Session, format: type[Format], identity: Identity, files: Files, afresh: bool) -> None:
-        self.session = session
-        self.cursor = cursor = session.reader.cursor
-        self._problems: list[tuple[int, str]] = []
-        self._problem_count = 0
-        self._bad: list[BadLine] = []  # of the chunk in hand
-        self._afresh = afresh and bool(cursor)
-        self._selection_is_ours = (session.leaf or 0) == cursor.get("place", {}).get("tip", 0)
-        kept = {} if afresh else cursor
-        place = {"known": session.count} if afresh else cursor["place"]
-        self._linker = Linker(session, place, format.loose_parents, is_empty=not cursor)
-        self._time: int = kept.get("time", identity.created)
-        self.format = format(identity, _restored(kept.get("state", {})), files)
+    def __init__(self, session: Session, transcript: Transcript, index: RecordIndex | None = None) -> None:
+        stored = session.writer.reader.cursor
+        self.cursor = cursor = Cursor.decode(stored)
+        cursor.tool, cursor.mapping = transcript.tool.name, max(cursor.mapping, transcript.tool.version)
+        self._session = session
+        self._transcript = transcript
+        self._index = index or RecordIndex(session.writer, is_empty=not stored)
+        self._archiver = SourceArchiver(session, cursor)
+        self._path = transcript.source.name(transcript.tool)
+        self._owns_selection = (session.leaf or 0) == stored.get("place", {}).get("tip", cursor.selected)
+        self._earlier_bad_lines = 0
 
-    def problems(self, path: str) -> list[str]:
-        """A message for each bad line that no earlier import has reported."""
-        more = self._problem_count - len(self._problems)
-        messages = [f"{path}:{line}: {why}" for line, why in self._problems]
-        return [*messages, f"{path}: and {more} more bad lines"] if more else messages
+    def start(self, progress: Progress | None = None) -> None:
+        """Prepare to `apply` steps: from `progress`, or else from the start of a new version."""
+        cursor, identity = self.cursor, self._transcript.identity
+        self.progress = progress or Progress(cursor.new_version(), identity.created)
+        self.mapper = Mapper(self._transcript, self.progress, BadLines(0 if progress else cursor.bad_lines))
+        self._earlier_bad_lines = cursor.bad_lines if progress else 0
+        self._linker = Linker(self._session, self._index, self.progress, self._transcript.format.loose_parents)
+        if not progress and cursor.copies:
+            self._linker.fallback_tip = cursor.copies[-1].tip
+        cursor.put_last(self.progress)
 
-    def _map(self, values: Values) -> list[TimedStep]:
-        return [step for line, value in values for step in self._map_record(line, value)]
+    def run(self, archived: Archived, title: str | None = None, times: set[int] | None = None) -> None:
+        """Import all that is new. `title` is the one in the tool's index; `times` collects those of the records."""
+        source, cursor = self._transcript.source, self.cursor
+        patterns = self._transcript.format.side_files(self._transcript.identity, source.files.path)
+        cursor.watched = watched_names([*patterns, *cursor.missing])
+        self.watched_stamp = joint_stamp(source.files.path, cursor.watched)
+        cursor.set_stamp(source.stamp, None)  # none holds until this file is in whole
+        position = locate(source, cursor, self._session.masker)
+        self.start(position.progress)
+        self.mapper.times = times
+        commits = self._commits(position, archived)
+        is_last = False
+        while not is_last:
+            with self.commit():
+                if is_last := next(commits):
+                    self._finish(patterns, title)
 
-    def _map_record(self, line: int, record: Value) -> Iterator[TimedStep]:
-        if isinstance(record, bytes):
-            self._bad.append(BadLine(line, "not a JSON object", record.strip()))
-            return
-        try:
-            self._time = time if (time := time_of(record)) is not None else self._time
-            for step in self.format.steps(record):
-                if isinstance(step, Nested):
-                    yield from self._map_record(line, step.record)
+    def _commits(self, position: Position, archived: Archived) -> Iterator[bool]:
+        """Do the work of one commit at a time, and say whether it is the last."""
+        progress = self.progress
+        if position.progress:
+            version = self._session.writer.source.version(progress.version)
+        else:
+            version = self._archiver.start(progress.version, self._path, SourceRole.TRANSCRIPT)
+            self._take_history(archived)
+        following = next(position.chunks, None)
+        while chunk := following:
+            following = next(position.chunks, None)
+            steps = self.mapper.map(chunk.values())
+            self._keep_side_files()
+            self._archiver.add(version, chunk.data, _images_in(steps))
+            self.apply(steps)
+            position.digest.update(chunk.data)
+            progress.offset += len(chunk.data)
+            progress.line, progress.digest = chunk.next_line, stored_digest(position.digest, self._session.masker)
+            if following:
+                yield False
+        yield True
+
+    def _take_history(self, archived: Archived) -> None:
+        """Take the earlier files of a chain. Their bad lines are reported when they are imported themselves."""
+        transcript, summary = self._transcript, self._session.writer.summary
+        bad_lines, self.mapper.bad_lines = self.mapper.bad_lines, BadLines()
+        self._linker.mark = EntrySet.INHERITED
+        for _, parts in groupby(transcript.history(archived), lambda part: id(part[0].source)):
+            version = None
+            for earlier, chunk in parts:
+                path = earlier.source.name(transcript.tool)
+                version = version or self._archiver.start(self.cursor.new_version(), path, SourceRole.BASE)
+                steps = self.mapper.map(chunk.values())
+                self._archiver.add(version, chunk.data, _images_in(steps))
+                self.apply(steps)
+                if earlier.identity.name == transcript.identity.name and earlier.identity.created < summary.created:
+                    summary = self._session.writer.summary.copy()
+                    summary.created = earlier.identity.created
+                    self._session.writer.set_summary(summary)
+        self.mapper.bad_lines, self._linker.mark = bad_lines, EntrySet.OWN
+
+    def _keep_side_files(self, *names: str) -> None:
+        files = self._transcript.source.files
+        self._archiver.add_side_files(files, self._path, [*files.kept, *names])
+        self.cursor.missing = [*dict.fromkeys([*self.cursor.missing, *files.missing])][-_MISSING_KEPT:]
+        files.kept, files.missing = [], []
+
+    def _finish(self, patterns: Sequence[str], title: str | None) -> None:
+        source, cursor = self._transcript.source, self.cursor
+        self.apply(self.mapper.finish())
+        self._keep_side_files(*[name for pattern in patterns for name in source.files.glob(pattern)])
+        if cursor.rank < Rank.GENERATED:
+            describe(self._session, cursor, Describe(self._transcript.identity.title))
+        describe(self._session, cursor, Describe(title, Rank.CUSTOM))
+        for copy in cursor.copies[:-1]:
+            if self.progress.entries.includes(copy.entries):
+                self._session.writer.source.supersede(copy.version)
+                cursor.copies.remove(copy)
+        if not source.has_more:
+            cursor.set_stamp(source.stamp, self.watched_stamp)
+
+    def apply(self, steps: Sequence[TimedStep]) -> None:
+        self._linker.fold_usage(step for _, _, step in steps)
+        for line, time_ms, step in steps:
+            try:
+                if isinstance(step, Describe):
+                    describe(self._session, self.cursor, step)
                 else:
-                    yield TimedStep(line, self._time, step)
-        except MALFORMED as error:
-            reason = f"no field {error}" if isinstance(error, KeyError) else "a field of the wrong type"
-            reason = str(error) if isinstance(error, InputError) else reason
-            self._bad.append(BadLine(line, f"a malformed record: {reason}", record))
+                    self._linker.apply(step, time_ms)
+            except ValueError as error:
+                self.mapper.bad_lines.add(line, str(error))
+        if self.mapper.format.shares_titles and not self._transcript.identity.parent:
+            self._share_titles(steps)
 
-    def has_news(self, values: Values) -> bool:
-        """Whether `take` would add anything. The format moves on, so `take` must not follow."""
-        return any(self._linker.is_news(step) for _, _, step in self._map(values))
+    def _share_titles(self, steps: Sequence[TimedStep]) -> None:
+        """Take the summaries that are this session's, and note those that are not, and where it ends."""
+        cursor, format = self.cursor, self.mapper.format
+        offers, format.offered = cursor.offers | format.offered, {}
+        for key in [key for key in offers if self._linker.holds(key)]:
+            describe(self._session, cursor, Describe(offers.pop(key), Rank.SUMMARY))
+        cursor.offers = dict(sorted(offers.items())[:_OFFERS_KEPT])
+        last = {type(step): step.key[:80] for _, _, step in steps if isinstance(step, Add | Alias)}
+        if last and cursor.rank < Rank.SUMMARY:
+            cursor.ends = list(dict.fromkeys(last.values()))
 
-    def take(self, values: Values, source: bytes | None, restart: bool = False) -> None:
-        """Commit the values, the source that they came from, and the cursor as the caller has set it."""
-        steps = self._map(values)
-        session, linker = self.session, self._linker
+    @contextmanager
+    def commit(self) -> Iterator[None]:
+        """End with the cursor. The latest version's tip is selected, unless someone else has selected an entry."""
+        cursor, session = self.cursor, self._session
         with session.batch(durable=False):
             selected = session.leaf
-            if source is not None:
-                session.add_source(source, _images_in(source, steps), restart=restart)
-            linker.fold_usage([step for _, _, step in steps])
-            for line, time, step in steps:
-                try:
-                    linker.apply(step, time)
-                except ValueError as error:
-                    self._bad.append(BadLine(line, str(error), step))
-            session.select((linker.tip or None) if self._selection_is_ours else selected)
-            self._entitle(steps)
-            self.cursor.update(place=linker.place, time=self._time, state=_saved(self.format.state))
-            session.set_cursor(self.cursor)
-            self._note_bad_lines()
+            yield
+            cursor.selected = max(cursor.copies, key=lambda copy: (copy.time, copy.tip)).tip
+            cursor.bad_lines = max(cursor.bad_lines, self._earlier_bad_lines + self.mapper.bad_lines.count)
+            session.select((cursor.selected or None) if self._owns_selection else selected)
+            session.writer.set_cursor(session.masker.value(cursor.encode()))
 
-    def _note_bad_lines(self) -> None:
-        bad, self._bad = self._bad, []
-        for line, why, what in sorted(bad, key=lambda problem: problem.line):
-            if self._linker.is_first(xxh3_64_hexdigest(ascii(what).encode())) or not self._afresh:
-                self._problem_count += 1
-                self._problems += [(line, why)] if self._problem_count <= _PROBLEMS_SHOWN else []
-
-    def _entitle(self, steps: list[TimedStep]) -> None:
-        """The tool's own title, else a summary's, else the first prompt or task."""
-        format, session, cursor = self.format, self.session, self.cursor
-        offers = {**cursor.get("titling", {}).get("offers", {}), **format.offered}
-        summaries = [offers.pop(key) for key in list(offers) if self._linker.holds(key)]
-        if format.title:
-            session.describe(title=format.title)
-            cursor["titled"] = cursor["named"] = True
-        elif summaries and not cursor.get("named"):
-            session.describe(title=summaries[-1])
-            cursor["titled"] = True
-        elif format.first_task and not session.reader.summary.title:
-            session.describe(title=title_from(session.masker.text(format.first_task)))
-        format.title, format.offered = None, {}
-        if format.shares_titles and not format.identity.parent:
-            last = {type(step): step.key for _, _, step in steps if isinstance(step, Add | Alias)}
-            ends = [key[:80] for key in last.values()] or cursor.get("titling", {}).get("ends", [])
-            cursor["titling"] = {
-                "offers": dict(sorted(offers.items())[:_OFFERS_KEPT]),
-                "ends": [] if cursor.get("titled") else ends,
-            }
+    def problems(self) -> list[str]:
+        """A message for each bad line that no earlier import has reported."""
+        return self.mapper.bad_lines.messages(self._transcript.source.label)
 
 
-def _saved(state: dict[str, Any]) -> dict[str, Any]:
-    """Canonical CBOR would sort a map, but a format forgets its oldest keys first."""
-    return {name: {"pairs": list(value.items())} if isinstance(value, dict) else value for name, value in state.items()}
-
-
-def _restored(saved: dict[str, Any]) -> dict[str, Any]:
-    return {name: dict(value["pairs"]) if isinstance(value, dict) else value for name, value in saved.items()}
-
-
-def _images_in(source: bytes, steps: list[TimedStep]) -> list[bytes]:
-    """The entries' images, once for each time that the source spells one out, in that order."""
+def _images_in(steps: Sequence[TimedStep]) -> list[bytes]:
     blocks = (block for _, _, step in steps if isinstance(step, Add) for block in step.blocks)
-    places = []
-    for data in {block.data for block in blocks if isinstance(block, Image) and len(block.data) >= _WORTH_CUTTING}:
-        text, at = binascii.b2a_base64(data, newline=False), 0
-        while (at := source.find(text, at)) >= 0:
-            places.append((at, data))
-            at += len(text)
-    return [data for _, data in sorted(places)]
+    return [block.data for block in blocks if isinstance(block, Image) and len(block.data) >= _WORTH_CUTTING]

@@ -1,20 +1,27 @@
 """The entry that each record's key stands for."""
 
-from ..store.session import Session
+from ..storage import Reader, Writer
 
-_NAMESPACE = "record"
+NAMESPACE = "record"
 _RECENT_KEYS = 20_000
 _FILTER_BITS = 1 << 25
 
 
 class RecordIndex:
-    """A cache before the session's own index. In a session that began empty, a filter answers for most new keys."""
+    """A cache before the session's own index. In a session that began empty, a filter answers for most new keys.
 
-    def __init__(self, session: Session, is_empty: bool) -> None:
+    Over a Reader it remembers only in memory, for a trial.
+    """
+
+    def __init__(self, session: Reader | Writer, is_empty: bool = False) -> None:
         self._session = session
         self._began_empty = is_empty
         self._recent: dict[str, int] = {}
         self._filter = bytearray()
+
+    @property
+    def reader(self) -> Reader:
+        return self._session.reader if isinstance(self._session, Writer) else self._session
 
     def get(self, key: str) -> int | None:
         if (number := self._recent.get(key)) is not None:
@@ -23,10 +30,11 @@ class RecordIndex:
             byte, bit = divmod(hash(key) % _FILTER_BITS, 8)
             if not (self._filter and self._filter[byte] >> bit & 1):
                 return None
-        return self._session.lookup(_NAMESPACE, key)
+        return self._session.lookup(NAMESPACE, key)
 
     def set(self, key: str, number: int) -> None:
-        self._session.remember(_NAMESPACE, key, number)
+        if isinstance(self._session, Writer):
+            self._session.remember(NAMESPACE, key, number)
         if len(self._recent) >= _RECENT_KEYS:
             self._filter = self._filter or bytearray(_FILTER_BITS // 8)
             for old in self._recent:

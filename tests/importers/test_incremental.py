@@ -95,7 +95,8 @@ def test_a_source_that_shrinks_removes_nothing_and_can_grow_again(store, tool, p
     assert contents(store) == before
     extend(path, turn(tool, 4))
     take(store, path)
-    assert (texts(store), used(store), source(store)) == (turns(0, 1, 2, 4), (40, 20), path.read_bytes())
+    assert (texts(store), used(store)) == (turns(0, 1, 2, 4), (40, 20))
+    assert source(store) == lines(conversation(tool, 3) + turn(tool, 4))
     assert texts(store, "branch")[-2:] == turns(4)
 
 
@@ -289,7 +290,7 @@ def test_a_repeated_prompt_with_no_time_is_new_in_a_rewritten_file(store, path):
     ids=len,
 )
 def test_an_unknown_record_is_masked_before_it_is_escaped_or_cut(store, path, field):
-    take(store, write(path, [*conversation("codex", 0), codex(1, "novelty", field=field)]))
+    take(store, write(path, [*conversation("codex", 0), codex(1, "novelty", field=f"The settings were read as {field}")]))
     assert len(said(store)) == 1 and store.verify(secrets=["Xk29f"]) == []
 
 
