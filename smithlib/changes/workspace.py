@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 
 from ..core.model import Ref, ToolCall
-from .calls import strings_in
-from .commands import may_rewrite
+from .calls import kind_of_tool, strings_in
+from .commands import may_rewrite, removes, writes_to
 from .model import FileChange
 from .recorded import RecordedChange
 from .replay import apply_change
@@ -35,17 +35,24 @@ class Workspace:
         self.files: dict[str, FileState] = {}
         self._has_tabs: dict[str, bool] = {}  # by the extension of a file's name
 
-    def run(self, ref: Ref, call: ToolCall) -> None:
-        """Note a command, which puts in doubt the files that it may have rewritten."""
-        arguments = call.arguments if isinstance(call.arguments, dict) else {"input": call.arguments}
-        command = " ".join(strings_in([arguments.get(name) for name in ("command", "cmd", "input")]))
-        for path, file in self.files.items():
-            if not (file.doubt or file.deleted_by) and may_rewrite(command, path):
-                file.doubt = f"the command in {ref} may have changed it"
+    def replay(self, ref: Ref, call: ToolCall, changes: list[RecordedChange]) -> None:
+        """Take in a call, and put in doubt the files that it may have changed without a record."""
+        if kind_of_tool(call.name) == "command" and not changes:
+            arguments = call.arguments if isinstance(call.arguments, dict) else {"input": call.arguments}
+            self._run(ref, " ".join(strings_in([arguments.get(name) for name in ("command", "cmd", "input")])))
+        for recorded in changes:
+            if recorded.is_applied:
+                self.apply(recorded)
+            elif file := self.files.get(recorded.change.path):
+                file.doubt = f"the call in {ref} has no result"
 
-    def doubt(self, path: str, reason: str) -> None:
-        if path in self.files:
-            self.files[path].doubt = reason
+    def _run(self, ref: Ref, command: str) -> None:
+        for path, file in self.files.items():
+            name = os.path.basename(path)
+            if not file.doubt and (writes_to(command, name) or (not file.deleted_by and may_rewrite(command, name))):
+                file.doubt = f"the command in {ref} may have changed it"
+            elif not file.deleted_by and removes(command, path):
+                file.deleted_by = ref
 
     def apply(self, recorded: RecordedChange) -> tuple[FileChange, str | None]:
         """The change with its whole texts where they are known, and why it may not apply after those before it."""

@@ -154,9 +154,9 @@ def _changes_to(catalog: Catalog, file: ProjectFile, where: Filter | None, on_er
     def skim(end: FileEnd) -> list[_Candidate] | None:
         body = current_digest(end)
         rows = None if body is None else decode_change_rows(body, file.name)
-        if rows is None or (rows and where):
+        if rows is None:
             raise NeedsReader
-        return chosen(end.path, rows, end.summary.cwd) if rows else None
+        return chosen(end.path, rows, end.summary.cwd) if rows and (not where or where.admits_labels(end)) else None
 
     surveyed = survey(catalog.disk, catalog.paths(), catalog.label_of, on_error, skim, inspect)
     return [candidate for candidates in surveyed for candidate in candidates]

@@ -11,6 +11,7 @@ from ..changes.paths import PathPattern, Project
 from ..changes.recorded import calls_in, changes_of_call
 from ..changes.workspace import Workspace
 from ..core.errors import InputError, NotFoundError, SmithError, raise_error
+from ..core.limits import LATEST_MS
 from ..core.model import ToolCall
 from .catalog import Place
 from .survey import rows
@@ -20,7 +21,6 @@ if TYPE_CHECKING:
     from collections.abc import Iterator, Mapping, Sequence
 
     from ..changes.gitpatch import Patch
-    from ..changes.recorded import RecordedChange
     from ..core.model import Entry, Ref
     from ..storage import Reader
     from .catalog import Catalog, OnError
@@ -42,19 +42,9 @@ class _Step:
         numbers = [entry.number, *(recorded.result or 0 for recorded in self.changes)]
         self.is_wanted = ranges is None or any(first <= n <= last for first, last in ranges for n in numbers)
 
-    def replay(self, workspace: Workspace) -> Iterator[RecordedChange]:
-        """Tell the workspace of all but the changes that took effect, which the caller applies."""
-        if kind_of_tool(self.call.name) == "command" and not self.changes:
-            workspace.run(self.entry.ref, self.call)
-        for recorded in self.changes:
-            if recorded.is_applied:
-                yield recorded
-            else:
-                workspace.doubt(recorded.change.path, f"the call in {self.entry.ref} has no result")
-
 
 class Differ:
-    """Replays the calls of sessions and their subagents in the order of time."""
+    """Replays the calls of sessions and their subagents in the order of time. It serves one request."""
 
     def __init__(self, catalog: Catalog, reveal: bool, on_error: OnError = raise_error) -> None:
         self._catalog = catalog
@@ -62,7 +52,10 @@ class Differ:
         self._on_error = on_error
         self._created: dict[str, int] = {}
         self._children: dict[str | None, list[Place]] = {}
+        self._named: dict[str, Ranges | None] = {}  # by path; None stands for a whole session
         self._visited: set[str] = set()
+        self._shown: set[tuple[str, str]] = set()  # calls' ids with paths, by which a fork's copies are known
+        self._workspace = Workspace()
         for row in rows(catalog.disk, catalog.paths(), catalog.label_of, lambda _: None):
             summary = row.summary()
             self._created[row.path] = summary.created
@@ -72,41 +65,44 @@ class Differ:
         self, places: Sequence[Place], ranges: Mapping[str, Ranges], path: str | None, where: Filter | None
     ) -> Iterator[Patch]:
         """Oldest session first, so that the patches apply in order. `ranges` limit some sessions, by their paths."""
-        workspace, pattern = Workspace(), None if path is None else PathPattern(path)
-        shown: set[tuple[str, str]] = set()
-        subagents = {child for place in places if place.path not in ranges for child in self._subagents(place.path)}
-        for place in sorted(places, key=lambda place: (self._created.get(place.path, 0), place.label)):
-            if place in subagents and not where:
+        self._named = {place.path: ranges.get(place.path) for place in places}
+        pattern = None if path is None else PathPattern(path)
+        subagents = {child.path for place in places for child in self._subagents(place.path)}
+        for place in sorted(places, key=lambda each: (each.path in subagents, self._created.get(each.path, 0), each)):
+            if place.path in self._visited:
                 continue
             try:
                 with self._open(place) as reader:
-                    if place.path in self._visited or (where and not where.admits_labels(reader)):
-                        continue
-                    project = Project(reader.summary.cwd)
-                    for step in self._steps(reader, ranges.get(place.path)):
-                        entry = step.entry
-                        is_wanted = step.is_wanted and not (where and not where.since <= entry.time_ms <= where.until)
-                        for recorded in step.replay(workspace):
-                            if step.is_copy and (step.call.id, recorded.change.path) in shown:
-                                continue
-                            change, flaw = workspace.apply(recorded)
-                            if is_wanted and (not pattern or any(project.holds(pattern, p) for p in change.paths)):
-                                shown.add((step.call.id, change.path))
-                                patch = make_patch(entry.ref, entry.time_ms, change, project.relative, flaw)
-                                yield from [patch] if patch.diff or patch.inexact else ()
+                    if not where or where.admits_labels(reader):
+                        yield from self._patches_of(reader, pattern, where)
             except SmithError as error:
                 self._on_error(error)
 
+    def _patches_of(self, reader: Reader, pattern: PathPattern | None, where: Filter | None) -> Iterator[Patch]:
+        project = Project(reader.summary.cwd)
+        for step in self._steps(reader, self._named[reader.path], with_commands=False):
+            entry = step.entry
+            is_wanted = step.is_wanted and (not where or where.since <= entry.time_ms <= where.until)
+            for recorded in step.changes:
+                key = step.call.id, recorded.change.path
+                if not recorded.is_applied or (step.is_copy and key in self._shown):
+                    continue
+                change, flaw = self._workspace.apply(recorded)
+                if is_wanted and (not pattern or any(project.holds(pattern, path) for path in change.paths)):
+                    self._shown.add(key)
+                    patch = make_patch(entry.ref, entry.time_ms, change, project.relative, flaw)
+                    if patch.diff or patch.inexact:
+                        yield patch
+
     def file_at(self, place: Place, ref: Ref, path: str) -> str:
         """The file's text after an entry, or at the session's end the last text that it had."""
-        workspace, last = Workspace(), ref.last or ref.entry
+        workspace, last = self._workspace, ref.last or ref.entry
         with self._open(place) as reader:
             project = Project(reader.summary.cwd)
             until = None if last is None else reader.entry(last).time_ms
-            for step in self._steps(reader, None if last is None else [(1, last)]):
+            for step in self._steps(reader, None if last is None else [(1, last)], with_commands=True):
                 if until is None or step.entry.session == reader.id or step.entry.time_ms <= until:
-                    for recorded in step.replay(workspace):
-                        workspace.apply(recorded)
+                    workspace.replay(step.entry.ref, step.call, step.changes)
         pattern = PathPattern(path)
         names = [name for name in workspace.files if pattern.is_file(name)]
         names = [name for name in names if pattern.is_exactly(name) or project.relative(name) == pattern.path] or names
@@ -134,27 +130,25 @@ class Differ:
 
         return revealing(reader)
 
-    def _steps(self, reader: Reader, ranges: Ranges | None) -> Iterator[_Step]:
+    def _steps(self, reader: Reader, ranges: Ranges | None, with_commands: bool) -> Iterator[_Step]:
         """The steps of a session up to the end of `ranges`, among those of its subagents."""
         self._visited.add(reader.path)
         for first, _ in ranges or ():
             reader.check_number(first)
         last = min(max(last for _, last in ranges), reader.count) if ranges else reader.count
-        own = (_Step(reader, entry, call, ranges) for entry, call in calls_in(reader, range(1, last + 1), with_commands=True))
-        tasks = None if ranges is None else _tasks(reader, ranges)
-        others = []
+        until = reader.entry(last).time_ms if ranges else LATEST_MS
+        tasks = _tasks(reader, ranges or ())
+        sessions = []
         for place in self._subagents(reader.path):
             if place.path not in self._visited:
                 with self._open(place) as child:
-                    is_wanted = tasks is None or _was_given(child, tasks)
-                    steps = [step for step in self._steps(child, None) if not step.is_copy]
-                if not is_wanted:
-                    until = reader.entry(last).time_ms
-                    steps = [step for step in steps if step.entry.time_ms < until]
-                for step in steps:
-                    step.is_wanted = is_wanted
-                others.append(steps)
-        return heapq.merge(own, *others, key=lambda step: step.entry.time_ms)
+                    is_whole = ranges is None or _was_given(child, tasks)
+                    steps = self._steps(child, None if is_whole else self._named.get(place.path, []), with_commands)
+                    own_steps = (step for step in steps if not step.is_copy)
+                    sessions.append([step for step in own_steps if step.is_wanted or step.entry.time_ms < until])
+        calls = calls_in(reader, range(1, last + 1), with_commands)
+        own = (_Step(reader, entry, call, ranges) for entry, call in calls)
+        return heapq.merge(own, *sessions, key=lambda step: step.entry.time_ms)
 
 
 def _tasks(reader: Reader, ranges: Ranges) -> list[str]:

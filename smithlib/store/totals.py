@@ -117,7 +117,9 @@ def _read(catalog: Catalog, paths: Sequence[str], where: Filter | None, on_error
         return _Session(reader.id, reader.summary, min(reader.updated, where.until), rows)
 
     def skim(end: FileEnd) -> _Session | None:
-        digest = None if where else end.digest(DIGEST)
+        if where and not where.admits(end):
+            return None
+        digest = None if where and where.timed else end.digest(DIGEST)
         rows = decode_usage_rows(digest.body) if digest and digest.entries == end.count else None
         if rows is None:
             raise NeedsReader

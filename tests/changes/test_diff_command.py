@@ -69,6 +69,15 @@ def test_a_patch_that_may_not_apply_says_why(sh, store, call, reason):
     assert changes(sh, "s")[0]["inexact"] == reason
 
 
+def test_a_secret_is_a_placeholder_unless_it_is_asked_for(sh, store):
+    line = "token = ghp_" + "aB3dE5gH7jK9mN1pQ3sT5vW7yZ9bC1dF3gH5\n"
+    record(store, "s", write("f", line))
+    for command in "smith-diff s", "smith-diff --show f s":
+        masked, revealed = sh(command), sh(f"{command} --reveal")
+        assert "ghp_" not in masked.stdout and "inexact" in masked.stderr
+        assert revealed.stdout.endswith(line) and revealed.stderr == ""
+
+
 def test_subagents_come_in_their_place_and_with_the_call_that_started_them(sh, store):
     record(store, "other", write("g", "g\n"), parent_session="s", hour=0.02)
     record(store, "sub", edit("f", "line 1\n", "first\n"), parent_session="s", hour=0.01)
@@ -77,7 +86,7 @@ def test_subagents_come_in_their_place_and_with_the_call_that_started_them(sh, s
     with store.resume("sub") as session:
         session.append("system", "mend the first line")
     assert refs(sh, "s") == refs(sh, "sub s") == ["s:2", "sub:2", "other:2", "s:6"]
-    assert refs(sh, "s:4") == ["sub:2"]
+    assert refs(sh, "s:4") == ["sub:2"] and refs(sh, "s:2 other") == ["s:2", "other:2"]
     assert sh("smith-diff --show f s").stdout.startswith("First\nline 2\n")
 
 
@@ -97,7 +106,7 @@ def test_paths_and_filters_choose_changes(sh, store):
 
 def test_show_gives_back_a_deleted_file(sh, store):
     calls = write("f", "one\n"), edit("f", "one", "two"), edit("f", "two", "no", "error"), bash("python f && rm f")
-    record(store, "s", *calls)
+    record(store, "s", *calls, bash("git checkout main"))
     record(store, "patched", write("f", "one"), patch("*** Delete File: f"))
     assert [sh(f"smith-diff --show f {ref}").stdout for ref in ("s", "s:2", "patched")] == ["two\n", "one\n", "one"]
     assert "deleted, in patched:4" in sh("smith-diff --show f patched:5", status=2).stderr
