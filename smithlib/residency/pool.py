@@ -179,7 +179,8 @@ class Residency:
     def restore(self, ids: Iterable[str] | None = None, on_error: Callable[[SmithError], None] = raise_error) -> int:
         """Check sessions one by one and keep them Cold, taking no locks. Returns how many came into memory."""
         if ids is None:
-            ids = [info.session for info in reversed(self.store.list(subagents=True, on_error=lambda _: None))]
+            infos = reversed(self.store.list(subagents=True, on_error=lambda _: None))
+            ids = [info.session for info in infos if not self.store.catalog.is_foreign(info.path)]
         restored = 0
         for id in ids:
             try:

@@ -33,6 +33,11 @@ class ResidentReader(History):
         self._cache = cache
         self._open_file = open_file
 
+    @classmethod
+    def of(cls, file: Reader) -> ResidentReader:
+        """Read a session of which nothing is in memory."""
+        return cls(file, WorkingSet(), lambda: file)
+
     @property
     def file(self) -> Reader:
         """What has been written so far. The file is opened when first needed."""

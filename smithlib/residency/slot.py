@@ -131,7 +131,7 @@ class Slot:
 
 def read_working_set(file: Reader) -> WorkingSet:
     working_set = WorkingSet()
-    working_set.keep(ResidentReader(file, working_set, lambda: file).worth_holding())
+    working_set.keep(ResidentReader.of(file).worth_holding())
     return working_set
 
 

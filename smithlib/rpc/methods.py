@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable
+from contextlib import AbstractContextManager, closing
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -12,9 +13,11 @@ from ..core import guards as rules
 from ..core.errors import InputError, SmithError
 from ..core.model import Ref
 from ..render.jsonline import dumps
-from ..residency import ACTIVE, Metadata, Residency
+from ..residency import ACTIVE, Metadata, Residency, ResidentReader
+from ..store.catalog import Place
 from ..store.editing import SELECTED, make_draft
 from ..store.filters import Filter
+from ..store.listing import SessionInfo
 from .feeds import Feeds, page
 from .protocol import Call
 from .turns import Turns
@@ -55,6 +58,25 @@ class Methods:
         """`session_create` serves session.create, and so on."""
         names = [name for name in vars(Methods) if name.startswith(("ping", "find", "session_", "store_"))]
         return {name.replace("_", "."): getattr(self, name) for name in names}
+
+    def _foreign_copy(self, session: str) -> Place | None:
+        """The file of a session that is not at the top of the store, where a Residency would find it."""
+        store = self._sessions.store
+        if not (session.isascii() and session.isalnum()) or os.path.exists(store.catalog.path_of(session)):
+            return None
+        return store.locate(session) if os.path.exists(store.path) and store.catalog.copies(session) else None
+
+    def _view(self, session: str, reveal: bool) -> AbstractContextManager[ResidentReader]:
+        if place := self._foreign_copy(session):
+            return closing(ResidentReader.of(self._sessions.store.open(place.path, reveal=reveal)))
+        return self._sessions.view(session, reveal=reveal)
+
+    def _metadata(self, info: SessionInfo) -> Metadata:
+        catalog = self._sessions.store.catalog
+        if not catalog.is_foreign(info.path):
+            return self._sessions.metadata(info.session)
+        with catalog.open((info.path, info.session)) as file:
+            return Metadata.of(file)
 
     def ping(self, _: Call) -> bytes:
         return b'"pong"'
@@ -106,7 +128,7 @@ class Methods:
         consumer: str | None = None,
         reveal: bool = False,
     ) -> bytes:
-        with self._sessions.view(session, reveal=reveal) as view:
+        with self._view(session, reveal) as view:
             first = from_ or (1 if consumer is None else view.acked(consumer) + 1)
             entries = view.branch(first=first) if branch else view.entries(first)
             saved = view.saved
@@ -136,6 +158,8 @@ class Methods:
         return {}
 
     def session_resume(self, _: Call, *, session: str, consumer: str | None = None) -> WhenDurable:
+        if self._foreign_copy(session):
+            self._sessions.store.resume(session).close()  # which copies it to the top
         with self._sessions.edit(session, durable=False) as editor:
             editor.configure(lifecycle=ACTIVE)
             acked = editor.acked(consumer or _CONSUMER)
@@ -214,7 +238,7 @@ class Methods:
                 break
             row = info.to_json() | {"running": info.session in self._turns}
             try:
-                row |= _settings(self._sessions.metadata(info.session))
+                row |= _settings(self._metadata(info))
             except SmithError as error:
                 errors += [] if info.state == "damaged" else [error]
             if all(value in (None, row.get(name)) for name, value in wanted.items()):

@@ -101,11 +101,11 @@ def test_with_placeholders_masked_thinking_is_not_sent_again(store):
     assert store.verify(secrets=[TOKEN]) == []
 
 
-def test_real_transcripts_come_back_equal_with_masking_off(samples, store):
+def test_real_transcripts_come_back_as_they_were_spelled(samples, store):
     paths = sorted((samples / "home" / ".claude").rglob("*.jsonl"), key=lambda path: path.stat().st_size)[::3]
     assert paths
     with Residency(store, hot=1, cold_bytes=0) as sessions:
-        mirror = SmithSessionStore(sessions, mask=False)
+        mirror = SmithSessionStore(sessions)
         for path in paths:
             decode, records = json.JSONDecoder().raw_decode, {}
             for n, line in enumerate(filter(None, path.read_text().split("\n"))):
@@ -113,7 +113,7 @@ def test_real_transcripts_come_back_equal_with_masking_off(samples, store):
                 records.setdefault(value.get("uuid", n), value)
             key = {"project_key": path.parent.name, "session_id": path.stem}
             run(mirror.append(key, [*records.values()]))
-            assert (run(mirror.load(key)) or []) == [*records.values()]
+            assert json.dumps(run(mirror.load(key)) or []) == json.dumps([*records.values()])
 
 
 def test_documents_and_attachments_in_plain_text_are_text(store):

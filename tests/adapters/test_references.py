@@ -10,9 +10,10 @@ import pytest
 from agents import SQLiteSession
 from claude_agent_sdk import InMemorySessionStore
 
+from smithlib import MissingKeyError
 from smithlib.adapters.claude_sdk import SmithSessionStore
 from smithlib.adapters.openai_agents import SmithSession
-from smithlib.masking import MissingKeyError, key_path
+from smithlib.masking import key_path
 from smithlib.residency import Residency
 from tests.conftest import EFFORT
 

@@ -88,3 +88,16 @@ def test_an_unlocked_session_stays_hot_and_sees_what_others_write(store):
             with use(id) as ours:
                 assert ours.tail(1)[0].text == text
             sessions.unlock(id)
+
+
+def test_a_worker_forked_from_a_process_that_has_written_takes_its_own_turn(store, sh):
+    script = f"""{OPENAI}
+import asyncio, os
+asyncio.run(add("parent"))
+if not os.fork():
+    print(asyncio.run(add("child")), flush=True)
+    raise SystemExit
+os.wait()
+print(asyncio.run(add("parent again")))
+"""
+    assert sh(f"{sys.executable} -W ignore -", input=script).stdout == "2\n3\n"

@@ -163,3 +163,18 @@ def test_find_ranks_sessions_as_the_command_does(serve, sh):
         assert [row["ref"] for row in client.call("find", query="flaky login", **narrowing)["sessions"]] == [ref]
     for bad in {"query": ""}, {"query": [1]}, {"query": "x", "since": "soon"}, {"query": "x", "touched": "\0"}:
         assert client.code("find", **bad) == -32602
+
+
+def test_a_session_in_a_sub_folder_is_read_in_place_and_resumed_at_the_top(serve, store, sh):
+    with store.create(id="far") as session:
+        session.append("user", "from the laptop")
+        session.set_attributes(owner="ann")
+    sh("mkdir store/laptop; mv store/far.smith store/laptop")
+    client = serve()
+    listed = client.call("session.list", owner="ann")
+    assert ([row["session"] for row in listed["sessions"]], listed["errors"]) == (["far"], [])
+    assert client.call("store.restore") == {"restored": 0, "errors": []}
+    assert [entry["ref"] for entry in client.call("session.entries", session="far")["entries"]] == ["far:1"]
+    assert client.call("session.resume", session="far")["entries"] == 1
+    assert client.append("far", "from here") == "far:2"
+    assert store.info(f"{store.path}/laptop/far.smith").entries == 1
