@@ -39,7 +39,10 @@ class Finder:
         literals = Literals(kinds | dict.fromkeys(settings.listed, SCRUBBED), settings.fingerprints)
         self._settings = settings
         self._literals = [literals] if literals.longest else []
-        self._cues = [Cues([*(rules.CUES if settings.rules else ()), *map(quote, literals.cues), *_DISGUISES])]
+        self._cues = [
+            Cues([*(rules.CUES if settings.rules else ()), *map(quote, filter(None, literals.cues)), *_DISGUISES])
+        ]
+        self._has_no_cue = b"" in literals.cues  # a string that JSON may spell wholly in escapes, or a short one
         self.rules = settings.rules
         self.has_listed = bool(settings.listed or settings.fingerprints)
         self.active = bool(self.rules or self._literals)
@@ -54,6 +57,7 @@ class Finder:
             literals = Literals(dict.fromkeys(known, "secret"))
             finder._literals = [*finder._literals, literals]
             finder._cues = [*finder._cues, Cues([*map(quote, literals.cues)])]
+            finder._has_no_cue |= b"" in literals.cues
             finder.active = True
         return finder
 
@@ -76,11 +80,11 @@ class Finder:
         for cues in self._cues if self.active else ():  # noqa: SIM110  # a generator costs a tenth of a small draft
             if cues.occur_in(data):
                 return True
-        return False
+        return self._has_no_cue
 
     def suspects(self, data: bytes) -> Sequence[int]:
         """Return, in order, the places that may belong to a secret."""
-        if any(b"" in literals.cues for literals in self._literals):
+        if self._has_no_cue:
             return range(len(data))
         return sorted(at for cues in self._cues for at in cues.places(data)) if self.active else ()
 
@@ -106,7 +110,7 @@ class Finder:
         return view.back(self.literals_in(view.data) + (shapes.find(view.data) if self.rules else []))
 
     def _by_rule(self, data: bytes) -> list[Span]:
-        return rules.find(data) if self.rules else []
+        return rules.find(data, self._cues[0]) if self.rules else []
 
     def unfinished(self, data: bytes, *, whole_lines: bool) -> int:
         """Return where a secret may have begun that later bytes could complete."""
@@ -124,7 +128,7 @@ class Finder:
         if self.rules:
             starts.append(keyblocks.still_open(data))
         if self.rules and not whole_lines:
-            starts.append(rules.unfinished(data))
+            starts.append(rules.unfinished(data, self._cues[0]))
         return min(starts, default=len(data))
 
 

@@ -108,9 +108,16 @@ class Cues:
         return False
 
     def places(self, data: bytes) -> Iterator[int]:
-        search, at = _automaton(self._pattern).search, -1
-        while at < len(data) and (match := search(data, at + 1)):
-            yield (at := match.start())
+        search, at, long_until = _automaton(self._pattern).search, 0, 0
+        while at < len(data):
+            # Many cues may start inside a long match. Looking only a little ahead there keeps the time linear.
+            stop = at + 2 * _LONGEST_CUE if at < long_until else len(data)
+            if match := search(data, at, stop):
+                start, end = match.span()
+                yield start
+                at, long_until = start + 1, max(long_until, end - _LONGEST_CUE)
+            else:
+                at = stop - _LONGEST_CUE if stop < len(data) else stop
 
     def which(self, data: bytes, at: int) -> list[int]:
         """Return the positions in the list of the cues that start at `at`."""

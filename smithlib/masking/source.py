@@ -17,7 +17,7 @@ from .spans import ENVIRONMENT, NUMBER, SCRUBBED, Span, clip, merge, outside_pla
 _STRING = rb'"([^"\\\n]*+(?:\\.[^"\\\n]*+)*+)\\?"?(\s*+:\s*+)?'  # a torn line leaves the last one open
 _SYNTAX = rb"(?:[\s{}\[\],:]++|-?[0-9][0-9.eE+-]*+|true|false|null)*+"
 _NUMBER = rb"-?[0-9][0-9.eE+-]*+"
-_LARGE_NUMBER = rb"[1-9][0-9]{3,39}+(?![0-9.eE])"
+_LARGE_NUMBER = rb"[1-9][0-9]{3,17}+(?![0-9.eE])"
 _BLOB = rb"(?:data:[\w/+.-]{1,64};base64,)?[\w+/=-]{64,}+"
 _BLOB_KEYS = (b"signature", b"encrypted_content", b"data", b"url", b"base64")
 _DEEPEST = 4  # JSON in a string in JSON ...; past that, the plain rules still read escaped quotes

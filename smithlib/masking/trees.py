@@ -7,6 +7,7 @@ from ..core import limits
 from ..core.errors import InputError
 
 _TOO_DEEP = f"a value is nested more than {limits.NESTING} levels deep"
+_TELLING = range(1000, 1 << 62)  # the numbers that could be secrets
 _CONTAINERS = (dict, list, tuple)
 
 
@@ -25,12 +26,12 @@ def gather(value: Any, strings: list[str], depth: int = 1) -> None:
                     strings.append(item)
                 elif isinstance(item, _CONTAINERS):
                     gather(item, strings, depth + 1)
-                elif _is_telling(item):
+                elif type(item) is int and item in _TELLING:
                     strings.append(str(item))
         else:
             for item in value:
                 gather(item, strings, depth + 1)
-    elif _is_telling(value):
+    elif type(value) is int and value in _TELLING:
         strings.append(str(value))
 
 
@@ -59,7 +60,7 @@ class Rebuilder:
         if isinstance(value, _CONTAINERS):
             items = self.lines(list(value)) if all(isinstance(item, str) for item in value) else value
             return [self.copy(item) for item in items]
-        return self.number(value, key) if _is_telling(value) else value
+        return self.number(value, key) if type(value) is int and value in _TELLING else value
 
     def _object(self, value: dict[Any, Any]) -> dict[Any, Any]:
         copy: dict[Any, Any] = {}
@@ -72,11 +73,6 @@ class Rebuilder:
                 new = f"{stem}#{repeats}"
             copy[new] = self.copy(item, name if is_text else "")
         return copy
-
-
-def _is_telling(value: Any) -> bool:
-    """Whether it is a number of a size that a secret could have."""
-    return type(value) is int and 1000 <= value < 10**40
 
 
 class _Mapper(Rebuilder):

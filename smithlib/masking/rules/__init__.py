@@ -22,10 +22,11 @@ _SEED = int.from_bytes(os.urandom(8))
 _CONTINUATION = b"Zq8x7K2m9Pv4Lw6Ty3Rb5Hn1@host.test'\""
 
 
-def find(data: bytes) -> list[Span]:
+def find(data: bytes, cues: Cues) -> list[Span]:
+    """`cues` must include CUES. Callers that scan for more share one automaton, which is slow to warm up."""
     if (digest := xxh3_128_intdigest(data, _SEED)) in _clean:
         return []
-    spans = [candidate.span for candidate in _candidates(data) if candidate.is_secret]
+    spans = [candidate.span for candidate in _candidates(data, cues) if candidate.is_secret]
     if not spans:
         if len(_clean) >= _MOST_CLEAN:
             _clean.clear()
@@ -33,14 +34,14 @@ def find(data: bytes) -> list[Span]:
     return spans
 
 
-def _candidates(data: bytes) -> Iterator[Candidate]:
+def _candidates(data: bytes, cues: Cues) -> Iterator[Candidate]:
     shapes_from = rules_from = 0
-    for at in _cues.places(data):
+    for at in cues.places(data):
         if at >= shapes_from and (span := shapes.confirm(data, at) or keyblocks.confirm(data, at)):
             yield Candidate(span, True)
             # A token glued to this one has lost its prefix to it, and must be found from there.
             shapes_from = max(at, span.end - 32)
-        elif at >= rules_from and not is_in_placeholder(data, at):
+        if at >= rules_from and not is_in_placeholder(data, at):
             for read in {_RULES[index].read for index in _cues.which(data, at) if index < len(_RULES)}:
                 for candidate in read(data, at):
                     yield candidate
@@ -48,9 +49,9 @@ def _candidates(data: bytes) -> Iterator[Candidate]:
                         rules_from = max(rules_from, candidate.span.end)
 
 
-def unfinished(data: bytes) -> int:
+def unfinished(data: bytes, cues: Cues) -> int:
     """Return where a secret may have begun that the rest of the last line could complete."""
     line = line_start(data, len(data))
-    spans = (candidate.span for candidate in _candidates(data + _CONTINUATION))
+    spans = (candidate.span for candidate in _candidates(data + _CONTINUATION, cues))
     starts = [span.start for span in spans if span.end >= len(data) > line]
     return min([*starts, line + shapes.unfinished(data[line:]), line + keyblocks.unfinished(data[line:])])

@@ -45,9 +45,7 @@ _PIPED = rb"""(?:echo|printf)(?: -n| '%%s')? ["']?%s(?P<value>[^\s"']++)["']? ?\
 
 
 def _client(programs: bytes, lead: bytes, kind: Kind) -> Rule:
-    return after(
-        rb"\b(?:%s) |\\n(?:%s) " % (programs, programs), rb"(?:\\n)?(?:%s)%s%s" % (programs, _ARGUMENTS, lead), kind
-    )
+    return after(rb"(?:%s) " % programs, rb"(?<![A-Za-z])(?:%s)%s%s" % (programs, _ARGUMENTS, lead), kind)
 
 
 RULES = [

@@ -26,7 +26,7 @@ _SQL = (
 
 def _kubernetes_secret(data: bytes, at: int) -> Iterator[Candidate]:
     """Every value under `data` is a secret, whatever its name."""
-    if not regex(rb"kind: Secret\b").search(data, max(0, at - _NEAR), at + 8 * _NEAR):
+    if data[at - 1 : at].isalpha() or not regex(rb"kind: Secret\b").search(data, max(0, at - _NEAR), at + 8 * _NEAR):
         return
     column, at = at - near_line_start(data, at), data.index(b":", at) + 1
     while field := regex(rb"\r?\n(%s)[\w.-]++: ++" % MARGIN).match(data, at):
@@ -86,13 +86,12 @@ RULES = [
         Kind.TOKEN,
     ),
     # The secret that follows the id of an AWS key, as in a CSV file
-    after(
-        rb"[A-Z2-7]{16}[\\\"',: \t]{1,8}[\w+/]{40}", rb"(?<=AKIA|ASIA)\w{16}[^\w+/]++(?P<value>[\w+/]{40})", Kind.HINT
-    ),
-    Rule(rb"\b(?:stringD|d)ata:%s|\\n(?:stringD|d)ata:\\" % _LINE_END, _kubernetes_secret),
+    after(rb"AKIA|ASIA", rb"\w{20}[^\w+/]{1,8}+(?P<value>[\w+/]{40})(?![\w+/])", Kind.HINT),
+    Rule(rb"(?:stringD|d)ata:" + _LINE_END, _kubernetes_secret),
     Rule(rb'"(?:[dkpq]|d[pq]|qi)\\*": ?\\*"[\w-]{22}', _json_web_key),
     Rule(
-        rb"(?:,|\| ?)(?:\w+[ _]){0,2}(?i:password|secret|token|(?:api|access)[ _]?key)(?:,\w| ?\||%s)" % _LINE_END,
+        rb"(?:,|\| ?)(?i:password|(?:client[ _])?secret|token|(?:api|(?:secret )?access)[ _]?key)(?:,\w| ?\||%s)"
+        % _LINE_END,
         _column,
     ),
 ]

@@ -206,27 +206,28 @@ _PASSWORD = rb"(?i:passw(?:or)?d|passphrase|passcode|requirepass|masterauth|root
 _STRONG = rb"(?:%s|(?i:secret(?:_?key)?|api_?key|mnemonic))" % _PASSWORD
 _Q = rb"""(?:\\*["'`])"""
 _CLOSE = rb"""[\\"'`\]\[*]*(?:[ \t]|\\+t)*"""
-_END = rb"(?:\r|\\+[rn]|(?m:$))"
-_GAP = rb"(?:[^\w\n.-]|\\[tn])(?:[^\w\n]|\\[tn])*"
-_ODD = rb'[^\s"\\]{3,24}(?:[A-Za-z][0-9!@#$%^&*+]|[0-9][A-Za-z]|[A-Z][a-z][A-Z]{1,3}[a-z]{1,2}[A-Z]|[a-z][A-Z][a-z]?[A-Z][a-z]?[A-Z]|[0-9]{6})'
+_END = rb'(?:[\r\x00]|\\+[rn]|"[,}\]]|(?m:$))'
+_GAP = rb"(?:[^\w\n.-]|\\t)(?:[^\w\n]|\\t)*"
+_ODD = rb'[^\s"\\]{3,}?(?:[A-Za-z][0-9!@#$%^&*+]|[0-9][A-Za-z]|[a-z][A-Z][a-z][A-Z]|[A-Z]{2}[a-z][A-Z]|[A-Z][a-z][A-Z]{2}|[0-9]{6})'
+_FURTHER_WORDS = rb"[0-9][0-9]?|[_.-][\w.-]+?|[A-Z][a-z][A-Za-z0-9]*?"
 _GLUE = rb"(?:(?:is|was|or|default|unwrap_or|[sS]tr(?:ing)?|[0-9])%s){0,2}" % _GAP
 _NAME_CUES = [
     rb"(?:%s|(?i:authorization))%s?%s(?:[:=\x00]|\?=|<-| string =)" % (_STRONG, SUFFIX, _CLOSE),
     rb"(?:KEY|TOKEN|AUTH|CREDENTIALS?|CREDS|_PAT|_SALT)%s?%s[:=\x00]" % (SUFFIX, _CLOSE),
-    rb"%s(?:%s)?%s%s%s" % (WORD, TAIL.replace(b"s|S|", b""), _GAP, _GLUE, _ODD),
+    rb"%s(?:%s)?%s%s%s" % (WORD, _FURTHER_WORDS, _GAP, _GLUE, _ODD),
     rb"%s%s? ?(?::|:?=) ?(?:[|>(\[][+-]?)?%s" % (WORD, _CLOSE, _END),
-    rb"%s(?:: ?[&A-Za-z][\w' \[\]?]{0,16})? :?= ?(?:new |\[\])?(?:[\w:]{1,24}\()?%s[^\s\"'\\]{8}" % (WORD, _Q),
+    rb"%s(?:: ?[&A-Za-z][\w' \[\]?]*?)? :?= ?(?:new |\[\])?(?:[\w:]+\()?%s[^\s\"'\\]{8}" % (WORD, _Q),
     rb"(?i:_keys|secrets|passwords|apikeys)%s[:=\x00]|TOKENS=[A-Za-z]" % _CLOSE,
-    rb"%s(?:%s?>|%s? ?%s| [^\s\"\\]{4}| %s[^\s\"\\]| for | is \w+ for | \\+%s|%s: ?\{)"
-    % (_PASSWORD, _Q, _Q, _END, _Q, _END, _Q),
+    rb"%s(?: Type=|%s?>|%s? ?%s| [^\s\"\\]{4,}%s| %s[^\s\"\\]| for | is \w+ for | \\+%s|%s: ?\{)"
+    % (_PASSWORD, _Q, _Q, _END, _END, _Q, _END, _Q),
     rb"""(?:%s|SECRET(?:_KEY)?)[\\"')\]]* ?(?:,|or|\|\||\?[?:]|\{) *(?:default=)?%s[^\s"'\\]""" % (_PASSWORD, _Q),
-    rb"(?i:key|token|secret) (?:for [\w @.-]{1,40}(?::| is) %s|will be|is now|is set)|(?i:secret|token|key)%s: ?\{"
+    rb"(?i:key|token|secret) (?:for [\w @.-]+?(?::| is) %s|will be|is now|is set)|(?i:secret|token|key)%s: ?\{"
     % (_ODD, _Q),
     rb"(?i:authorization)%s?,? ?%s\w+ " % (_Q, _Q),
 ]
 _LEAD_CUES = [
-    rb"""--[a-z-]{0,24}%s(?:%s, ?| )%s?[^\s"'\\$.<-]{4}""" % (WORD, _Q, _Q),
-    rb"""(?i:name|key|variable|output)%s?[ :=>]{1,3}%s?[\w./:-]{0,60}%s(?:[\\"'<,\r]| --|(?m:$))""" % (_Q, _Q, WORD),
+    rb"""--[a-z-]*%s(?:%s, ?| )%s?[^\s"'\\$.<-]{4}""" % (WORD, _Q, _Q),
+    rb"""(?i:name|key|variable|output)%s?[ :=>]{1,3}%s?[\w./:-]*?%s(?:[\\"'<,\r]| --|(?m:$))""" % (_Q, _Q, WORD),
 ]
 
 RULES = [
