@@ -74,6 +74,11 @@ class Appender:
         self._log.disk.sync(self._log.fd)
         self.mark_synced()
 
+    def adopt_unsynced(self) -> None:
+        """Treat the last writer's end record, for which no commit vouches yet, as this one's own unsynced bytes."""
+        log, at = self._log, pages.file_size(self.synced)
+        self._unsynced.append((at, log.disk.read(log.fd, pages.file_size(self.end) - at, at)))
+
     def mark_synced(self) -> None:
         self.synced = self.end
         self._unsynced.clear()

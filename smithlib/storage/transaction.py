@@ -195,7 +195,9 @@ class Transaction:
             raise WriteError(f"{self.log.label}: the file was removed, moved or replaced under the writer")
 
     def announce(self) -> None:
-        """Record this process as the writer."""
+        """Record this process as the writer. That promises nothing, so it is synced with the first change."""
+        self.appender.adopt_unsynced()
+        self.durable = False
         self._guarded(lambda: self._commit(forced=True))
 
     def publish(self) -> None:
