@@ -97,6 +97,8 @@ def execute(arguments: Arguments, console: Console) -> None:
         for batch in batches:
             printer.print(batch)
             console.flush()
+            for ref in batch if reading.quotes else ():
+                reading.quotes.pop(ref, None)
     console.write(reading.closing())
 
 

@@ -27,7 +27,7 @@ def quoted_line(line: str) -> str:
 
 
 def quoting_batches(operands: Sequence[str], console: Console, quotes: dict[Ref, list[str]]) -> Iterator[list[Ref]]:
-    """Batches of refs, with their lines put in `quotes`. An entry waits until all of its lines have come."""
+    """Batches of refs, with their lines put in `quotes`. A session waits until all of its lines have come."""
 
     def note(line: str) -> None:
         try:
@@ -38,8 +38,10 @@ def quoting_batches(operands: Sequence[str], console: Console, quotes: dict[Ref,
 
     held: list[Ref] = []
     for batch in inputs.ref_batches(operands, console, note):
-        batch, held = held + batch, []
-        while batch and batch[-1] in quotes and held in ([], batch[-1:]):
-            held = [batch.pop()]
-        yield batch
+        held += batch
+        start = len(held)
+        while start and held[start - 1].session == held[-1].session and held[start - 1] in quotes:
+            start -= 1
+        yield held[:start]
+        del held[:start]
     yield held

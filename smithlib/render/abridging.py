@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from ..core.errors import DamageError
 from ..core.model import Image, Text, ToolCall, ToolResult
-from .calls import call_summary, shortened
 from .columns import ELLIPSIS
 from .cutting import Excerpt, quoted_part
 
@@ -22,6 +21,8 @@ _MOST_HELD = 64  # entries that wait for a result
 
 def brief(entry: Entry, folder: str | None, is_named: bool = False, quotes: Sequence[str] = ()) -> Entry | None:
     """Prompts and replies whole, each call as its summary, and any quoted line. Of other named entries, one line."""
+    from .calls import call_summary, shortened
+
     parts: list[Part] = []
     for block, pieces in entry.stream() if entry.kind in SPOKEN else ():
         if isinstance(block, ToolCall):

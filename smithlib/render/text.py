@@ -5,7 +5,6 @@ from __future__ import annotations
 import time
 
 from ..core.model import Image, Text, Thinking, ToolCall, ToolResult
-from .calls import argument_lines
 from .cutting import Excerpt, cut_notice, is_cut
 from .formats import Renderer
 from .safe import harmless_utf8, one_line
@@ -42,6 +41,8 @@ def block_heading(block: Block) -> str:
 def block_text(block: Block, pieces: Iterable[str]) -> Iterable[str]:
     """A block's content, not yet harmless."""
     if isinstance(block, ToolCall) and block.arguments != {}:
+        from .calls import argument_lines
+
         return ("\n".join(argument_lines(block.arguments)),)
     return pieces
 

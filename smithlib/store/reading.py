@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     Open = Callable[[Ref, Callable[[DamageError], None]], Reader]  # given what to call on damage
     Piece = bytes | SmithError  # output, or a failure that does not end it
 
+_LARGEST_JOINED = 64 * 1024  # a smaller entry is passed on in one piece
 _AROUND_QUOTES = 600  # bytes that a person is shown of a tool's output, around the lines that a search found in it
 
 
@@ -110,9 +111,10 @@ class Reading:
         """One entry, cut to the least of `limit` and `max_bytes`. It gives nothing if the entry is left out."""
         piece = b""
         try:
-            if shown := self._shown(entry, is_named, quotes, limit):
-                for piece in self.renderer.render(shown, is_named):
-                    yield piece
+            shown = self._shown(entry, is_named, quotes, limit)
+            pieces = self.renderer.render(shown, is_named) if shown else ()
+            for piece in pieces if entry.size > _LARGEST_JOINED else (b"".join(pieces),):
+                yield piece
         except DamageError as error:
             yield b"\n" * bool(piece)
             yield error
