@@ -1,4 +1,4 @@
-"""The observer's first paint, jumps and memory at any size, and the delay and idle cost of following."""
+"""The observer's first paint, jumps and memory at any size, the cost of following, and the picker."""
 
 from __future__ import annotations
 
@@ -11,20 +11,23 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from itertools import islice
+from itertools import cycle, islice
 from pathlib import Path
 
 import pexpect
 import pyte
 
 from smithlib import Store
+from smithlib.observer.viewer import Viewer
 
 from ..harness import BIN, Bench, duration
-from ..histories import built, imported, jsonl_session, only_session
+from ..histories import built, imported, jsonl_session, only_session, original_home
 
 _SMALL = 100  # entries
 _IDLE_SECONDS = 4
 _COMMITS = 200
+_MANY_SESSIONS = 3000
+_QUERY = "push fails with too many refs"
 _NO_WATCHES = (
     "import inotify_simple, smithlib.cli.cat\n"
     "def refuse(*_): raise OSError(28, 'No space left on device')\n"
@@ -36,12 +39,12 @@ _NO_WATCHES = (
 class _Observer:
     """Times are those at which the bytes arrived, so that the emulator's own work is not counted."""
 
-    def __init__(self, path: Path | str) -> None:
+    def __init__(self, *arguments: Path | str) -> None:
         self._screen = pyte.Screen(80, 24)
         self._stream = pyte.ByteStream(self._screen)
         self.started = time.perf_counter()
         environment = {**os.environ, "TERM": "xterm-256color"}
-        self.process = pexpect.spawn(str(BIN / "smith-run"), ["--observe", str(path)], env=environment)
+        self.process = pexpect.spawn(str(BIN / "smith-run"), ["--observe", *map(str, arguments)], env=environment)
         self.process.delaybeforesend = None
 
     def answered(self, expected: str) -> float:
@@ -74,8 +77,14 @@ def _visit(path: Path, ends: tuple[str, str]) -> dict[str, float]:
 
 
 def _ends(path: Path) -> tuple[str, str]:
-    with Store(path.parent).open(path) as reader:
-        return f"entry {reader.branch_runs()[0].start} of", f"entry {reader.leaf} of"
+    """What the status line says at the first and the last entry that show anything."""
+    store = Store(path.parent)
+    with store.open(path) as reader:
+        viewer = Viewer(store, reader, 80, 22)
+        viewer.open_at(None)
+        last = viewer.frame().cursor
+        viewer.to_start()
+        return f"entry {viewer.frame().cursor} of", f"entry {last} of"
 
 
 def _peak_mb(pid: int) -> float:
@@ -182,7 +191,36 @@ def _idling(bench: Bench, pids: dict[str, int]) -> None:
         bench.amount(f"idle following, {name}", share, "% of a core", at_most=1)
 
 
+def _many_sessions(bench: Bench) -> Path:
+    """A store of thousands of sessions, which are links to the real ones."""
+    real = sorted(imported(original_home(bench)).glob("*.smith"))
+
+    def build(folder: Path) -> None:
+        for number, path in zip(range(_MANY_SESSIONS), cycle(real)):
+            (folder / f"{number:012}.smith").hardlink_to(path)
+
+    return built(bench.scratch / f"linked-{_MANY_SESSIONS}", build)
+
+
+def _picking(bench: Bench) -> None:
+    folder, work = _many_sessions(bench), f"picker, {_MANY_SESSIONS:,} sessions"
+    listing, finding = bench.seconds(["smith-ls", "--dir", folder], ["smith-find", "--dir", folder, *_QUERY.split()])
+    rounds = []
+    for _ in range(bench.runs):
+        picker = _Observer("--dir", folder)
+        listed = picker.answered("session 1 of") - picker.started
+        sent = time.perf_counter()
+        echoed = picker.press(_QUERY, "searching")
+        rounds.append((listed, echoed, picker.answered(r"session 1 of \d\d? ") - sent))
+        picker.process.close(force=True)
+    listed, echoed, ranked = map(statistics.median, zip(*rounds, strict=True))
+    bench.within(f"{work}: first list", listed, "smith-ls", listing)
+    bench.amount(f"{work}: typing to its echo", echoed * 1e3, "ms", at_most=50)
+    bench.within(f"{work}: typing to the ranking", ranked, "smith-find", finding, at_most=2.5)
+
+
 def run(bench: Bench) -> None:
+    _picking(bench)
     _following(bench)
     _endless_line(bench)
     _painting(bench)

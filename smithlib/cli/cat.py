@@ -22,7 +22,7 @@ def _bytes(text: str) -> int:
     """A number of bytes, which may end in k or M, for thousands and millions."""
     digits = text.strip().lower().removesuffix("b")
     scale = {"k": 1000, "m": 1_000_000}.get(digits[-1:], 1)
-    return count(digits[:-1] if scale > 1 else text) * scale
+    return count(digits[:-1] if scale > 1 else digits) * scale
 
 
 COMMAND = Command(

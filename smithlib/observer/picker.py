@@ -13,7 +13,7 @@ from ..core.model import Ref
 from ..render.about import project_of
 from ..render.columns import aligned, width_of
 from ..render.safe import one_line
-from ..render.styled import BOLD, CYAN, FAINT, MAGENTA, PLAIN, RED, Spans, clipped, marked, text_of
+from ..render.styled import BOLD, CYAN, FAINT, MAGENTA, PLAIN, RED, YELLOW, Spans, clipped, marked, text_of
 from ..render.text import local_time
 from ..store.api import Store
 from . import painting
@@ -25,7 +25,7 @@ from .ranker import Ranker
 _CHOSEN = -1  # in place of an exit status
 _HINTS = "↑ ↓ choose  Enter read  Esc clear or quit"
 _WHEEL = {MouseEventType.SCROLL_DOWN: 1, MouseEventType.SCROLL_UP: -1}
-_WIDEST_PROJECT, _WIDEST_SOURCE = 16, 10
+_WIDEST_PROJECT, _WIDEST_SOURCE, _NARROWEST_TITLE = 16, 10, 30
 
 
 class Picker:
@@ -135,24 +135,20 @@ class Picker:
 
 
 def _table(choices: Sequence[Choice], selected: int, width: int) -> Iterator[Spans]:
+    """A line for each choice. What room the titles leave goes to the snippets, which show why each one matched."""
     projects = aligned([one_line(project_of(choice.cwd)) for choice in choices], _WIDEST_PROJECT)
     sources = aligned([one_line(choice.source or "") for choice in choices], _WIDEST_SOURCE)
-    for index, (choice, project, source) in enumerate(zip(choices, projects, sources, strict=True)):
+    widest_title = max(width * 2 // 5, _NARROWEST_TITLE) if any(choice.snippet for choice in choices) else width
+    titles = aligned([one_line(choice.title) or choice.ref.session for choice in choices], widest_title)
+    for index, (choice, project, source, title) in enumerate(zip(choices, projects, sources, titles, strict=True)):
         start = (
             (CYAN, "▌ " if index == selected else "  "),
             (FAINT, local_time(choice.time_ms, "%Y-%m-%d  ")),
             (CYAN, f"{project}  "),
             (FAINT, f"{source}  "),
         )
-        room = width - width_of(text_of(start))
-        yield *start, *_description(choice, BOLD if index == selected else PLAIN, room)
-
-
-def _description(choice: Choice, style: str, width: int) -> Spans:
-    """The title, and in what room is left the snippet that shows why the session matched."""
-    title = one_line(choice.title) or choice.ref.session
-    spans: Spans = ((style, title),)
-    if choice.snippet and choice.snippet != choice.title:
-        spans = *clipped(spans, max(width // 2, 40)), (FAINT, f"  {one_line(choice.snippet)}")
-    spans = clipped(spans, width)
-    return marked(spans, matches_in_line(matcher, text_of(spans))) if (matcher := choice.matcher) else spans
+        words: Spans = ((BOLD if index == selected else PLAIN, title if choice.snippet else title.rstrip()),)
+        words += ((FAINT, f"  {one_line(choice.snippet)}"),) if choice.snippet else ()
+        if matcher := choice.matcher:
+            words = marked(words, matches_in_line(matcher, text_of(words)), YELLOW)
+        yield clipped((*start, *words), width)

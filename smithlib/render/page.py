@@ -14,10 +14,10 @@ from ..core.model import Block, Entry, Image, Text, Thinking, ToolCall, ToolResu
 from ..storage import Reader
 from .about import facts_of, folder_of, title_of
 from .calls import call_summary, shortened
-from .commonmark import parser
+from .commonmark import PARSER, parse
 from .cutting import cut_notice, is_cut
 from .diffs import HUNK_BREAK, call_diff
-from .formats import Renderer, Style
+from .formats import Renderer
 from .safe import harmless, one_line
 from .text import block_heading, block_text, local_time
 
@@ -36,10 +36,19 @@ def _highlighted(code: str, language: str, _: str) -> str:
         return ""  # the parser then escapes it
 
 
+PARSER.options["highlight"] = _highlighted
+
+
 def _preformatted(pieces: Iterable[str], css_class: str = "") -> Iterator[str]:
     yield f'<pre class="{css_class}">\n'  # a browser drops this one newline, and keeps any that was recorded
     yield from (escape(harmless(piece), quote=False) for piece in pieces)
     yield "</pre>"
+
+
+def _prose(text: str) -> Iterable[str]:
+    if (tokens := parse(text)) is None:
+        return _preformatted([text])
+    return [f'<div class="prose">{PARSER.renderer.render(tokens, PARSER.options, {})}</div>']
 
 
 def _folded(css_class: str, summary: str, body: Iterable[str], is_open: bool = False) -> Iterator[str]:
@@ -64,11 +73,6 @@ def _attachment(image: Image) -> str:
 
 class HtmlRenderer(Renderer):
     is_for_people = True
-
-    def __init__(self, style: Style | None = None) -> None:
-        super().__init__(style)
-        self._markdown = parser()
-        self._markdown.options["highlight"] = _highlighted
 
     def opening(self, first: Reader) -> bytes:
         return (
@@ -118,7 +122,7 @@ class HtmlRenderer(Renderer):
         if isinstance(block, Text) and entry.kind in ("user", "output"):
             return _preformatted([text.strip("\n")], "prompt" if entry.kind == "user" else "")
         is_prose = isinstance(block, Thinking) or entry.kind in ("assistant", "compaction")
-        body = [f'<div class="prose">{self._markdown.render(text)}</div>'] if is_prose else _preformatted([text])
+        body = _prose(text) if is_prose else _preformatted([text])
         if isinstance(block, Text) and entry.kind == "assistant":
             return body
         summary = f"<b>{block_heading(block) or entry.kind}</b> {escape(shortened(text, _SUMMARY_LENGTH))}"

@@ -1,7 +1,7 @@
 """Entries for a person on a terminal: Markdown drawn, a call in a line, an edit as a diff, and long output folded."""
 
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, islice
 
 from ..core.model import Block, Entry, Image, Ref, ToolCall, ToolResult
 from ..storage import Reader
@@ -65,7 +65,8 @@ class PrettyRenderer(Renderer):
     def _rows(self, entry: Entry, block: Block, pieces: Iterable[str], is_open: bool) -> list[Row]:
         call = self._calls.get(block.id) if isinstance(block, ToolResult) else None
         look = appearance_of(entry, block, self.session, call, call is not None and call is self._previous)
-        text = next(iter(pieces), "") if look.text is None else look.text
+        size = entry.size if entry.size > _LARGEST_WHOLE else None
+        text = "".join(islice(pieces, 1 if size else None)) if look.text is None else look.text
         if not (text.strip() or isinstance(block, ToolCall | ToolResult | Image)):
             return []
         top, previous = self._typesetter.top(look), self._previous
@@ -74,7 +75,6 @@ class PrettyRenderer(Renderer):
             return top[isinstance(previous, ToolCall) :]
         if is_open or not look.group:
             return [*top, *self._typesetter.unfolded(look, text)]
-        size = entry.size if entry.size > _LARGEST_WHOLE else None
         return [*top, *self._typesetter.folded(look, text, size, f"  smith-cat {entry.ref}")]
 
     def _remember(self, block: Block) -> None:

@@ -1,9 +1,9 @@
 """Markdown as styled lines for a terminal, drawn by rich. Only what has a reply to show loads this module."""
 
-from collections.abc import Iterator
 from functools import cache
 from typing import ClassVar
 
+from markdown_it.token import Token
 from rich import box, markdown
 from rich.color import ColorSystem
 from rich.console import Console, ConsoleOptions, RenderResult
@@ -14,11 +14,10 @@ from rich.table import Table
 from rich.text import Text
 from rich.theme import Theme
 
-from .commonmark import parser
+from .commonmark import count_letters, parse
 from .safe import harmless
-from .styled import PLAIN, Spans
+from .styled import PLAIN, Span, Spans, text_of
 
-_PARSER = parser()
 _STYLES = {
     **dict.fromkeys(("h1", "h2"), "bold underline"),
     **dict.fromkeys(("h3", "h4", "h5", "h6", "table.header"), "bold"),
@@ -47,7 +46,7 @@ class _Code(markdown.CodeBlock):
             else Syntax(code, self.lexer_name, theme="ansi_dark").highlight(code)
         )
         text.rstrip()
-        yield from (Text("  ") + line for line in text.wrap(console, options.max_width - 2, tab_size=4))
+        yield from (Text("  ") + line for line in text.wrap(console, options.max_width - 2, tab_size=4, no_wrap=False))
 
 
 class _Item(markdown.ListItem):
@@ -82,9 +81,9 @@ class _Markdown(markdown.Markdown):
         "table_open": _Table,
     }
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, tokens: list[Token]) -> None:
         super().__init__("", hyperlinks=False)
-        self.parsed = _PARSER.parse(text)
+        self.parsed = tokens
         for token in (child for block in self.parsed for child in block.children or ()):
             if token.type == "softbreak":  # in a chat, a line ends where its writer ended it
                 token.type = "hardbreak"
@@ -95,15 +94,23 @@ def _sgr(style: Style | None) -> str:
     return style.render("x", color_system=ColorSystem.STANDARD).partition("m")[0][2:] if style else PLAIN
 
 
-def prose_lines(text: str, width: int) -> Iterator[Spans]:
-    """Harmless Markdown as lines of at most `width` columns, with no two blank ones in a row."""
-    is_spaced, has_begun = False, False
-    for line in _CONSOLE.render_lines(_Markdown(text), _CONSOLE.options.update(width=width), pad=False):
-        spans = [(_sgr(segment.style), harmless(segment.text)) for segment in line]
-        while spans and not spans[-1][1].strip(" "):
-            spans.pop()
-        if spans:
-            yield from [()] * is_spaced
-            yield *spans[:-1], (spans[-1][0], spans[-1][1].rstrip(" "))
-        has_begun |= bool(spans)
-        is_spaced = has_begun and not spans
+def prose_lines(text: str, width: int) -> list[Spans] | None:
+    """Harmless Markdown as lines of at most `width` columns, or None if it cannot be drawn whole in that width."""
+    if (tokens := parse(text)) is None:
+        return None
+    lines: list[Spans] = []
+    for segments in _CONSOLE.render_lines(_Markdown(tokens), _CONSOLE.options.update(width=width), pad=False):
+        line = _trimmed([(_sgr(segment.style), harmless(segment.text)) for segment in segments])
+        if line or (lines and lines[-1]):
+            lines.append(line)
+    written = (leaf.content for token in tokens for leaf in token.children or [token])
+    if count_letters(map(text_of, lines)) < count_letters(written):
+        return None
+    return lines[:-1] if lines and not lines[-1] else lines
+
+
+def _trimmed(spans: list[Span]) -> Spans:
+    """A line without the spaces with which rich fills it."""
+    while spans and not spans[-1][1].strip(" "):
+        spans.pop()
+    return (*spans[:-1], (spans[-1][0], spans[-1][1].rstrip(" "))) if spans else ()

@@ -42,11 +42,11 @@ def padded(spans: Spans, width: int) -> Spans:
     return *spans, (PLAIN, " " * (width - width_of(text_of(spans))))
 
 
-def marked(spans: Spans, marks: Sequence[range]) -> Spans:
-    """The spans with the characters in `marks`, which are in order, shown as matches."""
+def marked(spans: Spans, marks: Sequence[range], style: str = MATCH) -> Spans:
+    """The spans with the characters in `marks`, which are in order, in another style."""
     text, result, done = text_of(spans), list[Span](), 0
     for mark in marks:
-        result += *_between(spans, done, mark.start), (MATCH, text[max(mark.start, done) : mark.stop])
+        result += *_between(spans, done, mark.start), (style, text[max(mark.start, done) : mark.stop])
         done = max(done, mark.stop)
     return *result, *_between(spans, done, len(text))
 

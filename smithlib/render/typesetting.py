@@ -106,7 +106,8 @@ class Typesetter:
         ):
             from .prose import prose_lines
 
-            return prose_lines(text, width)
+            if drawn := prose_lines(text, width):
+                return drawn
         lines = text.removesuffix("\n").split("\n") if text else ()
         if look.syntax == "diff":
             return (((_DIFF_STYLES.get(line[:1], BOLD), line[:1] + line[1:].expandtabs(_DIFF_TAB)),) for line in lines)

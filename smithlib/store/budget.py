@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from array import array
 from functools import lru_cache
 from itertools import chain, groupby
 
@@ -33,16 +34,14 @@ class _Session:
         self.first_ref = refs[0]
         self._file = next((ref for ref in refs if ref.entry), refs[0])  # numbers belong to one copy of a session
         selector = Selector(self.reader, reading.selection)
-        numbers = dict.fromkeys(chain.from_iterable(map(selector.numbers, refs)))
-        self._alone = {ref.entry for ref in refs if ref.last is None}
+        numbers = selector.numbers(refs[0]) if len(refs) == 1 else dict.fromkeys(chain(*map(selector.numbers, refs)))
+        self._alone = {ref.entry for ref in refs if ref.entry and ref.last is None}
         if reading.renderer.style.is_brief:
-            self.numbers = [n for n in numbers if n in self._alone or self.reader.link(n)[1] in SPOKEN]
-        else:
-            self.numbers = [*numbers]
-        ranges = [range(ref.entry, ref.last + 1) for ref in refs if ref.entry and ref.last]
-        self.named = [
-            index for index, n in enumerate(self.numbers) if n in self._alone or any(n in each for each in ranges)
-        ]
+            numbers = (n for n in numbers if n in self._alone or selector.reader.link(n)[1] in SPOKEN)
+        self.numbers = array("q", numbers)
+        count = selector.reader.count
+        named = {n for ref in refs if ref.entry for n in range(ref.entry, min(ref.last or ref.entry, count) + 1)}
+        self.named = [index for index, number in enumerate(self.numbers) if number in named] if named else []
         self.kept: dict[int, bytes] = {}
         self.header = reading.header(self.reader)
         widest = Ref(self.reader.id, self.reader.count, self.reader.count)

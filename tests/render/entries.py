@@ -13,6 +13,11 @@ FRAGMENTS = [
     *("> ", "- ", "1. ", "### ", "===", "\x1b[31m", "\x1b]0;", "\u2028", "\x0b", "\x85", "\xa0", "\0"),
     *("&#27;[2J", "&#x202e;", "[a](javascript:b)", "</pre>", "</title>", "```html\n", "界", "\udcff"),
 ]
+# Markdown in which a renderer may leave "word" out.
+EASILY_LOST = [
+    *("<div>\nword\n</div>", "a <word> b", "[word]: //x", "![word](//x)", "<!-- word -->", "|a|\n|-|\n|b|word|"),
+    *("> " * 19 + "word", "- " * 40 + "word", "|a" * 40 + "|\n" + "|-" * 40 + "|\n" + "|word" * 40 + "|"),
+]
 hostile = st.lists(st.sampled_from(FRAGMENTS), max_size=25).map("".join)
 
 

@@ -60,6 +60,7 @@ def test_the_hit_shows_through_every_cut(store, sh, hit):
         "--budget 1500",
         "--brief --max-bytes 9",
         "--format html --max-bytes 9",
+        "--format pretty --max-bytes 99",
     ]
     for grep, cat in [*(("", flags) for flags in cuts), ("--json", "--max-bytes 500")]:
         output = sh(f"smith-grep {grep} needle | smith-cat {cat}").stdout

@@ -2,12 +2,13 @@
 
 from html.parser import HTMLParser
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from smithlib import Image, Text, Thinking, ToolCall, ToolResult
 from smithlib.render.page import HtmlRenderer
-from tests.render.entries import Given, hostile, rendered
+from tests.render.entries import EASILY_LOST, Given, hostile, rendered
 
 VOID = {"br", "hr", "img", "meta"}
 ALLOWED = {
@@ -53,6 +54,11 @@ def test_recorded_text_cannot_break_out(first, second, size):
     assert {name for _, attributes in tags for name in attributes} <= {"class", "id", "href", "open", "style", "start"}
     assert not any(attributes.get("href", "").startswith("javascript") for _, attributes in tags)
     assert "\x1b" not in source
+
+
+@pytest.mark.parametrize("text", EASILY_LOST)
+def test_markdown_hides_nothing(text):
+    assert "word" in "".join(Page(rendered(HtmlRenderer(), Given("assistant", Text(text)))).texts)
 
 
 def test_a_session_is_one_page_with_a_title_and_folds(fix, sh):

@@ -13,7 +13,7 @@ from smithlib.render.formats import Style
 from smithlib.render.pretty import PrettyRenderer
 from tests.pty.terminal import Terminal
 from tests.render import entries
-from tests.render.entries import hostile, rendered
+from tests.render.entries import EASILY_LOST, hostile, rendered
 
 Given = partial(entries.Given, piece=10**6)
 
@@ -104,7 +104,7 @@ def test_a_commands_output_runs_on_whole(store, sh):
     assert pretty(sh, "s").endswith("s:1\n  one\n  two\n" + "  line\n" * 50 + "  end\n")
 
 
-@pytest.mark.parametrize("text", ["<div>\nword\n</div>", "a <word> b", "[word]: //x", "![word](//x)", "<!-- word -->"])
+@pytest.mark.parametrize("text", EASILY_LOST)
 def test_markdown_hides_nothing(text):
     assert "word" in rendered(PrettyRenderer(), Given("assistant", Text(f"*a*\n\n{text}")))
 
@@ -138,3 +138,8 @@ def test_an_edit_shows_as_it_was_recorded_or_as_not_applied(store):
     output = store.read("s", format="pretty")
     assert "│ ⋮ line 41\n    │  above\n    │ -the old\n    │ +the new\n" in output
     assert "/a.py  not applied" in output and "✗ refused" in output and "+new" not in output
+
+
+def test_a_long_line_of_code_wraps_and_the_reply_is_still_drawn():
+    output = rendered(PrettyRenderer(), Given("assistant", Text(f"**Run**\n```sh\necho {'word ' * 40}\n```")))
+    assert output.count("word") == 40 and "**" not in output
