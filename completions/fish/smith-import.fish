@@ -9,6 +9,7 @@ function __smith_sessions
 end
 
 complete -c smith-import -s f -l follow -d 'keep importing as the transcripts grow'
+complete -c smith-import -l hook -d 'import, in the background, the transcript that an agent'"'"'s hook names; never fail'
 complete -c smith-import -s q -l quiet -d 'print nothing but problems'
 complete -c smith-import -l dir -d 'a folder of the store (default: $SMITH_DIR, else $XDG_DATA_HOME/smith)' -x -a '(__fish_complete_directories)'
 complete -c smith-import -s h -l help -d 'show the usage and exit'

@@ -7,7 +7,7 @@ import os
 from ..core.errors import InputError, SmithError
 from ..importers.archive import Archive
 from ..importers.discovery import STDIN
-from ..importers.outcome import BUSY, CREATED, EXTENDED, IGNORED
+from ..importers.outcome import BUSY, CREATED, EXTENDED, IGNORED, MAPPED_AGAIN
 from .console import write_fully
 from .flags import Command, Flag
 from .inputs import open_store
@@ -23,16 +23,18 @@ if TYPE_CHECKING:
 
 COMMAND = Command(
     "smith-import",
-    "import the transcripts of Claude Code, Codex, pi and Gemini CLI",
-    ["[OPTION...] [PATH...]"],
+    "import the sessions of other coding agents",
+    ["[OPTION...] [PATH...]", "--hook [JSON]"],
     [
         Flag("-f --follow", "keep importing as the transcripts grow"),
+        Flag("--hook", "import, in the background, the transcript that an agent's hook names; never fail"),
         Flag("-q --quiet", "print nothing but problems"),
     ],
     operand="PATH",
 )
 
 _BAR_WIDTH = 20
+_HOOK_INPUT_SECONDS = 0.2
 
 
 class Progress:
@@ -60,7 +62,7 @@ class Progress:
 
 def _tell(outcomes: Iterable[Outcome], console: Console, quiet: bool, progress: Progress) -> dict[str, int]:
     """Print each id and notice once. Returns how many came to each result, and the entries added."""
-    counts = dict.fromkeys((CREATED, EXTENDED, IGNORED, "entries"), 0)
+    counts = dict.fromkeys((CREATED, EXTENDED, MAPPED_AGAIN, IGNORED, "entries"), 0)
     told = set()
     try:
         progress.advance(0)
@@ -68,7 +70,7 @@ def _tell(outcomes: Iterable[Outcome], console: Console, quiet: bool, progress: 
             counts[outcome.result] = counts.get(outcome.result, 0) + 1
             counts["entries"] += outcome.entries
             news = outcome.session, outcome.result == BUSY
-            is_news = outcome.result in (CREATED, EXTENDED, BUSY) and news not in told and not quiet
+            is_news = outcome.result in (CREATED, EXTENDED, MAPPED_AGAIN, BUSY) and news not in told and not quiet
             if outcome.problems or is_news:
                 progress.clear()
             for problem in outcome.problems:
@@ -86,7 +88,40 @@ def _tell(outcomes: Iterable[Outcome], console: Console, quiet: bool, progress: 
     return counts
 
 
+def _hook_input() -> bytes:
+    """What the agent writes to standard input. One that leaves the pipe open is not waited for."""
+    from select import select
+
+    event = b""
+    while select([0], [], [], _HOOK_INPUT_SECONDS)[0] and (data := os.read(0, 1 << 16)):
+        event += data
+    return event
+
+
+def _hook(arguments: Arguments, console: Console) -> None:
+    """Return at once, silently and with status 0, since an agent waits for its hook and acts on what it says."""
+    try:
+        event = os.fsencode(arguments.operands[-1]) if arguments.operands else _hook_input()
+        if os.fork():
+            return
+    except OSError:
+        return
+    try:
+        os.setsid()
+        for fd in 0, 1, 2:
+            os.dup2(os.open(os.devnull, os.O_RDWR), fd)
+        os.closerange(3, 1024)  # the agent waits for the end of any pipe that it passed on
+        from ..importers.hook import import_turn
+
+        import_turn(open_store(arguments, console), event)
+    finally:
+        os._exit(0)
+
+
 def execute(arguments: Arguments, console: Console) -> None:
+    if arguments.hook:
+        _hook(arguments, console)
+        return
     if arguments.follow and STDIN in arguments.operands:
         raise InputError("--follow watches files and folders, not standard input")
     archive = Archive(open_store(arguments, console), arguments.operands or None)
@@ -97,15 +132,16 @@ def execute(arguments: Arguments, console: Console) -> None:
         return
     watched = os.isatty(2) and not arguments.quiet
     changed = archive.changed(console.report)
-    total = sum(source.size for source in changed) if watched and os.environ.get("TERM") != "dumb" else 0
-    counts = _tell(archive.take(changed), console, arguments.quiet, Progress(total))
-    if watched and not archive.found:
+    total = sum(file.size for file in changed) + archive.outdated_bytes
+    progress = Progress(total if watched and os.environ.get("TERM") != "dumb" else 0)
+    counts = _tell(archive.take(changed), console, arguments.quiet, progress)
+    if watched and not archive.found and not counts[MAPPED_AGAIN]:
         console.say("no transcripts found (man smith-import says where it looks)")
     elif watched:
-        ignored = f", {counts[IGNORED]:,} ignored" if counts[IGNORED] else ""
+        others = "".join(f", {counts[result]:,} {result}" for result in (MAPPED_AGAIN, IGNORED) if counts[result])
         console.say(
             f"transcripts: {archive.found:,}; sessions: {counts[CREATED]:,} new, {counts[EXTENDED]:,} extended"
-            f"{ignored}; entries added: {counts['entries']:,}"
+            f"{others}; entries added: {counts['entries']:,}"
         )
 
 

@@ -39,9 +39,14 @@ def import_paths(
 
 
 class Archive:
-    """A store, the places that it imports from, and which of their files it has already."""
+    """A store, the places that it imports from, and which of their files it has already.
 
-    def __init__(self, store: Store, paths: Sequence[str] | None, workers: int | None = None) -> None:
+    Nobody hears of a hook's problems, so with `is_hook` the files that had some are not put on the skip list.
+    """
+
+    def __init__(
+        self, store: Store, paths: Sequence[str] | None, workers: int | None = None, is_hook: bool = False
+    ) -> None:
         if is_url(store.path):
             from ..store.writing import check_writable
 
@@ -49,6 +54,7 @@ class Archive:
         self._store = store
         self._paths = paths
         self._workers = workers
+        self._is_hook = is_hook
         self._skipped = SkipList(store.path)
         self._is_surveyed = False
         self._imported: dict[str, tuple[list[str], str]] = {}  # by a source's stamp: watched files, and their stamp
@@ -114,8 +120,11 @@ class Archive:
         """Import the files, then map again what is outdated still. A busy session is left for the next time."""
         if not (changed or self._outdated or any(key in self._offers for ends in self._ends.values() for key in ends)):
             return
+        from ..storage import remove_abandoned
         from .importer import Importer
 
+        if self._store.catalog.disk.exists(self._store.path):
+            remove_abandoned(self._store.catalog.disk, self._store.path)
         importer = Importer(self._store, self._is_known)
         outdated, self._outdated = self._outdated, []
         try:
@@ -124,7 +133,8 @@ class Archive:
                     self._note(outcome)
                     yield outcome
         finally:
-            self._skipped.save()
+            if not self._is_hook:
+                self._skipped.save()
         for path, ends in list(self._ends.items()):
             titles = [self._offers[key] for key in ends if key in self._offers]
             if titles and importer.give_title(path, titles[-1]):

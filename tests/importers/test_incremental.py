@@ -290,7 +290,9 @@ def test_a_repeated_prompt_with_no_time_is_new_in_a_rewritten_file(store, path):
     ids=len,
 )
 def test_an_unknown_record_is_masked_before_it_is_escaped_or_cut(store, path, field):
-    take(store, write(path, [*conversation("codex", 0), codex(1, "novelty", field=f"The settings were read as {field}")]))
+    take(
+        store, write(path, [*conversation("codex", 0), codex(1, "novelty", field=f"The settings were read as {field}")])
+    )
     assert len(said(store)) == 1 and store.verify(secrets=["Xk29f"]) == []
 
 

@@ -1,0 +1,41 @@
+"""The import at the end of an agent's turn: only that agent's transcript, and out of the agent's way."""
+
+import json
+import os
+import time
+
+from ..formats.registry import TOOLS
+from ..store.api import Store
+from .archive import Archive
+from .discovery import find, usual_places
+from .outcome import BUSY
+
+_QUIET_SECONDS = 1.0  # a tool may write its last lines just after it has called the hook
+_BUSY_SECONDS = 600.0  # for which another writer is waited out
+_REST_SECONDS = 0.1
+
+
+def transcripts_in(event: bytes) -> list[str]:
+    """The paths that a hook's JSON names. Codex's `notify` gives only an id, which is part of a file's name."""
+    fields = json.loads(event)
+    named = [fields.get(name) for name in ("transcript_path", "agent_transcript_path")]
+    if paths := [os.path.expanduser(path) for path in named if isinstance(path, str) and path]:
+        subagents = os.path.join(os.path.splitext(paths[0])[0], "subagents")
+        return [*paths, subagents] if os.path.isdir(subagents) else paths
+    if not (id := fields.get("thread-id") or fields.get("session_id")):
+        return []
+    places = usual_places(lambda _: None, [tool for tool in TOOLS if tool.name == "codex"])
+    return [file.path for file in find(places, lambda _: None) if id in os.path.basename(file.path)]
+
+
+def import_turn(store: Store, event: bytes) -> None:
+    """Import until the transcripts are in and have been still for a moment. Problems are left to the next full run."""
+    archive = Archive(store, transcripts_in(event), is_hook=True)
+    start = time.monotonic()
+    while True:
+        outcomes = list(archive.take(archive.changed(lambda _: None)))
+        is_busy = any(outcome.result == BUSY for outcome in outcomes)
+        waited = time.monotonic() - start
+        if waited > (_BUSY_SECONDS if is_busy else _QUIET_SECONDS):
+            return
+        time.sleep(_REST_SECONDS if waited < 10 * _QUIET_SECONDS else _QUIET_SECONDS)
