@@ -29,6 +29,7 @@ def main() -> None:
         parser.error(f"no such suite: {', '.join(unknown)}")
     options.scratch.mkdir(mode=0o700, parents=True, exist_ok=True)
     os.environ["SMITH_KEY_FILE"] = str(options.scratch.resolve() / "keys" / "key")
+    os.environ["XDG_CACHE_HOME"] = str(options.scratch.resolve() / "cache")
     bench = Bench(options.scratch.resolve(), options.transcripts.resolve(), options.mb * 10**6, options.runs)
     for bench.suite in options.suites or names:
         print(bench.suite, flush=True)

@@ -36,7 +36,7 @@ _EXPORTS = {
     "remote": "RemoteDisk",
     "lock": "locked",
     "notify": "Notifier",
-    "repair": "remove_leftovers remove_session",
+    "repair": "leftovers remove_leftovers remove_session",
     "staging": "StagedFile make_folders remove_abandoned write_all",
 }
 _MODULES = {name: module for module, names in _EXPORTS.items() for name in names.split()}

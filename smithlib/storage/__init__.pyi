@@ -23,6 +23,7 @@ from .rawbytes import record_bytes as record_bytes
 from .rawbytes import source_bytes as source_bytes
 from .reader import Reader as Reader
 from .remote import RemoteDisk as RemoteDisk
+from .repair import leftovers as leftovers
 from .repair import remove_leftovers as remove_leftovers
 from .repair import remove_session as remove_session
 from .rules import check_entry as check_entry

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from .find import Found
     from .grep import Match, Search
     from .listing import SessionInfo
+    from .removal import Removal
     from .session import Session
     from .totals import Totals
 
@@ -295,6 +296,23 @@ class Store:
             except OSError as error:
                 raise as_smith_error(error, place.label) from None
         return places[0].label
+
+    def remove(
+        self,
+        refs: Iterable[RefLike],
+        *,
+        where: Filter | None = None,
+        confirm: Callable[[builtins.list[Removal]], bool] = lambda _: True,
+        on_error: OnError = raise_error,
+    ) -> builtins.list[Removal]:
+        """Remove sessions for good, with their subagents, so that no import brings them back. Returns what went.
+
+        `confirm` is shown the whole plan first, and nothing is removed unless it agrees.
+        """
+        from .removal import remove
+
+        given = [refs] if isinstance(refs, str | Ref | os.PathLike) else refs
+        return remove(self.catalog, map(parse_ref, given), where, confirm, on_error)
 
     def verify(
         self,
