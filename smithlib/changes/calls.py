@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..core.model import Value
-from .model import EVERYWHERE, LINES, ONCE, FileChange, Replacement
+from .model import EVERYWHERE, LINES, ONCE, WITH_NEWLINE, FileChange, Replacement
 from .patches import parse_patch, patches_in_script
 from .paths import absolute
 
@@ -56,7 +56,7 @@ class Action(Value):
 def action_of(call: ToolCall) -> Action:
     arguments = call.arguments if isinstance(call.arguments, dict) else {}
     kind = kind_of_tool(call.name)
-    changes = _edits(call.name.lower(), arguments) if kind == "change" else ()
+    changes = _edits(call.name, arguments) if kind == "change" else ()
     if not changes and kind in ("change", "command"):
         changes = _patches(call, is_command=kind == "command")
     if changes:
@@ -82,11 +82,11 @@ def _edits(tool: str, arguments: dict[str, Any]) -> tuple[FileChange, ...]:
     """The change of a tool that takes a path and texts."""
     if not (path := _text(arguments, _PATH)) or arguments.get("command") == "view":
         return ()
-    if tool.startswith("delete"):
+    if tool.lower().startswith("delete"):
         return (FileChange(path, "delete"),)
     edits = arguments.get("edits") or arguments.get("changes")
     listed = [edit for edit in edits if isinstance(edit, dict)] if isinstance(edits, list) else []
-    replacements = tuple(filter(None, map(_replacement, [arguments, *listed])))
+    replacements = tuple(filter(None, (_replacement(tool, edit) for edit in [arguments, *listed])))
     if not replacements and (content := _text(arguments, _CONTENT)) is not None:
         return (FileChange(path, "write", after=content),)
     if len(replacements) == 1 and replacements[0].match != LINES and not replacements[0].old:
@@ -94,14 +94,15 @@ def _edits(tool: str, arguments: dict[str, Any]) -> tuple[FileChange, ...]:
     return (FileChange(path, "edit", replacements=replacements),)
 
 
-def _replacement(edit: dict[str, Any]) -> Replacement | None:
+def _replacement(tool: str, edit: dict[str, Any]) -> Replacement | None:
     old, new = _text(edit, _OLD), _text(edit, _NEW)
     if new is not None and type(above := edit.get("insert_line")) is int:
         return Replacement("", new.removesuffix("\n") + "\n", LINES, line=above + 1)
     if old is None or new is None:
         return None
     is_repeated = any(edit.get(name) is True for name in _EVERYWHERE) or edit.get("expected_replacements", 1) != 1
-    return Replacement(old, new, EVERYWHERE if is_repeated else ONCE)
+    is_claudes_deletion = tool in ("Edit", "MultiEdit") and edit.get("new_string") == "" and not old.endswith("\n")
+    return Replacement(old, new, EVERYWHERE if is_repeated else WITH_NEWLINE if is_claudes_deletion else ONCE)
 
 
 def _patches(call: ToolCall, is_command: bool) -> tuple[FileChange, ...]:

@@ -35,28 +35,40 @@ class Patch(Value):
         return {"ref": str(self.ref), **{name: getattr(self, name) for name in names}}
 
 
-def make_patch(ref: Ref, time_ms: int, change: FileChange, shown: Callable[[str], str], flaw: str | None) -> Patch:
-    """`shown` gives a path as the patch should name it, and `flaw` is a reason for inexactness found elsewhere."""
-    old, new = shown(change.path), shown(change.paths[-1])
-    hunks = diff_lines(change, for_git=True)
-    lines = _header(change, old, new, bool(hunks)) + hunks
-    diff = "".join(line + "\n" for line in lines) if len(lines) > 1 else ""
-    if old.startswith("/") or new.startswith("/"):
-        flaw = "the file lies outside the project"
-    elif PLACEHOLDER_START in diff:
-        flaw = "a placeholder stands for a secret"
-    added, removed = (sum(line.startswith(sign) for line in hunks) for sign in "+-")
-    return Patch(ref, time_ms, new, added, removed, diff, flaw or _missing(change, hunks))
+class PatchSeries:
+    """Makes patches that are to be applied in their order."""
+
+    def __init__(self) -> None:
+        self._written: set[str] = set()
+
+    def add(self, ref: Ref, time_ms: int, change: FileChange, named: Callable[[str], str], flaw: str | None) -> Patch:
+        """`named` gives a path as the patch should name it, and `flaw` is a reason for inexactness found elsewhere."""
+        old, new = named(change.path), named(change.paths[-1])
+        hunks = diff_lines(change, for_git=True)
+        # Git makes all its removals first, and reads the source of a rename from before the whole series.
+        removes_written = old in self._written and (change.action == "delete" or old != new)
+        self._written.add(new)
+        lines = _header(change, old, new, bool(hunks), is_rename=old != new and not (removes_written and hunks)) + hunks
+        diff = "".join(line + "\n" for line in lines) if len(lines) > 1 else ""
+        if old.startswith("/") or new.startswith("/"):
+            flaw = "the file lies outside the project"
+        elif PLACEHOLDER_START in diff:
+            flaw = "a placeholder stands for a secret"
+        flaw = flaw or _missing(change, hunks)
+        if removes_written and not flaw:
+            flaw = f"git apply leaves {old} in place if it is given the earlier patches at the same time"
+        added, removed = (sum(line.startswith(sign) for line in hunks) for sign in "+-")
+        return Patch(ref, time_ms, new, added, removed, diff, flaw)
 
 
-def _header(change: FileChange, old: str, new: str, has_hunks: bool) -> list[str]:
+def _header(change: FileChange, old: str, new: str, has_hunks: bool, is_rename: bool) -> list[str]:
     source, target = _quoted("a/" + old), _quoted("b/" + new)
     lines = [f"diff --git {source} {target}"]
     if change.action in ("create", "write"):
         lines, source = [*lines, "new file mode 100644"], "/dev/null"
     elif change.action == "delete":
         lines, target = [*lines, "deleted file mode 100644"], "/dev/null"
-    elif old != new:
+    elif is_rename:
         lines += [f"rename from {_quoted(old)}", f"rename to {_quoted(new)}"]
     if has_hunks:  # as in git's own patches, a tab ends a name with a space in it
         lines += [f"{mark} {name}" + "\t" * (" " in name) for mark, name in (("---", source), ("+++", target))]

@@ -13,6 +13,7 @@ RESULT_REACH = 500  # how many entries after its call the result of a change is 
 # How the old text of a replacement is found in the file.
 ONCE = "once"  # as any stretch of text, which occurs once
 EVERYWHERE = "everywhere"  # as any stretch of text, wherever it occurs
+WITH_NEWLINE = "with newline"  # as ONCE, and a newline that follows goes with it
 LINES = "lines"  # as whole lines, after those of the replacement before it
 
 END_OF_FILE = "*** End of File"  # as the last anchor: the old text ends the file

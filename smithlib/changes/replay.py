@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .model import END_OF_FILE, EVERYWHERE, LINES, FileChange, Replacement, split_lines
+from .model import END_OF_FILE, EVERYWHERE, LINES, WITH_NEWLINE, FileChange, Replacement, split_lines
 
 
 def apply_change(change: FileChange, text: str) -> str | None:
@@ -20,6 +20,8 @@ def apply_change(change: FileChange, text: str) -> str | None:
         old, new = replacement.old, replacement.new
         if 0 < text.count("\r\n") == text.count("\n"):  # models leave out carriage returns, and tools put them back
             old, new = (part.replace("\r\n", "\n").replace("\n", "\r\n") for part in (old, new))
+        if replacement.match == WITH_NEWLINE and old + "\n" in text:
+            old += "\n"
         found = text.count(old)
         if not found or (found > 1 and replacement.match != EVERYWHERE):
             return None

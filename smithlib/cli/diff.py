@@ -87,7 +87,7 @@ def _noting_inexact(patches: Iterable[Patch], console: Console) -> Iterator[Patc
     console.flush()
     for reason, (first, *more) in () if console.is_terminal else reasons.items():
         subject = f"the patch of {first} is" if not more else f"the patches of {first} and {len(more)} more are"
-        console.say(f"{subject} inexact, and may not apply: {reason}")
+        console.say(f"{subject} inexact: {reason}")
 
 
 def execute(arguments: Arguments, console: Console) -> None:

@@ -6,7 +6,7 @@ import heapq
 
 from ..changes.calls import kind_of_tool, strings_in
 from ..changes.copies import is_copy
-from ..changes.gitpatch import make_patch
+from ..changes.gitpatch import PatchSeries
 from ..changes.paths import PathPattern, Project
 from ..changes.recorded import calls_in, changes_of_call
 from ..changes.workspace import Workspace
@@ -55,6 +55,7 @@ class Differ:
         self._named: dict[str, Ranges | None] = {}  # by path; None stands for a whole session
         self._visited: set[str] = set()
         self._shown: set[tuple[str, str]] = set()  # calls' ids with paths, by which a fork's copies are known
+        self._series = PatchSeries()
         self._workspace = Workspace()
         for row in rows(catalog.disk, catalog.paths(), catalog.label_of, lambda _: None):
             summary = row.summary()
@@ -90,7 +91,7 @@ class Differ:
                 change, flaw = self._workspace.apply(recorded)
                 if is_wanted and (not pattern or any(project.holds(pattern, path) for path in change.paths)):
                     self._shown.add(key)
-                    patch = make_patch(entry.ref, entry.time_ms, change, project.relative, flaw)
+                    patch = self._series.add(entry.ref, entry.time_ms, change, project.relative, flaw)
                     if patch.diff or patch.inexact:
                         yield patch
 

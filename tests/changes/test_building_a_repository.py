@@ -89,6 +89,16 @@ def test_every_line_is_blamed_rightly(sh, store, sessions, tmp_path):
     assert blame(sh, store, tmp_path / "elsewhere", "README.md") == [("readme", "count the rows"), title, title]
 
 
+def test_every_diff_applies(sh, sessions):
+    sh("git init -q replayed; git init -q at_once")
+    for agent in sessions:
+        assert sh(f"cd replayed; smith-diff {agent.id} | git apply --whitespace=nowarn").stderr == ""
+    sh("diff -r -x .git replayed elsewhere")
+    said = sh("cd at_once; smith-ls | smith-diff | git apply --whitespace=nowarn").stderr
+    assert "leaves notes.txt in place" in said and "leaves src/rows.go in place" in said
+    sh("diff -r -x .git -x notes.txt -x rows.go at_once elsewhere")
+
+
 def test_touched_leaves_out_what_was_refused(sh, sessions, tmp_path):
     refuser = Claude(tmp_path / "orchard")
     refuser.prompt("break it")

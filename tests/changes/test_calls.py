@@ -51,6 +51,12 @@ def test_other_calls_change_nothing(name, arguments, kind, subject):
     assert (action.kind, action.subject, action.changes) == (kind, subject, ())
 
 
+@pytest.mark.parametrize(("tool", "after"), [("Edit", "a\nc\n"), ("replace", "a\n\nc\n")])
+def test_only_claude_code_deletes_a_newline_with_the_text_before_it(tool, after):
+    [change] = action_of(ToolCall("c", tool, {"file_path": "f", "old_string": "b", "new_string": ""})).changes
+    assert apply_change(change, "a\nb\nc\n") == after
+
+
 def test_a_patch_in_a_shell_is_taken_from_the_folder_that_it_ran_in():
     call = ToolCall("c", "exec_command", {"cmd": f"cd sub && apply_patch <<EOF\n{PATCH}\nEOF", "workdir": "/work"})
     assert [change.path for change in action_of(call).changes] == ["/work/sub/f.py"]

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from smithlib import Ref
-from smithlib.changes.gitpatch import make_patch
+from smithlib.changes.gitpatch import PatchSeries
 from smithlib.changes.model import FileChange
 from smithlib.changes.notes import note_of_texts
 from smithlib.changes.patches import parse_hunks
@@ -25,7 +25,7 @@ def test_a_notes_diff_leads_from_the_old_text_to_the_new(before, after):
 def test_git_applies_the_patch_of_any_two_texts(tmp_path_factory, before, after, name):
     folder = tmp_path_factory.mktemp("patched")
     (folder / name).write_bytes(before.encode())
-    patch = make_patch(Ref("s", 1), 0, FileChange(name, "edit", before, after), str, None)
+    patch = PatchSeries().add(Ref("s", 1), 0, FileChange(name, "edit", before, after), str, None)
     if patch.diff:
         subprocess.run(["git", "apply", "--whitespace=nowarn"], input=patch.diff.encode(), cwd=folder, check=True)
     assert (folder / name).read_bytes() == after.encode() and patch.inexact is None
