@@ -43,9 +43,8 @@ class Backend:
         self.source = source
         self._reveal = reveal
         self._own = where if isinstance(where, Residency) else None
-        self._store = (
-            where.store if isinstance(where, Residency) else where if isinstance(where, Store) else Store(where)
-        )
+        where = where.store if isinstance(where, Residency) else where
+        self._store = where if isinstance(where, Store) else Store(where)
         self._path = os.path.realpath(self._store.path)
         self.masker = self.sessions.masker if mask else Masker.off()
         self._unsaved: dict[str, list[Any]] = {}  # the last batch of each session, if it could not be written

@@ -60,9 +60,9 @@ def is_reply(item: dict[str, Any]) -> bool:
 
 
 def detach_reply(newest_first: list[Any]) -> None:
-    """The list ends with what followed withheld reasoning. By their ids the provider would miss it, so they go.
+    """Take the ids from the reply that followed withheld reasoning, since by them the provider would miss it.
 
-    So do the calls of the provider's own tools, which are nothing without their ids.
+    The calls of the provider's own tools go altogether, as they are nothing without their ids.
     """
     for index in reversed(range(len(newest_first))):
         item = newest_first[index]
@@ -126,7 +126,7 @@ def _add_call(split: Split, item: dict[str, Any], masker: Masker) -> None:
 
 
 def _add_hosted_results(split: Split, item: dict[str, Any]) -> None:
-    """A tool that the provider runs has its results in the call's own item."""
+    """Add the results of a tool that the provider runs, which lie in the call's own item."""
     split.add_texts(item, (), "output")
     for part, at in parts(item.get("outputs"), ("outputs",)) + parts(item.get("results"), ("results",)):
         split.add_texts(part, at, "logs", "text")

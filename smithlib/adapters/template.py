@@ -34,19 +34,19 @@ class Split:
         self._gaps: list[list[str | int]] = []
 
     def add(self, block: Block, **paths: Path) -> None:
-        """`paths` say where the block's fields came from."""
+        """Add a block. `paths` say where its fields came from."""
         for field, path in paths.items():
             self._open_gap(field, path, None)
         self.blocks.append(block)
 
     def add_texts(self, part: dict[str, Any], path: Path, *names: str) -> None:
-        """Each of these fields that is a string."""
+        """Add each of these fields that is a string."""
         for name in names:
             if has_strings(part, name):
                 self.add(Text(part[name]), text=(*path, name))
 
     def add_signed(self, texts: list[tuple[str, Path]], signature: str, path: Path) -> None:
-        """One block for all the texts, so that masking any of them takes the signature away."""
+        """Add one block for all the texts, so that masking any of them takes the signature away."""
         start = 0
         for text, at in texts:
             self._open_gap("span", at, [start, start + len(text)])
@@ -73,7 +73,7 @@ class Split:
         self._gaps.append([len(self.blocks), field, *path])
 
     def add_content(self, content: Any, path: Path) -> Parts:
-        """Content is a string, which is added, or a list, whose parts are returned."""
+        """Add content that is a string. Of content that is a list, return the parts."""
         if isinstance(content, str):
             self.add(Text(content), text=path)
         return parts(content, path)
@@ -88,7 +88,7 @@ class Split:
         return content
 
     def add_image(self, media_type: Any, encoded: Any, **paths: Path) -> None:
-        """Only if it would come back as it was; otherwise it stays in the rest."""
+        """Add an image if it would come back as it was. Otherwise it stays in the template."""
         try:
             data = a2b_base64(encoded, strict_mode=True)
         except (ValueError, TypeError):
@@ -122,7 +122,7 @@ def join(entry: Entry) -> dict[str, Any] | None:
 
 
 def lost_signatures(entry: Entry) -> list[list[Any]]:
-    """The paths of those that masking took. A provider would refuse such thinking for ever."""
+    """The paths of the signatures that masking took. A provider would refuse such thinking for ever."""
     gaps = (gap for gap in entry.meta["inlay"] if gap[1] == "signature")
     return [path for index, _, *path in gaps if not getattr(entry.blocks[index], "signature", "")]
 

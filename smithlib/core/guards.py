@@ -16,7 +16,7 @@ def check(guards: dict[str, Any] | None) -> None:
 
 
 def rule_for(guards: Any, tool: str) -> str | None:
-    """None if they are silent on it. Guards that cannot be understood deny."""
+    """The guards' rule for a tool, or None if they are silent on it. Guards that cannot be understood deny."""
     try:
         check(guards)
     except (InputError, AttributeError):

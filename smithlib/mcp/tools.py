@@ -24,9 +24,7 @@ from .answers import FRAME_BYTES, NOTICE, excerpt, page, safe
 from .remasking import open_remasking
 from .scope import Scope
 
-_GAPS = (
-    "[If anything was left out or cut, read the ref named there; with offset=0 nothing is, and it comes in pages.]\n"
-)
+_GAPS = "[If anything was left out or cut, read the ref named there, or pass offset=0 to get it all in pages.]\n"
 
 Errors = list[SmithError]
 Path = Annotated[str, Field(pattern=r"^[^\x00]*$")]
@@ -90,14 +88,16 @@ class Find(Tool):
         where = scope.where(self.filters)
         found = scope.store.find(words, limit=self.limit + 1, where=where, on_error=errors.append)
         for each in found[: self.limit]:
-            fields = str(each.ref), _day(each.time_ms), project_of(each.cwd), each.title or "", _snippet(scope, each)
+            snippet = _snippet(scope, each, errors)
+            fields = str(each.ref), _day(each.time_ms), project_of(each.cwd), each.title or "", snippet
             yield "  ".join(map(one_line, fields)) + "\n"
         if len(found) > self.limit:
             yield "[More sessions match, less well: call again with a larger limit.]\n"
 
 
-def _snippet(scope: Scope, found: Found) -> str:
-    with open_remasking(scope.store, scope.masker, found.ref) as reader:
+def _snippet(scope: Scope, found: Found, errors: Errors) -> str:
+    """The snippet, made anew if masking changes its entry: the first one could show part of a secret."""
+    with open_remasking(scope.store, scope.masker, found.ref, errors.append) as reader:
         lines = reader.changed_lines(found.entry) if found.entry else None
     if lines is None:
         return str(found.snippet)
@@ -206,7 +206,7 @@ class Blame(Tool):
     path: Path = Field(description="FILE, FILE:LINE or FILE:FIRST-LAST")
 
     def pieces(self, scope: Scope, errors: Errors) -> Iterator[str]:
-        place: Ref = parse_ref(self.path)
+        place = parse_ref(self.path)
         scope.check_file(place.session)
         first, last = 1 if place.entry is None else place.entry, place.last or place.entry
         where = scope.where(self.filters, with_own=True)  # or else a line would go to a session that did not write it

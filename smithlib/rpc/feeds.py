@@ -17,7 +17,7 @@ _PAGE_BYTES = 4 << 20
 
 
 def page(entries: Iterable[Entry]) -> tuple[list[bytes], int]:
-    """The first of them that fill a page, at least one, and the number of the last."""
+    """Render as many entries as fill a page, and at least one. Returns them with the number of the last."""
     rendered, size, last = [], 0, 0
     for entry in entries:
         rendered.append(b"".join(render_json(cut(entry, MESSAGE_BYTES)))[:-1])
@@ -28,7 +28,7 @@ def page(entries: Iterable[Entry]) -> tuple[list[bytes], int]:
 
 
 class Feeds:
-    """A session is followed for the length of a turn, and from a subscription until it is closed."""
+    """Notifies the client of new entries: during a session's turn, and from a subscription until it is closed."""
 
     def __init__(self, sessions: Residency, output: Output) -> None:
         self._sessions = sessions

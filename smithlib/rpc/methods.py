@@ -240,7 +240,8 @@ class Methods:
             try:
                 row |= _settings(self._metadata(info))
             except SmithError as error:
-                errors += [] if info.state == "damaged" else [error]
+                if info.state != "damaged":  # or else the listing has reported it
+                    errors.append(error)
             if all(value in (None, row.get(name)) for name, value in wanted.items()):
                 rows.append(row)
         return {"sessions": rows, "errors": [*map(str, errors)]}

@@ -6,29 +6,35 @@ from collections.abc import Callable
 from inspect import Parameter, signature
 from keyword import iskeyword
 from types import NoneType, UnionType
-from typing import Any, get_args, get_origin
+from typing import Any, NamedTuple, get_args, get_origin
 
 from ..core.errors import InputError
 
 _WORDS = {str: "a string", int: "a whole number from 0", bool: "true or false", list: "an array", dict: "an object"}
 
 
+class _Declared(NamedTuple):
+    keyword: str  # the name in Python
+    types: list[type]
+
+
 class Parameters:
-    """Those that are keyword-only. One whose name Python reserves ends in an underscore."""
+    """A method's keyword-only parameters. One whose name Python reserves is declared with an underscore after it."""
 
     def __init__(self, method: Callable[..., Any]) -> None:
-        self._known: dict[str, tuple[str, list[type]]] = {}
+        self._known: dict[str, _Declared] = {}
         self._required = []
         for name, parameter in signature(method, eval_str=True).parameters.items():
             if parameter.kind is Parameter.KEYWORD_ONLY:
                 hint = parameter.annotation
                 choices = get_args(hint) if isinstance(hint, UnionType) else (hint,)
                 public = name[:-1] if iskeyword(name[:-1]) else name
-                self._known[public] = name, [get_origin(choice) or choice for choice in choices]
-                self._required += [public] if parameter.default is Parameter.empty else []
+                self._known[public] = _Declared(name, [get_origin(choice) or choice for choice in choices])
+                if parameter.default is Parameter.empty:
+                    self._required.append(public)
 
     def bind(self, given: dict[str, Any]) -> dict[str, Any]:
-        """An unknown name is refused: a misspelt `key` or `guards` must not pass unnoticed."""
+        """The keyword arguments for a call. An unknown name is refused, since a misspelt `key` must not pass unnoticed."""
         bound = {}
         for public, value in given.items():
             if public not in self._known:

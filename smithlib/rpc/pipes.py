@@ -18,7 +18,7 @@ class Lines:
         self._start: bytearray | None = bytearray()
 
     def feed(self, data: bytes) -> list[bytes | None]:
-        """Empty data is the end of the input, which also ends a line."""
+        """The lines that `data` completes. Empty data is the end of the input, which also ends a line."""
         *whole, rest = (data or b"\n").split(b"\n")
         lines: list[bytes | None] = [*whole]
         if whole:
@@ -37,7 +37,7 @@ class Lines:
 
 
 class Output:
-    """Whole lines from any thread. After a failure it drops them, and `failure` tells the server to stop."""
+    """Writes whole lines from any thread. After a failure it drops them, and `failure` tells the server to stop."""
 
     def __init__(self, write: Callable[[bytes], None]) -> None:
         self._write = write
@@ -46,7 +46,7 @@ class Output:
         self.failure: Exception | None = None
 
     def send(self, message: bytes) -> None:
-        """It may wait for a flush."""
+        """Add a line to the buffer, which is written when it is full or flushed."""
         if message:
             with self._lock:
                 self._buffer += message

@@ -72,7 +72,8 @@ class Batch:
 
     def add(self, answer: bytes) -> None:
         with self._lock:
-            self._answers += [answer] if answer else []
+            if answer:
+                self._answers.append(answer)
             self.size += len(answer)
             self._left -= 1
             is_last = not self._left
@@ -112,7 +113,7 @@ class Call:
         return request["method"], params if isinstance(params, dict) else {}
 
     def succeed(self, result: Any) -> None:
-        """Bytes are taken to be JSON already."""
+        """Answer with a result. Bytes are taken to be JSON already."""
         self._answer(b"result", result if isinstance(result, bytes) else dumps(result))
 
     def fail(self, error: Exception, **data: Any) -> None:

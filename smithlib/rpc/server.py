@@ -35,7 +35,7 @@ class Server:
         self._unsaved: set[str] = set()
 
     def serve(self, input_fd: int, stop_fd: int) -> None:
-        """Until the input ends and its turns are over, or `stop_fd` becomes readable, which cancels them."""
+        """Serve until the input ends and its turns are over, or `stop_fd` becomes readable, which cancels them."""
         try:
             while stop_fd not in self._wait([input_fd, stop_fd]):
                 data = os.read(input_fd, _READ_BYTES)
@@ -53,7 +53,7 @@ class Server:
             raise self._output.failure
 
     def _wait(self, fds: list[int]) -> list[int]:
-        """Meanwhile, announce the entries whose flush failed and was made up for in the background."""
+        """Wait for input, and meanwhile announce any entries that a background flush has saved after a failure."""
         while True:
             ready = select(fds, [], [], _RETRY_SECONDS if self._unsaved else None)[0]
             for id in [id for id in self._unsaved if not self._sessions.is_dirty(id)]:

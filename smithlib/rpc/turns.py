@@ -45,7 +45,7 @@ class _Turn:
 
 
 class Turns:
-    """The server's thread calls the public methods. A turn holds only its session's id."""
+    """Runs the turns. The server's thread calls the public methods, and a turn holds only its session's id."""
 
     def __init__(self, sessions: Residency, feeds: Feeds, output: Output, options: AgentOptions) -> None:
         self._sessions = sessions
@@ -69,7 +69,7 @@ class Turns:
             raise BusyError(f"{id}: a turn is running; wait for it, or call session.cancel")
 
     def start(self, call: Call, id: str, cwd: str | None, work: Callable[[Agent, Event], Any]) -> None:
-        """Whatever is wrong with the session is raised here. From then on the thread answers the call."""
+        """Start a turn, whose thread will answer the call. Whatever is wrong with the session is raised here."""
         from ..agent import Agent, Workspace
 
         self.check_idle(id)
@@ -117,13 +117,13 @@ class Turns:
         turn.answers.put(allow)
 
     def stop_asking(self) -> None:
-        """Nobody is left to answer, so what would be asked is denied."""
+        """Deny from now on whatever would be asked, since nobody is left to answer."""
         self._can_ask = False
         for turn in self._running.copy().values():
             turn.answers.put(False)
 
     def wait(self, seconds: float) -> bool:
-        """Whether all have ended."""
+        """Wait a moment for the turns, and say whether all have ended."""
         self._threads = [*filter(Thread.is_alive, self._threads)]
         for thread in self._threads[:1]:
             thread.join(seconds)

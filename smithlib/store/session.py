@@ -14,9 +14,7 @@ from ..core.model import Masked, Ref, now_ms
 from ..masking import Masker, keep_known, revealing
 from ..storage import Reader, Writer
 from .digests import BUILDERS
-from .editing import SELECTED, Editable, make_draft, mask_labels, title_from
-
-__all__ = ["SELECTED", "Session", "make_draft", "mask_labels", "title_from"]
+from .editing import SELECTED, Editable
 
 
 class Batch:

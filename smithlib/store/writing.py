@@ -25,7 +25,6 @@ from .session import Session
 
 # Without i, l, o and u: nothing to misread, and no English to stumble on.
 _ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
-SCRUBBED = "scrubbed"  # the attribute that holds fingerprints of the strings scrubbed from a session
 WAIT_SECONDS = 10.0  # for another writer to let go
 _NAME_CHARACTERS = 1000
 
