@@ -72,8 +72,11 @@ def execute(arguments: Arguments, console: Console) -> None:
     elif infos:
         from .tables import plain_lines, terminal_lines
 
-        columns = os.get_terminal_size().columns or 80 if console.is_terminal else 0
-        for line in terminal_lines(infos, columns, console.colour) if columns else plain_lines(infos):
+        if console.is_terminal:
+            lines = terminal_lines(infos, os.get_terminal_size().columns or 80, console.colour)
+        else:
+            lines = plain_lines(infos)
+        for line in lines:
             console.line(line)
     else:
         advise_if_empty(store, console)

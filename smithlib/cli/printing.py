@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 SOURCE = "source"  # not a format of entries, but the imported file
 
+_USUAL_COLUMNS = 80
 _WORTH_A_PROCESS = 16
 _SESSIONS_PER_TASK = 2  # few, or a worker fills its pipe and waits
 _GATHERED_BYTES = 256 * 1024
@@ -126,5 +127,7 @@ class Printer:
 
 def _columns(console: Console) -> int:
     """The terminal's width, or for a pipe what $COLUMNS says."""
+    if console.is_terminal:
+        return os.get_terminal_size(1).columns or _USUAL_COLUMNS
     given = os.environ.get("COLUMNS", "")
-    return (os.get_terminal_size(1).columns if console.is_terminal else given.isdecimal() and int(given)) or 80
+    return int(given) if given.isdecimal() else _USUAL_COLUMNS

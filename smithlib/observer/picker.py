@@ -1,10 +1,10 @@
 """The picker: type to rank the sessions, look at one at its best entry, and choose it."""
 
-from collections.abc import Iterator, Sequence
-from functools import partial
+from collections.abc import Callable, Iterator, Sequence
 
 from prompt_toolkit.buffer import Buffer
-from prompt_toolkit.key_binding import KeyBindings
+from prompt_toolkit.filters import Condition
+from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.layout import BufferControl, HSplit, Layout, Window
 from prompt_toolkit.layout.processors import BeforeInput
 from prompt_toolkit.mouse_events import MouseEvent, MouseEventType
@@ -59,20 +59,20 @@ class Picker:
             self._ranker.stop()
 
     def _bindings(self) -> KeyBindings:
-        actions = {
-            "down c-n tab": lambda: self._move(1),
-            "up c-p s-tab": lambda: self._move(-1),
-            "pagedown": lambda: self._move(self._list_height),
-            "pageup": lambda: self._move(-self._list_height),
-            "enter": self._choose,
-            "escape": self._escape,
-            "c-c": lambda: self._app.quit(INTERRUPTED),
-            "c-d": lambda: self._input.delete() if self._input.text else self._app.quit(0),
+        actions: dict[str, Callable[[KeyPressEvent], None]] = {
+            "down c-n tab": lambda _: self._move(1),
+            "up c-p s-tab": lambda _: self._move(-1),
+            "pagedown": lambda _: self._move(self._list_height),
+            "pageup": lambda _: self._move(-self._list_height),
+            "enter": lambda _: self._choose(),
+            "escape": lambda _: self._escape(),
+            "c-c": lambda _: self._app.quit(INTERRUPTED),
         }
         bindings = KeyBindings()
         for names, action in actions.items():
             for name in names.split():
-                bindings.add(name, eager=name == "escape")(partial(lambda action, _: action() and None, action))
+                bindings.add(name, eager=name == "escape")(action)
+        bindings.add("c-d", filter=Condition(lambda: not self._input.text))(lambda _: self._app.quit(0))
         bindings.add("<bracketed-paste>")(lambda event: self._input.insert_text(one_line(event.data)))
         return bindings
 

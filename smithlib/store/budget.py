@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 _LEAST_SHARE = 400  # bytes that an entry may take, however many want room
 _LEAST_TEXT = 40  # bytes; an entry that would be cut shorter is left out
 _MOST_MISSES = 20  # entries in a row that find no room, before no more are tried
+_REPLY_REACH = 20  # entries before the end of a turn in which its reply is looked for
 _MOST_OPEN = 64  # files
 
 
@@ -125,7 +126,7 @@ class _Budget:
             if size >= 0 and (data := session.fitted(index, size)) is not None and len(data) >= before:
                 self.room, session.kept[index] = room - len(data), data
                 self._order[session, index] = None
-                misses *= not data
+                misses = 0 if data else misses
             elif not before and (misses := misses + 1) > _MOST_MISSES:
                 return
 
@@ -138,6 +139,7 @@ class _Budget:
 
 
 def _choose(sessions: list[_Session], budget: _Budget) -> None:
+    """Offers the entries to the budget, the most important first."""
     budget.share_out([(session, index) for session in sessions for index in session.named], budget.room)
     budget.complete()
     prompts = {session: [*session.of_kind("user")] for session in sessions}
@@ -155,8 +157,11 @@ def _choose(sessions: list[_Session], budget: _Budget) -> None:
 
 def _end_before(session: _Session, stop: int) -> list[int]:
     """The last entry before `stop`, and the last reply if that is another one."""
-    nearby = range(stop - 1, max(stop - _MOST_MISSES, -1), -1)
-    return [*dict.fromkeys([*[*session.of_kind("assistant", nearby)][:1], *nearby[:1]])]
+    if not stop:
+        return []
+    last = stop - 1
+    reply = next(session.of_kind("assistant", range(last, max(last - _REPLY_REACH, -1), -1)), last)
+    return [last] if reply == last else [reply, last]
 
 
 def _outward(sessions: list[_Session]) -> Iterator[tuple[_Session, int]]:

@@ -11,7 +11,7 @@ from smithlib import Store
 from smithlib.observer.ranker import Ranker, Request
 from tests.observer.observing import press
 from tests.observer.watching import WatchedDisk
-from tests.pty.terminal import CTRL_C, DOWN, ENTER, ESCAPE, UP, Terminal
+from tests.pty.terminal import CTRL_C, CTRL_D, DOWN, ENTER, ESCAPE, UP, Terminal
 
 TOPICS = {"redis": "We dropped redis because of evictions.", "login": "The flaky test timed out.", "docs": "Typos."}
 
@@ -73,7 +73,7 @@ def test_piped_refs_are_what_there_is_to_pick_from(topics):
         press(terminal, "evictions", "no session matches")
 
 
-@pytest.mark.parametrize(("ending", "status"), [(CTRL_C, 130), (signal.SIGTERM, 143)])
+@pytest.mark.parametrize(("ending", "status"), [(CTRL_C, 130), (CTRL_D, 0), (signal.SIGTERM, 143)])
 def test_the_terminal_is_restored(topics, ending, status):
     with picking() as terminal:
         (terminal.send if isinstance(ending, str) else terminal.process.kill)(ending)
