@@ -185,6 +185,12 @@ def test_words_typed_mid_turn_are_one_entry_on_the_branch(store, path, way, step
     assert sorted(words(store)) == sorted(["go", "Bash", "ok", NOTICE, "spare it", "fine", "done"])
 
 
+def test_a_first_prompt_that_was_imported_from_the_queue_is_the_title(store, path):
+    hook = attached("h", "hook_success", content="")
+    take_line_by_line(store, path, chain(hook, queue("enqueue", "go"), queue("dequeue"), says("u", "go")))
+    assert (words(store), only(store).title) == (["go"], "go")
+
+
 def test_the_same_words_queued_and_then_typed_are_two_entries(store, path):
     queued = queue("enqueue", "yes"), queue("remove"), queue("enqueue", "a draft"), queue("popAll", "a draft")
     take(store, write(path, chain(says("u", "go"), *queued, answers("a", "fine"), says("v", "yes"))))
@@ -281,8 +287,10 @@ def test_large_output_comes_whole_from_its_side_file(store, path, name):
 @pytest.mark.parametrize("mark", [{"forkedFrom": {"sessionId": SESSION}}, {"requestSessionId": SESSION}])
 def test_a_fork_counts_only_its_own_replies(store, path, mark):
     write(path, [answers("a", "old")])
-    write(path.with_stem(OTHER), chain(answers("a", "old", sessionId=OTHER, **mark), answers("b", "", sessionId=OTHER)))
+    records = chain(says("u", "go"), answers("a", "old", **mark), says("v", "on"), answers("b", "new"))
+    write(path.with_stem(OTHER), [{**record, "sessionId": OTHER} for record in records])
     take(store, path.parent)
+    assert [entry.meta.get("inherited") for entry in entries(store, OTHER)] == [True, True, None, None]
     assert (tokens(store), store.info(OTHER).origin) == ({"m": [20, 10, 0, 0]}, store.info(SESSION).session)
 
 

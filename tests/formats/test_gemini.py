@@ -82,15 +82,23 @@ def test_a_resume_keeps_the_calls_on_the_branch(store, path, stepwise):
     assert typed(store) == ["prompt 1", "/tidy"]
 
 
+def compaction():
+    summary = gemini("s", "user", [{"text": "<state_snapshot>so far</state_snapshot>"}])
+    return [summary, gemini("k", "gemini", [{"text": "Got it. Thanks for the additional context!"}]), *as_history("-2")]
+
+
 @pytest.mark.parametrize("as_one_record", [False, True])
 def test_a_compaction_keeps_its_tail_and_doubles_nothing(store, path, as_one_record):
-    summary = gemini("s", "user", [{"text": "<state_snapshot>so far</state_snapshot>"}])
-    restated = [summary, gemini("k", "gemini", [{"text": "Got it. Thanks for the additional context!"}])]
-    restated += as_history("-copy")
+    restated = compaction()
     records = [{"$set": {"messages": restated}}] if as_one_record else [*restated, {"$patch": {"removeIds": ["u0"]}}]
     take(store, write(path, [*conversation("gemini", 2), *records, gemini("u2", "user", "next")]))
     assert typed(store) == typed(store, view="entries") == ["prompt 0", "prompt 1", "next"]
     assert words(store, view="effective")[1:] == ["prompt 1", "replace", "edited", "answer 1", "next"]
+
+
+def test_an_import_in_the_middle_of_a_compaction_doubles_nothing(store, path):
+    take_line_by_line(store, path, [*conversation("gemini", 2), *compaction(), {"$patch": {}}])
+    assert typed(store, view="entries") == ["prompt 0", "prompt 1"]
 
 
 def test_a_fork_counts_only_its_own_replies(store, path):

@@ -2,16 +2,17 @@
 
 import re
 from collections.abc import Iterable
-from functools import cached_property
 from typing import Any
 
-from ...core.model import Block, Text, ToolCall, ToolResult
+from ...core.model import Block, Text, ToolCall
 from .. import content
 from ..base import Files, Format, Identity
 from ..records import Record
 from ..steps import MALFORMED, ROOT, Add, Alias, Rank, Step, label
 from . import context, messages, surroundings
+from .copies import Copies
 from .queue import Queue
+from .results import Results
 from .usage import ReplyUsage, model_calls
 
 _BOOKKEEPING = frozenset(
@@ -24,8 +25,6 @@ _TITLES = ("summary", "ai-title", "custom-title")
 _PLAN = "Implement the following plan:"
 _HEADING = re.compile(r"^#+ +(?:Plan: *)?(\S.*)", re.MULTILINE)
 _SIDE_QUESTION = "<system-reminder>This is a side question"
-_REPLAYING = re.compile(r"/a?(?:side_question|compact|prompt_suggestion|fork)")  # in the name of a subagent
-_MOST_ASKED, _MOST_EARLY = 32, 16
 
 
 class Claude(Format):
@@ -38,8 +37,8 @@ class Claude(Format):
         super().__init__(identity, state, files)
         self._queue = Queue(state)
         self._usage = ReplyUsage(state)
-        self._asked: dict[str | None, bool] = state.setdefault("asked", {})  # the ids of recent calls
-        self._early: list[Record] = state.setdefault("early", [])  # results that were written before their calls
+        self._results = Results(identity, state, files)
+        self._copies = Copies(identity, state, files)
 
     @staticmethod
     def recognises(record: Record) -> bool:
@@ -77,70 +76,53 @@ class Claude(Format):
         if sort == "queue-operation":
             self._queue.note(record, key)
             return ()
-        if uuid and "sourceToolAssistantUUID" in record and self._lacks_call(record) and len(self._early) < _MOST_EARLY:
-            self._early.append(record)
+        if uuid and "sourceToolAssistantUUID" in record and self._results.hold_if_early(record):
             return ()
         made = self._linked(record, sort, key)
-        return [*made, *self._late_results()] if self._early else made
+        return made + self._late_results() if sort == "assistant" else made
 
     def finish(self) -> Iterable[Step]:
         held = [*self._late_results(without_calls_too=True), *self._queue.entries(waiting_too=True)]
         return [*held, *model_calls(surroundings.model_calls(self.files))]
 
-    def _lacks_call(self, record: Record) -> bool:
-        parts = record["message"]["content"]
-        return isinstance(parts, list) and any(
-            part.get("type") == "tool_result" and part["tool_use_id"] not in self._asked for part in parts
-        )
-
     def _late_results(self, without_calls_too: bool = False) -> list[Step]:
-        due = [record for record in self._early if without_calls_too or not self._lacks_call(record)]
-        self._early[:] = [record for record in self._early if record not in due]
-        return [step for record in due for step in self._linked(record, "user", record["uuid"])]
+        records = self._results.release(without_calls_too)
+        return [step for record in records for step in self._linked(record, "user", record["uuid"])] if records else []
 
     def _linked(self, record: Record, sort: Any, key: str) -> list[Step]:
         """A record's entries, each with its parent."""
         parent = _parent(record)
         self.locate(record.get("cwd"), record.get("gitBranch"))
-        self.is_copy = self._is_copy(record)
+        self.is_copy = self._copies.holds(record)
         aside = bool(record.get("isSidechain")) and not self.identity.parent
         made = self._entries(record, sort, key)
         if sort != "assistant" and not aside and made and made[-1].key == key and made[-1].kind != "tool":
             made, parent = self._without_queued(made, parent, sort == "attachment")
         if not made:
-            # What the model is told along the way is no part of the tree, in which it may hang anywhere.
-            told = context.told(record, key, self.state, self._whole) if sort in ("attachment", "system") else []
-            for entry in told if aside else ():
-                entry.parent, entry.aside = parent, True
+            told = self._told(record, key, parent, aside) if sort in ("attachment", "system") else []
             return [Alias(key, parent), *told] if "uuid" in record else [*told]
         if aside and parent == ROOT:
             parent = self.state.get("tasks", {}).get(content.digest(content.text_of(made[0].blocks)), ROOT)
-        for step in made:
-            step.parent, step.aside, parent = parent, aside, step.key
+        for entry in made:
+            entry.parent, entry.aside, parent = parent, aside, entry.key
+        self._copies.note(made[-1], self.is_copy)
         queued = self._queue.entries() if sort == "assistant" and not aside else []
         return [*queued, *made]
+
+    def _told(self, record: Record, key: str, parent: str | None, aside: bool) -> list[Add]:
+        """What the model is told along the way follows whatever came last, since its record may hang anywhere."""
+        made = context.told(record, key, self.state, self._results.whole)
+        for entry in made if aside else ():
+            entry.parent, entry.aside = parent, True
+        return made
 
     def _without_queued(self, made: list[Add], parent: str | None, attached: bool) -> tuple[list[Add], str | None]:
         """The entries and their parent, without the words that are already there from the queue."""
         if not (earlier := self._queue.claim(made[-1], attached)):
             return made, parent
+        self.suggest_title(made[-1].blocks if made[-1].kind == "user" else [])
         made[-1].blocks = [block for block in made[-1].blocks if not isinstance(block, Text)]
         return made if made[-1].blocks else [], earlier
-
-    def _is_copy(self, record: Record) -> bool:
-        if surroundings.maker_of(record) not in (None, self.identity.source_id):
-            # A prompt that opens a session may bear the id of the one before it.
-            return record["type"] == "assistant" or "forkedFrom" in record
-        if not self.identity.parent or "message" not in record:
-            return False
-        # Most subagents begin with a task of their own, and spare us reading the parent's transcript.
-        if "replays" not in self.state:
-            self.state["replays"] = record["type"] == "assistant" or bool(_REPLAYING.search(self.identity.name))
-        return self.state["replays"] and bool({record.get("uuid"), record["message"].get("id")} & self._parents)
-
-    @cached_property
-    def _parents(self) -> set[object]:
-        return surroundings.parents_messages(self.identity, self.files)
 
     def _entries(self, record: Record, sort: Any, key: str) -> list[Add]:
         if sort == "assistant":
@@ -177,7 +159,7 @@ class Claude(Format):
         for block in blocks:
             if not isinstance(block, ToolCall):
                 continue
-            content.remember(self._asked, label(block.id), True, _MOST_ASKED)
+            self._results.expect(block.id)
             if block.name == "Task" and isinstance(block.arguments, dict):
                 task = content.digest(str(block.arguments.get("prompt")))
                 content.remember(self.state.setdefault("tasks", {}), task, label(key))
@@ -188,7 +170,7 @@ class Claude(Format):
         parts, made = record["message"]["content"], []
         if isinstance(parts, list) and (results := [part for part in parts if part.get("type") == "tool_result"]):
             parts = [part for part in parts if part.get("type") != "tool_result"]
-            made = self._results(record, key + "/results" if parts else key, results)
+            made = self._results.entries(record, key + "/results" if parts else key, results)
             if not parts:
                 return made
         blocks = messages.blocks(parts)
@@ -198,7 +180,7 @@ class Claude(Format):
 
     def _prompt(self, record: Record, key: str, blocks: list[Block], typed: bool | None) -> list[Add]:
         text = content.text_of(blocks)
-        if record.get("isSidechain") and not text.startswith(_SIDE_QUESTION):
+        if record.get("isSidechain") and not typed and not text.startswith(_SIDE_QUESTION):
             is_task = self.identity.parent and not record.get("isMeta") and not self.is_copy
             return [self.task(key, blocks) if is_task else content.injected(key, blocks)]
         if text.startswith(_PLAN) and (not typed or "planContent" in record):  # the model wrote it
@@ -209,29 +191,6 @@ class Claude(Format):
         if made and text.lstrip().startswith("<command-") and not content.inside("command-args", text):
             made[-1].mid_turn = True  # /clear lies beside the next prompt, and is no branch
         return made
-
-    def _results(self, record: Record, key: str, parts: list[Record]) -> list[Add]:
-        details = record.get("toolUseResult")
-        details = details if isinstance(details, dict) and len(parts) == 1 else {}
-        entry, words = Add(key, "tool", []), []
-        for part in parts:
-            id, answer = part["tool_use_id"], messages.blocks(part.get("content") or "")
-            result, *images = content.tool_result(id, answer, part.get("is_error"))
-            assert isinstance(result, ToolResult)
-            words += messages.words_in_result(result.text, details)
-            result.text = self._whole(result.text, details.get("stdout"))
-            entry.blocks += [result, *images]
-            if note := messages.change_note(id, details, self.state.setdefault("files", {})):
-                entry.meta["changes"] = [note]
-        return [entry, *content.said(key, words)]
-
-    def _whole(self, text: str, longer: object = None) -> str:
-        """Large output in place of its preview: all of it, or else the `longer` part that the record has."""
-        if output := surroundings.whole_output(text, self.identity, self.files):
-            return output
-        if isinstance(longer, str) and text.startswith("<persisted-output>") and len(longer) > len(text):
-            return text.partition("Preview (")[0] + longer
-        return text
 
 
 def _parent(record: Record) -> str | None:

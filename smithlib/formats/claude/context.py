@@ -51,4 +51,6 @@ def _blocks(record: Record, attachment: Record) -> list[Block | None]:
         return [content.unknown_block(attachment.get("systemPrompt"))]
     if isinstance(held, dict) and isinstance(file := held.get("file"), dict) and "base64" in file:
         return [content.image("application/pdf" if held.get("type") == "pdf" else file.get("type"), file["base64"])]
-    return [content.unknown_block(attachment or {"content": record.get("hookAdditionalContext")})]
+    text = content.prose(attachment or {"content": record.get("hookAdditionalContext")})
+    name = attachment.get("filename") or ""
+    return [Text(text if name in text else f"{name}\n{text}")] if text else []

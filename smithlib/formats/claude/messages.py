@@ -1,9 +1,8 @@
-"""The content of Claude Code's messages: blocks, the person's words among them, and tool results."""
+"""The content of Claude Code's messages: blocks, and the person's words among them."""
 
 import re
 from typing import Any
 
-from ...changes.notes import note_of_texts
 from ...core.model import Block, Text, Thinking, ToolCall
 from .. import content
 from ..content import Prompt, inside
@@ -19,13 +18,6 @@ _GENERATED = re.compile(
     r"|This session is being continued from a previous conversation|Tool loaded\.$|\[Image: (?:source|original))"
 )
 _SPANS = re.compile(r"<(system-reminder|ide_opened_file|ide_selection|ide_diagnostics)>")
-_REFUSAL = re.compile(
-    r"(?:The user doesn't want to|Permission (?:for|to) )[^\n]*?[Tt]he user said:\s*(?!\s|The user wants to clarify)"
-    r"(.*?)(?:\n\nNote: The user's next message|<system-reminder>|$)",
-    re.DOTALL,
-)
-_ANSWERED = ("User has answered your question", "Your questions have been answered", "The user answered:")
-_ANSWER = re.compile(r'"="(.*?)"(?=, "|\. [A-Z]| selected preview:| user notes:|\.?$)', re.DOTALL)
 
 
 def blocks(parts: Any) -> list[Block]:
@@ -86,33 +78,3 @@ def _command(text: str) -> str | None:
         name = inside("command-name", text).removeprefix("/")
         return name and f"/{name} {inside('command-args', text)}".strip()
     return None
-
-
-def words_in_result(text: str, details: Record) -> list[object]:
-    """Why the person refused a call, or what they answered to its questions."""
-    if refusal := _REFUSAL.match(text):
-        return [refusal[1]]
-    if "questions" in details and isinstance(answers := details.get("answers"), dict):
-        notes = [annotation.get("notes") for annotation in (details.get("annotations") or {}).values()]
-        return [*answers.values(), *notes, details.get("response")]
-    return _ANSWER.findall(text) if text.startswith(_ANSWERED) else []
-
-
-def change_note(call: str, details: Record, seen: dict[str, str]) -> Record | None:
-    """What a result's `toolUseResult` adds to the arguments of a write or an edit."""
-    if not isinstance(path := details.get("filePath"), str) or "structuredPatch" not in details:
-        return None
-    before, after = details.get("originalFile"), details.get("content")
-    if before and (old := details.get("oldString")) and old in before:
-        after = before.replace(old, details["newString"], -1 if details.get("replaceAll") else 1)
-    if isinstance(after, str) and (isinstance(before, str) or details.get("type") == "create"):
-        note = note_of_texts(call, path, None if details.get("type") == "create" else before, after, seen)
-    else:
-        diff = "\n".join(map(_hunk, details["structuredPatch"] or ()))
-        note = {"call": call, "path": path, "diff": diff, "tabs_expanded": True}
-    return {**note, "after": details["content"]} if details.get("userModified") and "content" in details else note
-
-
-def _hunk(hunk: Record) -> str:
-    old, new = (f"{hunk.get(side + 'Start')},{hunk.get(side + 'Lines')}" for side in ("old", "new"))
-    return "\n".join([f"@@ -{old} +{new} @@", *hunk.get("lines", ())])

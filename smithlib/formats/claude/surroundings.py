@@ -15,6 +15,7 @@ _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE
 _SAVED = re.compile(
     r"(?:<persisted-output>\n|Error: result \()[^\n]* saved to[^\n]*?([\w-]+)[/\\]tool-results[/\\]([\w.-]*\w)"
 )
+_HEADER_LENGTH = 1000
 _MODEL_CALLS = "subagents/model-calls/calls.jsonl.record"
 
 
@@ -56,7 +57,7 @@ def _project(files: Files) -> str:
 
 def whole_output(text: str, identity: Identity, files: Files) -> str | None:
     """The output of which a text is the preview. It is sought nearby: the recorded path may be another machine's."""
-    if not (saved := _SAVED.match(text)):
+    if not (saved := _SAVED.match(text, 0, _HEADER_LENGTH)):
         return None
     for session in dict.fromkeys((identity.source_id, saved[1])):
         if data := files.keep(f"{_project(files)}{session}/tool-results/{saved[2]}"):

@@ -67,7 +67,8 @@ class Codex(Format):
             self.locate(meta.get("cwd"), (meta.get("git") or {}).get("branch"))
         if meta.get("history_base"):  # after a revert the running totals come round again
             self.state["page"] = f" {record.get('timestamp')}"[:40]
-        text = (meta.get("base_instructions") or {}).get("text")
+        given = meta.get("base_instructions")
+        text = given.get("text") if isinstance(given, dict) else given
         if not text or self.state.get("instructions") == content.digest(text):
             return []
         self.state["instructions"] = content.digest(text)

@@ -91,7 +91,7 @@ class Gemini(Format):
         """Whether this is among the messages that follow a summary only to keep them in the context."""
         text = content.text_of(blocks)
         if text == _ACKNOWLEDGEMENT and not message.get("model"):
-            self.state["restating"] = self._compaction is not None
+            self.state["restating"] = self.state.pop("compacting", False)
             return True
         if not self.state.get("restating"):
             return False
@@ -102,9 +102,10 @@ class Gemini(Format):
     def _user(self, message: Record, key: str, blocks: list[Block]) -> list[Step]:
         text = content.text_of(blocks)
         if _is_summary(message):
-            compaction = Add(key, "compaction", blocks)
-            self._compaction, self.state["summary"] = compaction if self.state.get("answered") else None, label(key)
-            return [compaction]
+            self._compaction = Add(key, "compaction", blocks)
+            # In a file that opens with a summary, the messages after it are all that there is of them.
+            self.state.update(summary=label(key), compacting=self.state.get("answered", False))
+            return [self._compaction]
         if shell := _SHELL.fullmatch(text):
             return [*content.shell_command(key, shell[1], shell[2])]
         if text.startswith(_OLD_SUBAGENT):

@@ -1,0 +1,106 @@
+"""Claude Code's tool results, with their whole output, their changes to files and the person's words in them."""
+
+import re
+from typing import Any
+
+from ...changes.notes import note_of_texts
+from ...core.model import Image, ToolResult
+from .. import content
+from ..base import Files, Identity
+from ..records import Record
+from ..steps import Add, label
+from . import messages, surroundings
+
+_REFUSAL = re.compile(
+    r"(?:The user doesn't want to|Permission (?:for|to) )[^\n]*?[Tt]he user said:\s*(?!\s|The user wants to clarify)"
+    r"(.*?)(?:\n\nNote: The user's next message|<system-reminder>|$)",
+    re.DOTALL,
+)
+_ANSWERED = ("User has answered your question", "Your questions have been answered", "The user answered:")
+_ANSWER = re.compile(r'"="(.*?)"(?=, "|\. [A-Z]| selected preview:| user notes:|\.?$)', re.DOTALL)
+_CALLS_REMEMBERED = 32
+_MOST_HELD = 16
+
+
+class Results:
+    """Claude Code writes some results just before their calls. Those are held until the call has come."""
+
+    def __init__(self, identity: Identity, state: dict[str, Any], files: Files) -> None:
+        self._identity = identity
+        self._files = files
+        self._texts: dict[str, str] = state.setdefault("files", {})
+        self._calls: dict[str | None, bool] = state.setdefault("calls", {})
+        self._held: list[Record] = state.setdefault("held", [])
+
+    def expect(self, call: str) -> None:
+        content.remember(self._calls, label(call), True, _CALLS_REMEMBERED)
+
+    def hold_if_early(self, record: Record) -> bool:
+        if is_early := self._lacks_call(record) and len(self._held) < _MOST_HELD:
+            self._held.append(record)
+        return is_early
+
+    def release(self, without_calls_too: bool = False) -> list[Record]:
+        if not self._held:
+            return []
+        due = [record for record in self._held if without_calls_too or not self._lacks_call(record)]
+        self._held[:] = [record for record in self._held if record not in due]
+        return due
+
+    def _lacks_call(self, record: Record) -> bool:
+        parts = record["message"]["content"]
+        return isinstance(parts, list) and any(
+            part.get("type") == "tool_result" and part["tool_use_id"] not in self._calls for part in parts
+        )
+
+    def entries(self, record: Record, key: str, parts: list[Record]) -> list[Add]:
+        details = record.get("toolUseResult")
+        details = details if isinstance(details, dict) and len(parts) == 1 else {}
+        entry, words = Add(key, "tool", []), []
+        for part in parts:
+            id, answer = part["tool_use_id"], messages.blocks(part.get("content") or "")
+            text = content.text_of(answer)
+            words += _words_in_result(text, details)
+            entry.blocks.append(ToolResult(id, self.whole(text, details.get("stdout")), bool(part.get("is_error"))))
+            entry.blocks += [block for block in answer if isinstance(block, Image)]
+            if note := _change_note(id, details, self._texts):
+                entry.meta["changes"] = [note]
+        return [entry, *content.said(key, words)] if words else [entry]
+
+    def whole(self, text: str, longer: object = None) -> str:
+        """Large output in place of its preview: all of it, or else the `longer` part that the record has."""
+        if output := surroundings.whole_output(text, self._identity, self._files):
+            return output
+        if isinstance(longer, str) and text.startswith("<persisted-output>") and len(longer) > len(text):
+            return text.partition("Preview (")[0] + longer
+        return text
+
+
+def _words_in_result(text: str, details: Record) -> list[object]:
+    """Why the person refused a call, or what they answered to its questions."""
+    if refusal := _REFUSAL.match(text):
+        return [refusal[1]]
+    if "questions" in details and isinstance(answers := details.get("answers"), dict):
+        notes = [annotation.get("notes") for annotation in (details.get("annotations") or {}).values()]
+        return [*answers.values(), *notes, details.get("response")]
+    return _ANSWER.findall(text) if text.startswith(_ANSWERED) else []
+
+
+def _change_note(call: str, details: Record, seen: dict[str, str]) -> Record | None:
+    """What a result's `toolUseResult` adds to the arguments of a write or an edit."""
+    if not isinstance(path := details.get("filePath"), str) or "structuredPatch" not in details:
+        return None
+    before, after = details.get("originalFile"), details.get("content")
+    if before and (old := details.get("oldString")) and old in before:
+        after = before.replace(old, details["newString"], -1 if details.get("replaceAll") else 1)
+    if isinstance(after, str) and (isinstance(before, str) or details.get("type") == "create"):
+        note = note_of_texts(call, path, None if details.get("type") == "create" else before, after, seen)
+    else:
+        diff = "\n".join(map(_hunk, details["structuredPatch"] or ()))
+        note = {"call": call, "path": path, "diff": diff, "tabs_expanded": True}
+    return {**note, "after": details["content"]} if details.get("userModified") and "content" in details else note
+
+
+def _hunk(hunk: Record) -> str:
+    old, new = (f"{hunk.get(side + 'Start')},{hunk.get(side + 'Lines')}" for side in ("old", "new"))
+    return "\n".join([f"@@ -{old} +{new} @@", *hunk.get("lines", ())])
