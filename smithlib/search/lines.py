@@ -32,7 +32,7 @@ class EveryLine:
     def __init__(self, matcher: Matcher) -> None:
         self._matcher = matcher
 
-    def candidates(self, text: bytes, irregular: bool = False) -> Iterable[tuple[int, int]]:
+    def candidates(self, text: bytes, irregular: bool = False) -> list[tuple[int, int]]:
         return lines_with(text, b"\n")
 
     def find(self, line: bytes, cut_before: bool = False, cut_after: bool = False) -> tuple[int, int]:
@@ -57,7 +57,7 @@ def _excerpt(line: bytes, match_start: int) -> bytes:
 
 def confirmed_lines(matcher: Matcher | EveryLine, candidates: list[bytes], is_regular: bool = True) -> list[bytes]:
     """Keep the candidate lines that really match, with very long ones cut around their match."""
-    if matcher.is_exact and is_regular and max(map(len, candidates), default=0) <= _LONG_LINE:
+    if matcher.is_exact and is_regular and (not candidates or max(map(len, candidates)) <= _LONG_LINE):
         return candidates
     return [_excerpt(line, span[0]) for line in candidates if (span := matcher.find(line))]
 
@@ -88,7 +88,7 @@ def search_pieces(
 
     def search_line(text: bytes, cut_after: bool) -> Iterator[tuple[Owner, list[bytes]]]:
         nonlocal reported
-        worth_a_look = not reported and any(True for _ in matcher.candidates(text + b"\n", irregular=True))
+        worth_a_look = not reported and matcher.candidates(text + b"\n", irregular=True)
         if worth_a_look and (span := matcher.find(text, cut, cut_after)):
             reported = True
             index = bisect_right(starts, min(span[0], len(text) - 1)) - 1

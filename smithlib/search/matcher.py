@@ -12,7 +12,7 @@ from .syntax import ANCHOR, CHAR, CHOICE, MATCH, SEQUENCE, SET
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator, Sequence
+    from collections.abc import Sequence
 
     from .confirm import Confirmer
     from .prefilter import Prefilter
@@ -136,7 +136,7 @@ class Matcher:
                 made = compile_literals(self._literals, self._folds) if is_list else compile_prefilter(self._tree)
                 self._prefilter, self._may_load_prefilter = made, False
 
-    def candidates(self, text: bytes, irregular: bool = False) -> Iterable[tuple[int, int]]:
+    def candidates(self, text: bytes, irregular: bool = False) -> list[tuple[int, int]]:
         """Return the start and end of the lines that may match, in order. `text` ends in LF."""
         self.expect(len(text))
         if irregular and self._folds and is_irregular(text):
@@ -185,7 +185,9 @@ def _needles(literal: bytes) -> list[bytes]:
     return sorted(needles, key=len, reverse=True)[:8]
 
 
-def lines_with(text: bytes, literal: bytes) -> Iterator[tuple[int, int]]:
-    find, end = stringzilla.Str(text).find, -1
-    while (at := find(literal, end + 1)) >= 0 and (end := text.find(b"\n", at)) >= 0:
-        yield text.rfind(b"\n", 0, at) + 1, end
+def lines_with(text: bytes, literal: bytes) -> list[tuple[int, int]]:
+    """List the start and end of each line that holds the literal."""
+    lines, find, end = [], stringzilla.Str(text).find, -1
+    while (at := find(literal, end + 1)) >= 0 and (end := find(b"\n", at)) >= 0:
+        lines.append((text.rfind(b"\n", 0, at) + 1, end))
+    return lines

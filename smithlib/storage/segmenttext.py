@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import struct
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 
 from xxhash import xxh3_64_intdigest as checksum
 
@@ -12,12 +12,10 @@ from .layout import NOT_SCANNABLE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
+    from collections.abc import Iterator, Sequence
 
     from .reader import Reader
     from .segment import Segment
-
-_IS_IRREGULAR = bytes(bool(flags & NOT_SCANNABLE) for flags in range(256))
 
 
 class Hit(Value):
@@ -69,36 +67,36 @@ class TextBuffer:
     """
 
     def __init__(self, reader: Reader, segment: Segment) -> None:
-        self._log = reader.log
+        self._reader = reader
         self._segment = segment
-        self._table = reader.index.table(segment)
-        self.data = reader.log.read(segment.start, segment.end - segment.start)
-        self._skipped = self._table.flags.translate(_IS_IRREGULAR)
-        if not segment.offset or checksum(self.data) != segment.checksum:
-            self.data, self._skipped = b"", b"\1" * segment.count
-        rows = enumerate(self._skipped, segment.first) if 1 in self._skipped else ()
-        self.irregular = [number for number, skipped in rows if skipped]
+        self.data = reader.log.read(segment.start, segment.end - segment.start) if segment.offset else b""
+        self.irregular: list[int] = []
+        if not self.data or checksum(self.data) != segment.checksum:
+            self.data, self.irregular = b"", list(range(segment.first, segment.first + segment.count))
+        elif segment.flags & NOT_SCANNABLE:
+            rows = enumerate(reader.index.table(segment).flags, segment.first)
+            self.irregular = [number for number, flags in rows if flags & NOT_SCANNABLE]
 
-    def hits(self, lines: Iterable[tuple[int, int]]) -> Iterator[Hit]:
+    def hits(self, lines: Sequence[tuple[int, int]]) -> Iterator[Hit]:
         """Group lines, given in order by their start and end in `data`, by the entry whose text holds them."""
-        data, segment, table = self.data, self._segment, self._table
-        hit, text_end = None, -1
+        if not lines:
+            return
+        data, segment, session = self.data, self._segment, self._reader.id
+        table = self._reader.index.table(segment)
+        text_starts, text_ends, flags = list(table.texts), table.ends, table.flags
+        starts = [start for start, _ in lines]
+        texts = [data[start:end].rstrip(b"\r") for start, end in lines]
+        done = 0
         try:
-            for start, end in lines:
-                if hit is None or start >= text_end:
-                    row = bisect_right(table.texts, start) - 1
-                    if row < 0 or start >= table.ends[row] or self._skipped[row]:
-                        continue
-                    if hit:
-                        yield hit
+            while done < len(lines):
+                row = bisect_right(text_starts, starts[done]) - 1
+                stop = bisect_left(starts, text_ends[row], done) if row >= 0 else done
+                if stop > done and not flags[row] & NOT_SCANNABLE:
                     kind, time_ms = KINDS[table.kinds[row]], table.time_of(data, row)
-                    hit = Hit(self._log.label, segment.first + row, kind, time_ms, [])
-                    text_end = table.ends[row]
-                hit.lines.append(data[start:end].rstrip(b"\r"))
+                    yield Hit(session, segment.first + row, kind, time_ms, texts[done:stop])
+                done = stop if stop > done else done + 1
         except (IndexError, struct.error):
-            raise self._log.damage(segment.table, segment.offset, "malformed offset table") from None
-        if hit:
-            yield hit
+            raise self._reader.log.damage(segment.table, segment.offset, "malformed offset table") from None
 
 
 def segment_texts(reader: Reader, first: int, last: int) -> Iterator[SegmentText]:

@@ -180,13 +180,12 @@ class Search:
             if end.path in self._ranges:
                 raise NeedsReader
             digest = end.digest(gramfilter.NAME) if matcher.uses_vocabulary else None
-            if digest and digest.entries == end.count and not matcher.passes_filter(digest.body):
-                return None
-            if where is not None and not where.admits_labels(end):
+            filter = digest.body if digest and digest.entries == end.count else b""
+            if not matcher.passes_filter(filter) or (where is not None and not where.admits_labels(end)):
                 return None
             is_proven = False
-            if matcher.uses_vocabulary:
-                vocabulary = next(filter(matcher.may_match, end.vocabularies()), None)
+            if matcher.uses_vocabulary and (proving or not filter):  # else the scan reads them, on every core
+                vocabulary = next((words for words in end.vocabularies() if matcher.may_match(words)), None)
                 if vocabulary is None:
                     return None
                 is_proven = proving and matcher.must_match(vocabulary)
