@@ -1,29 +1,24 @@
-"""The entries of one session that best answer a question, and the snippet that shows why."""
+"""The entries of one session that best answer a question."""
 
 from __future__ import annotations
 
 from itertools import islice
 
-from ..storage import without_escapes
 from .question import saturated
-from .scan import scan_session
 from .termcounts import KIND_WEIGHTS, conversation
-from .terms import fold_accents, terms_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
 
-    from ..storage import Reader
+    from ..storage import Hit, Reader
     from .question import Question, Word
-    from .scan import Query
 
 _USUAL_CHARACTERS = 600
 _OTHER_KINDS_WEIGHT = 0.5
 _HITS_READ = 30
-_SNIPPET_CHARACTERS = 160
-_LEAD_IN = 24  # characters shown before the first mark
-_MARKS_PER_WORD = 100
+_PASSAGES_KEPT = 200
+_BEST_ENTRY_WEIGHTS = (0.5, 0.3, 0.2)
 
 
 class Passage:
@@ -47,71 +42,35 @@ class Passage:
         return sum([word.is_phrase for word in self.counts])
 
 
-def passages(
-    reader: Reader, question: Question, numbers: Iterable[int], spelt: dict[Word, Query], ranges: list[tuple[int, int]]
-) -> list[Passage]:
-    """List those of the numbered entries that hold a term, and the entries in `ranges` that hold a `spelt` word."""
-    found = {}
+def best_passages(passages: Iterable[Passage]) -> dict[int, Passage]:
+    """Keep the best of however many passages, by their entries."""
+    kept: list[Passage] = []
+    for passage in passages:
+        kept.append(passage)
+        if len(kept) == 2 * _PASSAGES_KEPT:
+            kept = sorted(kept, key=lambda each: -each.score)[:_PASSAGES_KEPT]
+    return {passage.entry: passage for passage in kept}
+
+
+def passages_with_terms(reader: Reader, numbers: Iterable[int], question: Question) -> Iterator[Passage]:
+    """Yield the prompts, replies and summaries among these entries that hold a term of the question."""
     for entry, text in conversation(reader, numbers):
         if counts := question.count_in(text):
-            found[entry.number] = Passage(entry.number, entry.kind, entry.time_ms, text, counts)
-    for word, query in spelt.items():
-        hits = (hit for first, last in ranges for hit in scan_session(reader, query, first, last))
-        for hit in islice(hits, _HITS_READ):
-            passage = found.setdefault(hit.entry, Passage(hit.entry, hit.kind, hit.time_ms, "", {}))
-            line = hit.lines[0].decode(errors="replace")
-            if line.strip("…") not in passage.text:
-                passage.text += "\n" + line
-                passage.counts = question.count_in(line) | passage.counts
-            passage.counts.setdefault(word, 1)
-    return list(found.values())
+            yield Passage(entry.number, entry.kind, entry.time_ms, text, counts)
 
 
-def snippet(passage: Passage) -> tuple[str, list[tuple[int, int]]]:
-    """Return one line from where the words stand thickest, and the start and end of each of them in it."""
-    text = " ".join(without_escapes(passage.text.encode(errors="replace")).decode().split())
-    marks = sorted(_marks(text, passage.counts), key=lambda mark: mark[:2])
-
-    def worth(index: int) -> float:
-        stop = marks[index][0] + _SNIPPET_CHARACTERS // 2  # the rest may not fit on a terminal
-        return sum([word.weight for word in {word for start, _, word in marks[index : index + 30] if start < stop}])
-
-    first = marks[max(range(len(marks)), key=worth)][0] if marks else 0
-    start = 0 if first <= _LEAD_IN else text.find(" ", first - _LEAD_IN, first) + 1 or first - _LEAD_IN // 2
-    stop = start + _SNIPPET_CHARACTERS
-    before, after = "…" if start else "", "…" if stop < len(text) else ""
-    spans: list[tuple[int, int]] = []
-    for begin, end, _ in marks:
-        if start <= begin < stop:
-            begin, end = begin - start + len(before), min(end, stop) - start + len(before)
-            if spans and begin <= spans[-1][1]:
-                begin, end = spans[-1][0], max(end, spans.pop()[1])
-            spans.append((begin, end))
-    return before + text[start:stop] + after, spans
+def add_spelt(passages: dict[int, Passage], word: Word, hits: Iterable[Hit], question: Question) -> None:
+    """Add the first lines in which a word's spelling was found to the passages of their entries."""
+    for hit in islice(hits, _HITS_READ):
+        passage = passages.setdefault(hit.entry, Passage(hit.entry, hit.kind, hit.time_ms, "", {}))
+        line = hit.lines[0].decode(errors="replace")
+        if line.strip("…") not in passage.text:
+            passage.text += "\n" + line
+            passage.counts = question.count_in(line) | passage.counts
+        passage.counts.setdefault(word, 1)
 
 
-def _marks(text: str, words: Iterable[Word]) -> Iterator[tuple[int, int, Word]]:
-    folded = _folded(text)
-    for word in words:
-        for needle in {word.root, _folded(word.spelling)} - {""}:
-            for start in islice(_places(folded, needle), _MARKS_PER_WORD):
-                end = start + len(needle)
-                while needle.isascii() and folded[end : end + 1].islower() and not text[end].isupper():
-                    end += 1
-                begins_word = not (folded[start - 1 : start].islower() and text[start].islower())
-                is_spelt = needle == _folded(word.spelling) and (begins_word or word.is_exact or not word.is_short)
-                if is_spelt or not needle.isascii() or (begins_word and word.term in terms_in(text[start:end])):
-                    yield start, end, word
-
-
-def _folded(text: str) -> str:
-    """Take case and accents away, and leave each character in its place."""
-    if text.isascii():
-        return text.lower()
-    return text.translate({ord(char): (fold_accents(char).lower() or char)[0] for char in set(text)})
-
-
-def _places(text: str, needle: str) -> Iterator[int]:
-    at = -1
-    while (at := text.find(needle, at + 1)) >= 0:
-        yield at
+def entries_score(passages: Iterable[Passage]) -> float:
+    """Say what a session's best few passages add to its score."""
+    scores = sorted((passage.score for passage in passages), reverse=True)
+    return sum(weight * score for weight, score in zip(_BEST_ENTRY_WEIGHTS, scores, strict=False))

@@ -43,21 +43,17 @@ def conversation(reader: Reader, numbers: Iterable[int]) -> Iterator[tuple[Store
 class TermCounts:
     """A stored digest, or none, and the counts of the entries added since. It covers the first `entries`."""
 
-    __slots__ = ("_added", "_cells", "_numbers", "entries", "length")
+    __slots__ = ("_added", "_cells", "entries", "length", "numbers")
 
     def __init__(self, digest: Digest | None) -> None:
         self.length = self.entries = 0
-        self._numbers: Sequence[int] = ()
+        self.numbers: Sequence[int] = ()  # of the entries that have text
         self._cells: Sequence[int] = ()
         self._added: dict[int, int] = {}
         if digest and len(digest.body) >= _HEAD.size and len(digest.body) % 4 == 0:
             self.length, with_text = _HEAD.unpack_from(digest.body)
             words = memoryview(digest.body)[_HEAD.size :].cast("I")
-            self._numbers, self._cells, self.entries = words[:with_text], words[with_text:], digest.entries
-
-    def numbers(self) -> list[int]:
-        """List the entries that were counted."""
-        return list(self._numbers)
+            self.numbers, self._cells, self.entries = words[:with_text], words[with_text:], digest.entries
 
     def count(self, key: int) -> int:
         cells = self._cells
@@ -68,8 +64,8 @@ class TermCounts:
     def add(self, reader: Reader, numbers: Iterable[int]) -> None:
         from collections import Counter
 
-        counted = self.numbers()
-        by_kind = {kind: Counter[bytes]() for kind in KIND_WEIGHTS}
+        counted = list(self.numbers)
+        by_kind: dict[str, Counter[bytes]] = {kind: Counter() for kind in KIND_WEIGHTS}
         for entry, text in conversation(reader, numbers):
             counted.append(entry.number)
             by_kind[entry.kind].update(tokens(text))
@@ -79,14 +75,14 @@ class TermCounts:
                 for key in map(key_of, terms_of(token)):
                     self._added[key] = self._added.get(key, 0) + count
                     self.length += count
-        self._numbers = counted
+        self.numbers = counted
 
     def encode(self) -> bytes:
         counts = {cell & ~_MOST: cell & _MOST for cell in self._cells}
         for key, count in self._added.items():
             counts[key] = min(counts.get(key, 0) + count, _MOST)
-        words = [*self._numbers, *sorted(map(sum, counts.items()))]
-        return _HEAD.pack(self.length, len(self._numbers)) + struct.pack(f"<{len(words)}I", *words)
+        words = [*self.numbers, *sorted(map(sum, counts.items()))]
+        return _HEAD.pack(self.length, len(self.numbers)) + struct.pack(f"<{len(words)}I", *words)
 
 
 def build(reader: Reader, previous: Digest | None) -> bytes:

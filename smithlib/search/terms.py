@@ -20,9 +20,11 @@ _STOP_WORDS = frozenset(
 _TOKEN_BYTES = bytes(c if c > 127 or bytes([c]).isalnum() or c in b"._-" else 32 for c in range(256))
 _NO_ACCENTS = dict.fromkeys(range(0x300, 0x370))
 _LONGEST_TERM = 64
+_MOST_NUMBERS = 2  # an identifier with more is taken for a hash, whose parts mean nothing
 _CACHED_TOKENS = 200_000
+# The classes of characters. A token's shape has one of these in place of each.
 _SEPARATOR, _JOINT, _DIGIT, _LOWER, _UPPER, _IDEOGRAPH = " _0aA+"
-# Scripts that put no space between words: Thai and its neighbours, Hangul, kana and Han.
+# Scripts that put no space between words: Thai and its neighbours, kana, Han and Hangul.
 _UNSPACED = ((0x0E00, 0x109F), (0x1780, 0x17FF), (0x3040, 0x9FFF), (0xAC00, 0xD7AF), (0x20000, 0x323AF))
 
 
@@ -103,26 +105,37 @@ def _words(text: str) -> list[str]:
     """Split a token into words. An identifier gives its parts, and itself without its joints."""
     # The dots of a version or an address stay inside the number.
     shape = text.translate(_SHAPES).replace("0.0", "000").replace("0.0", "000").replace(".", _SEPARATOR)
+    if shape.isalnum() and shape.lower().count(_DIGIT + _LOWER) > _MOST_NUMBERS:
+        return [text.casefold()]  # a hash, and there can be very many
     words: list[str] = []
     parts: list[str] = []
     start = 0
-    for at, (before, here) in enumerate(zip(shape, shape[1:] + _SEPARATOR, strict=False), 1):
-        starts_word = here == _UPPER and shape[at + 1 : at + 2] == _LOWER and text[at + 1 :] != "s"  # HTTPServer, URLs
-        if (here == before and not starts_word) or (before == _UPPER and here == _LOWER):
-            continue
-        part, start = text[start:at].casefold(), at
-        if before == _IDEOGRAPH:
-            words += [part[index : index + 2] for index in range(max(len(part) - 1, 1))]
-        elif before not in (_SEPARATOR, _JOINT):
+    while start < len(shape):
+        kind, end = shape[start], _end_of_part(text, shape, start)
+        part, start = text[start:end].casefold(), end
+        if kind == _IDEOGRAPH:
+            words += list(map(str.__add__, part, part[1:])) or [part]
+        elif kind not in (_SEPARATOR, _JOINT):
             parts.append(part)
-        if here in (_SEPARATOR, _IDEOGRAPH) and parts:
+        if parts and shape[end : end + 1] in ("", _SEPARATOR, _IDEOGRAPH):
             words += _identifier(parts)
             parts = []
     return words
 
 
+def _end_of_part(text: str, shape: str, start: int) -> int:
+    """Find where a run of characters of one class ends. A capital goes with the small letters after it."""
+    kind = _LOWER if shape.startswith(_UPPER + _LOWER, start) else shape[start]
+    end = start + 1
+    while shape.startswith(kind, end):
+        end += 1
+    if kind == _UPPER and shape.startswith(_LOWER, end):
+        return end + 1 if text[end:] == "s" else end - 1  # URLs, but HTTP and Server
+    return end
+
+
 def _identifier(parts: list[str]) -> list[str]:
     if len(parts) == 1:
         return parts
-    is_random = sum(map(str.isdigit, parts)) > 2  # the parts of a hash mean nothing
+    is_random = sum(map(str.isdigit, parts)) > _MOST_NUMBERS
     return ["".join(parts), *(() if is_random else (part for part in parts if len(part) > 1))]
