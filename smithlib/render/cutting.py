@@ -161,6 +161,7 @@ class _AroundQuotes(_FromStart):
         """Where each quote lies with its surroundings, which are whole lines if they reach past its own."""
         for quote in self.missing[:_MOST_SOUGHT]:
             line = quote.strip(ELLIPSIS) or quote  # of a very long line, only the middle is quoted
+            line = line if line in text else line.rstrip()  # an editor may have padded it
             if (start := text.find(line)) < 0:
                 continue
             self.missing.remove(quote)

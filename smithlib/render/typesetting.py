@@ -68,11 +68,12 @@ class Typesetter:
 
     def unfolded(self, look: Appearance, text: str, is_start: bool = True) -> Iterator[Row]:
         """The rows of a block's text, or of a later page of it."""
-        width = self.width - width_of(look.margin[1])
-        margin = (is_start and look.bullet) or look.margin
+        hanging = (PLAIN, "  " * (look.syntax == "diff"))  # so that the rest of a long line does not pass for a new one
+        width = self.width - width_of(look.margin[1] + hanging[1])
+        margin, line = (is_start and look.bullet) or look.margin, -1
         for row in wrapped(self._lines(look, harmless(text), width), width, self.marker):
-            yield row._replace(spans=(margin, *row.spans))
-            margin = look.margin
+            yield row._replace(spans=(margin, hanging, *row.spans) if row.line == line else (margin, *row.spans))
+            margin, line = look.margin, row.line
 
     def folded(self, look: Appearance, text: str, size: int | None = None, hint: str = "") -> list[Row]:
         """The first rows and a note of what is missing. `size` is in bytes, if `text` is only the start."""

@@ -70,9 +70,10 @@ def test_the_hit_shows_through_every_cut(store, sh, hit):
 def test_the_lines_around_a_hit_fill_the_cut(store, sh):
     with store.create(id="s") as session:
         session.append("tool", [ToolResult("1", FILLER)])
-    (block,) = json.loads(sh("smith-grep 'line 1500$' | smith-cat --json --max-bytes 70").stdout)["blocks"]
-    assert block["type"] == "tool_result"
-    assert block["text"] == "…\nfiller line 1499\nfiller line 1500\nfiller line 1501\n…"
+    for hit in "s:1:tool:filler line 1500\n", "\ufeffs:1:tool:filler line 1500  \r\n":
+        (block,) = json.loads(sh("smith-cat --json --max-bytes 70", input=hit).stdout)["blocks"]
+        assert block["type"] == "tool_result"
+        assert block["text"] == "…\nfiller line 1499\nfiller line 1500\nfiller line 1501\n…"
 
 
 def test_an_entry_waits_for_all_of_its_lines(store, sh):
