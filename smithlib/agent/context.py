@@ -6,14 +6,15 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ..core.model import USAGE_COUNTS, Block, Draft, Entry, Image, Ref, Text, ToolCall
+from ..core.model import USAGE_COUNTS, Block, Draft, Entry, Image, Ref, Text, ToolCall, ToolResult
 from ..masking import Masker
-from .excerpt import Excerpt
+from .excerpt import Excerpt, shortened
 from .omissions import EARLIER_IMAGES, OMISSIONS, without
 
 BYTES_PER_TOKEN = 3  # low for prose and about right for code, so estimates err towards compacting
 _IMAGE_TOKENS = 1600
 _RECORDING_CHARACTERS = 16_000
+_RESULT_CHARACTERS = 40_000  # more than smith's own tools return
 
 
 @dataclass
@@ -53,6 +54,13 @@ def _block_tokens(block: Block) -> int:
     return text_tokens(f"{block.name}{block.arguments}" if isinstance(block, ToolCall) else block.text)
 
 
+def _fitted(block: Block, ref: Ref) -> Block:
+    """Cut a long result. An import keeps all of a command's output, of which its model saw only a part."""
+    if isinstance(block, ToolResult) and len(block.text) > _RESULT_CHARACTERS:
+        return ToolResult(block.id, shortened(block.text, _RESULT_CHARACTERS, ref), block.error)
+    return block
+
+
 class Context:
     """The entries that the model is sent. They are masked again, since this run may know more secrets."""
 
@@ -76,7 +84,7 @@ class Context:
         if not entry.is_for_model or entry.meta.get("harness"):
             return
         masked = self._masker.draft(Draft(entry.kind, entry.blocks))
-        item = Item(entry.ref, entry.kind, masked.blocks, entry.meta)
+        item = Item(entry.ref, entry.kind, [_fitted(block, entry.ref) for block in masked.blocks], entry.meta)
         if entry.kind == "system" and not entry.meta.get("injected"):
             self.system = item
         else:

@@ -149,6 +149,14 @@ def test_a_recorded_command_reaches_the_model_as_its_head_and_tail(rig, provider
     assert len(server.last) < 30_000
 
 
+def test_a_huge_imported_result_reaches_the_model_as_its_head_and_tail(rig, provider, server):
+    rig.session.append("assistant", [ToolCall("a", "Bash", {})])
+    ref = rig.session.append("tool", [ToolResult("a", "first " + "x" * 2_000_000 + " last")])
+    rig.agent(provider).prompt("go")
+    assert all(text in server.last for text in ("first x", "x last", f"smith-cat --format raw {ref}"))
+    assert len(server.last) < 50_000 and not server.summaries
+
+
 TEXTS = st.sampled_from(["", " \n", "words", "\ud800"])
 IDS = st.sampled_from(["a", "b", "", "x|y", "long" * 20])
 BLOCKS = st.one_of(

@@ -5,6 +5,7 @@ import re
 import shutil
 from collections import Counter
 from dataclasses import dataclass, field
+from itertools import combinations
 
 import pytest
 
@@ -82,6 +83,11 @@ def blocks(entries, type):
     return [block for entry in entries for block in entry.blocks if isinstance(block, type)]
 
 
+def words(text):
+    """Output that the model got wrapped in JSON is stored decoded."""
+    return set(re.findall(r"[A-Za-z]{2,}|\b\d\b", text.replace("\\n", " ").replace('"output":', "")))
+
+
 def typed(entries):
     return [entry.text for entry in entries if entry.kind == "user" and entry.text != "/compact"]
 
@@ -116,7 +122,7 @@ def test_the_calls_and_results_are_those_that_the_model_saw(story):
     results = blocks(branch, ToolResult)
     assert [result.id for result in results] == [call.id for call in blocks(branch, ToolCall)]
     for result, call in zip(results[1:], seen.calls[1:], strict=True):
-        assert set(seen.results[call.id].split("<system-reminder>")[0].split()) <= set(result.text.split())
+        assert words(seen.results[call.id].split("<system-reminder>")[0]) <= words(result.text)
 
 
 def test_failures_are_known(story):
@@ -156,15 +162,21 @@ def test_the_tokens_of_each_request_count_once(story, which):
     def counts(usage):
         return tuple(usage.get(name, 0) for name in USAGE_COUNTS)
 
+    def total(rows):
+        return [sum(column) for column in zip(*rows, strict=True)]
+
     entries = [
         entry for id in (story.session, story.fork) for entry in story.read(id, "entries", getattr(story, which))
     ]
     counted = Counter(counts(entry.meta.get("usage", {})) for entry in entries if not entry.meta.get("inherited"))
     del counted[counts({})]
     requests = story.agent.server.requests
-    # Not every agent records what a title or a summary has cost.
-    replies = [request for request in requests if not request.is_side and SUMMARY not in request.reply.text]
-    assert Counter(counts(r.usage) for r in replies) <= counted <= Counter(counts(r.usage) for r in requests)
+    others = [request for request in requests if request.is_side or SUMMARY in request.reply.text]
+    replies = Counter(counts(request.usage) for request in requests if request not in others)
+    assert replies <= counted
+    # An agent may not record what a title or a summary has cost, or may record several such requests as one.
+    choices = (chosen for size in range(len(others) + 1) for chosen in combinations(others, size))
+    assert total((counted - replies).elements()) in [total(counts(r.usage) for r in chosen) for chosen in choices]
 
 
 def test_no_entry_is_bookkeeping(story):
@@ -173,9 +185,13 @@ def test_no_entry_is_bookkeeping(story):
 
 
 def test_importing_after_each_turn_gives_what_one_import_gives(story):
+    def content(id, store):
+        # Large output may come from a side file at first, and from the transcript once the agent has removed that.
+        branch = story.read(id, "branch", store)
+        return [(entry.kind, entry.blocks if entry.size < 100_000 else "large") for entry in branch if entry.blocks]
+
     for id in story.session, story.fork:
-        stepwise, whole = (story.read(id, "branch", store) for store in (story.store, story.fresh))
-        assert [(e.kind, e.blocks) for e in stepwise if e.blocks] == [(e.kind, e.blocks) for e in whole if e.blocks]
+        assert content(id, story.store) == content(id, story.fresh)
 
 
 @pytest.mark.parametrize("api", ["anthropic", "openai-chat", "openai-responses"])
