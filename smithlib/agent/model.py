@@ -51,7 +51,7 @@ class Model:
         return turn.record("assistant", blocks, **self.meta, **meta)
 
     def _accepted_reply(self, turn: Turn, tools: Sequence[ToolSpec]) -> Reply:
-        """Ask, and leave out more each time that the request is rejected. What it took holds from then on."""
+        """Ask, leaving out more each time that the request is rejected. What had to go stays out from then on."""
         try:
             return self._reply(turn, tools)
         except Rejected as error:
