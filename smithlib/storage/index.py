@@ -19,9 +19,9 @@ _SEGMENTS_PER_BATCH = 16384  # in entries: bounds the checkpoints held while goi
 
 
 class Index:
-    """Holds one table, the last used, and the rows of the unsealed tail."""
+    """Finds entries. It holds the two tables that were used last, and the rows of the unsealed tail."""
 
-    __slots__ = ("_builder", "_current", "_newest", "_scanned", "log", "state")
+    __slots__ = ("_builder", "_current", "_earlier", "_newest", "_scanned", "log", "state")
 
     def __init__(self, log: Log, state: Commit) -> None:
         self.log = log
@@ -30,6 +30,7 @@ class Index:
         self._builder: TableBuilder | None = None
         self._scanned = 0
         self._current: tuple[Segment, Table] | None = None
+        self._earlier: tuple[Segment, Table] | None = None  # for going back and forth between an entry and an ancestor
 
     def advance(self, state: Commit, checkpoint_before: int) -> None:
         """Move to a later state of the same file, keeping what was already scanned."""
@@ -74,8 +75,12 @@ class Index:
         current = self._current
         if current and 0 <= number - current[0].first < current[0].count:
             return current
+        earlier, self._earlier = self._earlier, current
+        if earlier and 0 <= number - earlier[0].first < earlier[0].count:
+            self._current = earlier
+            return earlier
         following = current[0] if current and current[0].offset and number == current[0].first - 1 else None
-        self._current = current = None
+        self._current = earlier = None
         segment = following or self.find(number)
         while segment and segment.first > number:
             segment = self._previous(segment)
