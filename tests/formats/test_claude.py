@@ -333,8 +333,9 @@ def test_the_branch_and_every_folder_are_labels(store, path, sh):
         assert sh(f"smith-ls --ids {option}").stdout == only(store).session + "\n"
 
 
-def test_an_edit_is_noted_with_the_files_earlier_text(store, path):
-    details = {"filePath": "/a", "oldString": "b", "newString": "c", "originalFile": "a\nb\n", "structuredPatch": []}
+@pytest.mark.parametrize(("new", "diff"), [("c", "@@ -1,2 +1,2 @@\n a\n-b\n+c"), ("", "@@ -1,2 +1 @@\n a\n-b")])
+def test_an_edit_is_noted_with_the_files_earlier_text(store, path, new, diff):
+    details = {"filePath": "/a", "oldString": "b", "newString": new, "originalFile": "a\nb\n", "structuredPatch": []}
     take(store, write(path, [says("r", result("t", "edited"), toolUseResult=details)]))
     [note] = entries(store)[0].meta["changes"]
-    assert note == {"call": "t", "path": "/a", "before": "a\nb\n", "diff": "@@ -1,2 +1,2 @@\n a\n-b\n+c"}
+    assert note == {"call": "t", "path": "/a", "before": "a\nb\n", "diff": diff}

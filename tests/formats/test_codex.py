@@ -2,7 +2,6 @@
 
 import pytest
 
-from smithlib.formats.codex import Codex
 from tests.formats.transcripts import (
     CODEX_HEADER,
     OTHER,
@@ -130,7 +129,7 @@ def test_instructions_and_reports_are_kept_once_and_bookkeeping_never(store, pat
     assert (said(store), only(store).branch) == ([("system", "Be brief."), ("system", report)], "east")
 
 
-def test_a_scripts_failures_changes_and_output_are_known(store, path):
+def test_a_scripts_failures_changes_and_output_are_known(store, path, sh):
     done, long = "Script completed\nOutput:\n", "row\n" * 20_000
     change = {"/work/app/rows.py": {"type": "add", "content": "one\n"}}
     records = [
@@ -144,6 +143,7 @@ def test_a_scripts_failures_changes_and_output_are_known(store, path):
     assert results(store)[0].text.endswith("\none\ntwo") and ("output", long) in said(store)
     note = {"call": "d", "path": "/work/app/rows.py", "action": "create", "after": "one\n"}
     assert entries(store)[-1].meta["changes"] == [note]
+    assert sh("smith-ls --ids --touched rows.py").stdout == only(store).session + "\n"
 
 
 def test_a_request_counts_once_under_the_model_that_its_record_names(store, path):
@@ -183,6 +183,9 @@ def test_a_revert_or_a_fork_goes_on_from_its_base_and_each_turn_counts_once(stor
     assert "prompt 1" in typed(store, SESSION, "entries")
 
 
-def test_the_index_names_threads_and_its_last_line_wins():
-    lines = [{"id": SESSION, "thread_name": name} for name in ("Pears", "Winter")]
-    assert Codex.titles([*lines, {"id": OTHER}]) == {SESSION: "Winter"}
+def test_the_last_name_in_the_index_is_the_title(store, tmp_path, sh):
+    write(tmp_path / ".codex" / "sessions" / f"rollout-1-{SESSION}.jsonl", conversation("codex", 1))
+    for names in ["Pears"], ["Pears", "Winter"]:
+        write(tmp_path / ".codex" / "session_index.jsonl", [{"id": SESSION, "thread_name": name} for name in names])
+        sh(f"HOME={tmp_path} CODEX_HOME={tmp_path}/.codex smith-import -q")
+        assert only(store).title == names[-1]

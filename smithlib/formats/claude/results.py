@@ -92,7 +92,10 @@ def _change_note(call: str, details: Record, seen: dict[str, str]) -> Record | N
         return None
     before, after = details.get("originalFile"), details.get("content")
     if before and (old := details.get("oldString")) and old in before:
-        after = before.replace(old, details["newString"], -1 if details.get("replaceAll") else 1)
+        new = details["newString"]
+        if not new and not old.endswith("\n") and old + "\n" in before:
+            old += "\n"  # a deletion takes the newline after it too
+        after = before.replace(old, new, -1 if details.get("replaceAll") else 1)
     if isinstance(after, str) and (isinstance(before, str) or details.get("type") == "create"):
         note = note_of_texts(call, path, None if details.get("type") == "create" else before, after, seen)
     else:
