@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from ..core.model import Masked
@@ -21,6 +22,7 @@ from .errors import ClosedError
 from .metadata import CLOSED, Metadata
 
 Name = tuple[str, str]  # a namespace, and a name in it
+_decoded_summary = lru_cache(maxsize=128)(Summary)  # each prompt asks whether there is a title yet
 
 
 class Version(NamedTuple):
@@ -76,7 +78,8 @@ class WriteBuffer:
 
     @property
     def summary(self) -> Summary:
-        return Summary(self.version.summary)
+        """It is shared, so do not change it."""
+        return _decoded_summary(self.version.summary)
 
     @property
     def attributes(self) -> dict[str, Any]:
@@ -124,7 +127,7 @@ class WriteBuffer:
 
     def label(self, name: str, text: str | None) -> None:
         self.check_active()
-        summary = self.summary
+        summary = Summary(self.version.summary)
         setattr(summary, name, text)
         self.version = self.version._replace(summary=summary.encode())
 

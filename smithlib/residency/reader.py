@@ -63,7 +63,7 @@ class ResidentReader(History):
 
     @property
     def summary(self) -> Summary:
-        return self._source.summary
+        return self._source.summary.copy()
 
     @property
     def attributes(self) -> dict[str, Any]:

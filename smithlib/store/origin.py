@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import os
 from contextlib import suppress
-from pathlib import Path
 
-_BRANCH = b"ref: refs/heads/"
+from ..changes.paths import working_tree
+
+_BRANCH = "ref: refs/heads/"
 
 
 def with_default_labels(labels: dict[str, str | None], begins_now: bool) -> dict[str, str | None]:
@@ -23,13 +24,19 @@ def with_default_labels(labels: dict[str, str | None], begins_now: bool) -> dict
 def git_branch(folder: str) -> str | None:
     """The branch that is checked out around a folder, if any. It reads git's files, which is quicker than running it."""
     try:
-        start = Path(folder).resolve(strict=True)
-        git = next(git for top in (start, *start.parents) if (git := top / ".git").exists())
-        if git.is_file():  # a linked worktree or a submodule
-            git = git.parent / os.fsdecode(git.read_bytes().removeprefix(b"gitdir:").strip())
-        head = (git / "HEAD").read_bytes().strip()
-    except (StopIteration, OSError, ValueError):
+        if not (os.path.isdir(folder) and (top := working_tree(os.path.realpath(folder)))):
+            return None
+        git = os.path.join(top, ".git")
+        if os.path.isfile(git):  # a linked worktree or a submodule
+            git = os.path.join(top, _first_line(git).removeprefix("gitdir:").strip())
+        head = _first_line(os.path.join(git, "HEAD"))
+    except (OSError, ValueError):
         return None
     # A repository that keeps its refs in a table has this name in the file.
-    is_named = head.startswith(_BRANCH) and head != _BRANCH + b".invalid"
-    return os.fsdecode(head.removeprefix(_BRANCH)) if is_named else None
+    is_named = head.startswith(_BRANCH) and head != _BRANCH + ".invalid"
+    return head.removeprefix(_BRANCH) if is_named else None
+
+
+def _first_line(path: str) -> str:
+    with open(path, "rb") as file:
+        return os.fsdecode(file.readline().strip())

@@ -28,7 +28,9 @@ class Talk:
         self.random, self.secrets = Random(seed), []
 
     def secret(self, prefix="", length=24):
-        self.secrets.append(prefix + "".join(self.random.choices(string.ascii_letters + string.digits, k=length)))
+        """Letters and digits take turns, so that the masker cannot take it for words."""
+        alphabets = [string.ascii_letters, string.digits] * (length // 2)
+        self.secrets.append(prefix + "".join(map(self.random.choice, alphabets)))
         return self.secrets[-1]
 
     def text(self):
