@@ -1,16 +1,28 @@
 """Fitting the entries of a new mapping to the numbers that the old one gave."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 from ..core.model import Masked
 from ..storage import Reader, StoredEntry, Summary, Writer
 from .record_index import NAMESPACE
 
 
+class _Mark(NamedTuple):
+    """What entries are matched by."""
+
+    time_ms: int
+    content: int
+
+
+def _mark(entry: StoredEntry) -> _Mark:
+    call_ids = [getattr(block, "id", "") for block in entry.bare_blocks()]
+    return _Mark(entry.time_ms, hash((entry.size, bytes(next(iter(entry.pieces()), b"")), *call_ids)))
+
+
 class Renumbering:
-    """An old entry keeps its number and takes the content of its match. A new entry without one gets the next number.
+    """An old entry keeps its number and time, and takes the content of its match. Other new ones are added after.
 
     `keys` are the new mapping's, in the order in which they were set, and `times` those of the source's records.
     """
@@ -21,7 +33,9 @@ class Renumbering:
         self._times = times
         self._matches: dict[int, int] = {}  # the entry of the new mapping, by its final number
         self._numbers: dict[int, int] = {}  # the reverse
-        self._match(keys)
+        old_marks, new_marks = ({entry.number: _mark(entry) for entry in it.entries()} for it in (old, new))
+        self._old_times = {final: mark.time_ms for final, mark in old_marks.items()}
+        self._match(keys, old_marks, new_marks)
         added = [number for number in range(1, new.count + 1) if number not in self._numbers]
         for final, number in enumerate(added, old.count + 1):
             self._pair(final, number)
@@ -42,9 +56,8 @@ class Renumbering:
     def _pair(self, final: int, number: int) -> None:
         self._matches[final], self._numbers[number] = number, final
 
-    def _match(self, keys: dict[str, int]) -> None:
+    def _match(self, keys: dict[str, int], old: dict[int, _Mark], new: dict[int, _Mark]) -> None:
         """Match by key and content, then by time and content, and at last by an entry's own key and its time."""
-        old, new = ({entry.number: _Mark(entry) for entry in it.entries()} for it in (self._old, self._new))
         by_key = [(self._old.lookup(NAMESPACE, key) or 0, number) for key, number in keys.items() if number in new]
         own_keys = {number: final for final, number in reversed(by_key)}
 
@@ -55,11 +68,11 @@ class Renumbering:
                     self._pair(final, number)
 
         pair_if(by_key, lambda before, now: before.content == now.content)
-        alike: dict[Hashable, list[int]] = defaultdict(list)
+        alike: dict[_Mark, list[int]] = defaultdict(list)
         for final in reversed([final for final in old if final not in self._matches]):
-            alike[old[final].time_ms, old[final].content].append(final)
+            alike[old[final]].append(final)
         for number in [number for number in new if number not in self._numbers]:
-            if finals := alike.get((new[number].time_ms, new[number].content)):
+            if finals := alike.get(new[number]):
                 self._pair(finals.pop(), number)
         candidates = [(own_keys[number], number) for number in sorted(own_keys)]
         pair_if(candidates, lambda before, now: before.time_ms == now.time_ms)
@@ -68,7 +81,8 @@ class Renumbering:
         for final in range(1, self._count + 1):
             if number := self._matches.get(final):
                 entry = self._new.entry(number)
-                self._write(writer, entry, self._place(final, entry), self._renumbered(entry))
+                time_ms = self._old_times.get(final, entry.time_ms)
+                self._write(writer, entry, self._place(final, entry), self._renumbered(entry), time_ms)
                 self.ends_with_own_work &= "model" not in entry.meta
             else:
                 self._write_unmatched(writer, self._old.entry(final))
@@ -106,28 +120,17 @@ class Renumbering:
         meta, parent = entry.meta, self._parents.get(entry.number, entry.parent or 0)
         if entry.time_ms not in self._times:  # its record is not in the stored source, or it has none
             self.ends_with_own_work |= "model" in meta
-            self._write(writer, entry, parent, meta)
+            self._write(writer, entry, parent, meta, entry.time_ms)
         elif entry.kind == "event" and "type" in meta and entry.text[:1] in ("", "{"):
             writer.append(Masked("event", (), {"type": meta["type"]}), parent or None, entry.time_ms, counted=False)
         else:
-            self._write(writer, entry, parent, {name: value for name, value in meta.items() if name != "usage"})
+            uncounted = {name: value for name, value in meta.items() if name != "usage"}
+            self._write(writer, entry, parent, uncounted, entry.time_ms)
 
-    def _write(self, writer: Writer, entry: StoredEntry, parent: int, meta: dict[str, Any]) -> None:
-        if meta == entry.meta:
+    def _write(self, writer: Writer, entry: StoredEntry, parent: int, meta: dict[str, Any], time_ms: int) -> None:
+        if (meta, time_ms) == (entry.meta, entry.time_ms):
             writer.copy_entry(entry, parent or None)
         else:
             draft = Masked(entry.kind, entry.blocks, meta, entry.sealed)
-            writer.append(draft, parent or None, entry.time_ms, counted=False)
+            writer.append(draft, parent or None, time_ms, counted=False)
         self._totals.add_entry(Masked(entry.kind, (), meta))
-
-
-class _Mark:
-    """What entries are matched by."""
-
-    __slots__ = ("content", "time_ms")
-
-    def __init__(self, entry: StoredEntry) -> None:
-        self.time_ms = entry.time_ms
-        self.content = hash(
-            (entry.size, bytes(next(iter(entry.pieces()), b"")), *[getattr(it, "id", "") for it in entry.bare_blocks()])
-        )
