@@ -49,8 +49,7 @@ class Linker:
         if isinstance(step, Add):
             self._add(step, time_ms)
         elif isinstance(step, Alias):
-            if step.movable or self._find(step.key) is None:
-                self._index.set(step.key, self._resolve(step.target))
+            self._alias(step)
         elif isinstance(step, Rewind):
             number = self._find(step.key) or 0
             progress.tip = number if step.inclusive or not number else self._parent_of(number)
@@ -61,6 +60,13 @@ class Linker:
                 Add(step.key, "event", []), {**step.meta, "type": "usage"}, progress.tip, time_ms
             )
             self._index.set(step.key, progress.tip)
+
+    def _alias(self, step: Alias) -> None:
+        number, known = self._resolve(step.target), self._index.get(step.key)
+        if known is None or (step.movable and number > known):
+            self._index.set(step.key, number)
+        if step.movable:  # a file that is read again moves it back and forth, which need not be stored
+            self._note_shift(step.key, number)
 
     def _add(self, step: Add, time_ms: int) -> int:
         progress, match = self._progress, self._matcher.match(step)

@@ -24,6 +24,7 @@ _FORMAT_1_HEAD = struct.Struct("<?II")  # starts a new version, length decompres
 _FORMAT_1_SPLICE = struct.Struct("<IQ")
 _FRAME_HEADER = 18
 _LEVEL = 3
+_SMALL_LEVEL = 9  # for the few lines of one turn, where space counts and time does not
 _DICTIONARY_BYTES = 64 * 1024
 
 
@@ -62,7 +63,7 @@ def encode_chunk(log: Log, chunk: Chunk, data: bytes) -> bytes:
     path = chunk.path.encode("utf-8", "surrogatepass")
     lengths = len(path), len(chunk.splices), len(chunk.sealed)
     head = _HEAD.pack(chunk.flags, chunk.role, chunk.version, chunk.dictionary, chunk.check, *lengths)
-    frame = zstandard.ZstdCompressor(_LEVEL, dict_data=_dictionary(log, chunk)).compress(data)
+    frame = zstandard.ZstdCompressor(_SMALL_LEVEL if chunk.dictionary else _LEVEL, dict_data=_dictionary(log, chunk)).compress(data)
     return b"".join([head, path, *[_SPLICE.pack(*splice) for splice in chunk.splices], chunk.sealed, frame])
 
 
