@@ -85,7 +85,8 @@ def decoded(text: str) -> Any:
 
 
 def digest(text: str) -> str:
-    return xxh3_64_hexdigest(text.encode("utf-8", "surrogatepass"))
+    """Tells a session's texts apart. It is stored, so it has too few bits to confirm a guess at a secret in one."""
+    return f"{len(text)}.{xxh3_64_hexdigest(text.encode('utf-8', 'surrogatepass'))[:3]}"
 
 
 def remember(recent: dict[Any, Any], key: object, value: object, most: int = 10) -> None:

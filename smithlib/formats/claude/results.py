@@ -18,7 +18,7 @@ _REFUSAL = re.compile(
 )
 _ANSWERED = ("User has answered your question", "Your questions have been answered", "The user answered:")
 _ANSWER = re.compile(r'"="(.*?)"(?=, "|\. [A-Z]| selected preview:| user notes:|\.?$)', re.DOTALL)
-_CALLS_REMEMBERED = 32
+_CALLS_REMEMBERED = 64
 _MOST_HELD = 16
 
 
@@ -29,7 +29,7 @@ class Results:
         self._identity = identity
         self._files = files
         self._texts: dict[str, str] = state.setdefault("files", {})
-        self._calls: dict[str | None, bool] = state.setdefault("calls", {})
+        self._calls: dict[str | None, bool] = state.setdefault("calls", {})  # those with no result yet
         self._held: list[Record] = state.setdefault("held", [])
 
     def expect(self, call: str) -> None:
@@ -59,6 +59,7 @@ class Results:
         entry, words = Add(key, "tool", []), []
         for part in parts:
             id, answer = part["tool_use_id"], messages.blocks(part.get("content") or "")
+            self._calls.pop(id, None)
             text = content.text_of(answer)
             words += _words_in_result(text, details)
             entry.blocks.append(ToolResult(id, self.whole(text, details.get("stdout")), bool(part.get("is_error"))))
