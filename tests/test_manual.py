@@ -21,12 +21,15 @@ def needs(program):
         pytest.skip(f"{program} is not installed")
 
 
+def unescaped(roff):
+    return re.sub("|".join(map(re.escape, ROFF)), lambda match: ROFF[match[0]], roff)
+
+
 def examples():
     for page in PAGES:
         section = re.search(r"^\.SH EXAMPLES\n(.*?)^\.SH", page.read_text(), re.M | re.S)
         for index, block in enumerate(re.findall(r"^\.EX\n(.*?)^\.EE", section[1] if section else "", re.M | re.S)):
-            script = re.sub("|".join(map(re.escape, ROFF)), lambda match: ROFF[match[0]], block)
-            yield pytest.param(script, id=f"{page.name}-{index + 1}")
+            yield pytest.param(unescaped(block), id=f"{page.name}-{index + 1}")
 
 
 def test_generated_files_are_current():

@@ -42,7 +42,7 @@ def _context(bench: Bench) -> None:
         return f"smith-grep --dir '{folder}' needle | smith-cat --dir '{folder}' -C 2"
 
     wide, straight = bench.seconds(pipeline("wide"), pipeline("straight"))
-    bench.within(f"grep | cat -C 2, {_WIDE:,} branches", wide, "one branch", straight, at_most=2)
+    bench.within(f"grep | cat -C 2, {_WIDE:,} branches", wide, "one branch", straight, at_most=1.5)
 
 
 def run(bench: Bench) -> None:

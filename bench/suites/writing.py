@@ -26,7 +26,7 @@ def recording(bench: Bench) -> None:
         f"{size_name(size // 5)} of yes": f"yes | head -c {size // 5}",
         "a line at a time": f"i=0; while [ $i -lt {size // 500} ]; do echo compiling unit $i; i=$((i+1)); done",
     }.items():
-        record = ["smith-run", "--dir", store, "--", "sh", "-c", command]
+        record = ["smith-run", "--dir", store, "--pty", "--", "sh", "-c", command]
         ours, theirs = bench.seconds(record, ["script", "-qec", command, log], runs=3)
         bench.within(f"recording {name}", ours, "script", theirs, 1.5)
         shutil.rmtree(store)

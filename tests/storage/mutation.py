@@ -25,7 +25,9 @@ def healthy_records():
     store = Store("/store", disk=SimulatedDisk())
     for opener in lambda: create_with_salt(store, "s"), lambda: store.resume("s"):
         with opener() as session:
-            session.add_source(b'{"line": 1}\n')
+            with session.batch():
+                session.writer.source.add(b'{"line": 1}\n')
+                session.writer.set_cursor({"offset": 3})
             session.append("system", "prompt", time=1)
             session.append("user", [Text("héllo"), Image("image/png", b"png")], key=str(session.count), time=2)
             call = ToolCall("c", "edit", {"path": "a.py", "n": [1, {"k": "v"}], "big": 2**70})
@@ -37,7 +39,6 @@ def healthy_records():
             session.append("output", "lo\n", time=6)
             session.append("compaction", "summary", meta={"first_kept": 2}, time=7)
             session.set_attributes(owner="me")
-            session.set_cursor({"offset": 3})
     with store.open("s") as reader:
         return [(type, body) for _, _, type, body in reader.log.walk(0, reader.log.size)]
 

@@ -117,7 +117,7 @@ def test_the_same_image_is_stored_once_also_inside_the_source(store):
     store.create(id="s").close()
     for _ in range(5):
         with store.resume("s") as session:
-            session.add_source(line, [picture])
+            session.writer.source.add(line, [picture])
             session.append("user", Image("image/png", picture))
     assert store.info("s").bytes < 1.1 * len(picture)
     assert b"".join(store.open("s").source()) == line * 5

@@ -148,3 +148,19 @@ def test_dask_takes_bad_files_and_arguments_as_the_api_does(store, tmp_path):
 
 def test_a_server_refuses_a_store_at_a_url(sh, store):
     assert "can only be read" in sh(f"smith-run --rpc --dir file://{store.path}", status=2).stderr
+
+
+def test_folders_at_a_url_are_read_and_each_session_counts_once(sh, bucket, local, store):
+    for folder, ids in ("laptop", ["s1", "s2"]), ("server/2026", ["s2", "s7"]):
+        for id in ids:
+            data = Path(local.path, f"{id}.smith").read_bytes()
+            bucket.client.put_object(Bucket="team", Key=f"machines/{folder}/{id}.smith", Body=data)
+    url = "s3://team/machines"
+    assert sorted(sh(f"smith-ls --names --dir {url}").stdout.split()) == ["name1", "name2", "name7"]
+    for pattern, line in ("needle", "the needle"), ("error 2", "error 2"):
+        assert sh(f"smith-grep --dir {url} '{pattern}' | smith-cat --dir {url} --format raw").stdout == f"{line}\n"
+    assert sh(f"smith-find --dir {url} needle").stdout.startswith("s7:61 ")
+    matches = cluster.grep(Store(url), "needle|error", partition_size=1).compute(scheduler="sync")
+    assert sorted(str(match.ref) for match in matches) == sorted(str(m.ref) for m in Store(url).grep("needle|error"))
+    with Store([store.path, url]).resume("s7") as session:
+        assert session.append("user", "going on").entry == 62 and session.path == f"{store.path}/s7.smith"

@@ -9,6 +9,8 @@ import pytest
 
 from smithlib import BusyError, NotFoundError, Store
 from smithlib.storage import Disk
+from tests.conftest import ROOT
+from tests.test_manual import unescaped
 
 USAGE = {"model": "m", "usage": {"input": 10}}
 
@@ -160,3 +162,26 @@ def test_a_command_line_lists_the_store_once_for_all_its_names(top):
     assert [typed.info(name).name for name in "abcd"] == [*"abcd"] and len(looks) == 1
     Store(top).create("later").close()
     assert typed.info("later").name == "later"
+
+
+def test_the_manuals_rsync_recipe_fetches_just_that_machines_own_sessions(sh, tmp_path):
+    if not shutil.which("rsync"):
+        pytest.skip("rsync is not installed")
+    page = (ROOT / "man" / "smith.7").read_text()
+    recipe = unescaped(page[page.index("rsync \\-a") :].partition(".EE")[0]).replace("laptop:", f"{tmp_path}/laptop/")
+    here, there = (tmp_path / name / ".local/share/smith" for name in ("home", "laptop"))
+    copy(write(here, "mine", id="mine"), there / "desktop" / "mine.smith")
+    write(there, "swordfish")
+    sh(recipe)
+    write(there, "more", start=1)
+    Store(there).scrub("s1", ["swordfish"])
+    sh(recipe)
+    assert os.listdir(here / "laptop") == ["s1.smith"] and listed(Store(here)) == [("mine", 1), ("s1", 2)]
+    assert Store(here).verify(secrets=["swordfish"]) == []
+
+
+def test_smith_run_resumes_another_machines_session_in_a_copy(sh, store, top):
+    theirs = write(top / "laptop", "one")
+    before = theirs.read_bytes()
+    sh("smith-run --no-stdin --resume s1 -- echo mine")
+    assert theirs.read_bytes() == before and sh("smith-grep -k output mine").stdout == "s1:3:output:mine\n"
