@@ -105,11 +105,12 @@ class Reader(Snapshot):
     def _map(self, offset: int, type: int) -> dict[str, Any]:
         if not offset:
             return {}
+        from .cursors import cursor_value
         from .payload import decode_value
 
         body = self.log.record(offset, type)
         try:
-            if isinstance(value := decode_value(body), dict):
+            if isinstance(value := decode_value(cursor_value(self.log, offset, body)), dict):
                 return value
         except ValueError:
             pass

@@ -165,7 +165,9 @@ class _Check:
             Summary(body)
         elif self.deep and type in (records.ATTRIBUTES, records.CURSOR):
             from . import payload
+            from .cursors import cursor_value
 
+            body = cursor_value(self.log, start, body)
             if payload.encode_value(dict(payload.decode_value(body).items()), binary=True) != body:
                 return "a map is not canonical"
         elif self.deep and type in (records.SOURCE, records.SOURCE_CHUNK):

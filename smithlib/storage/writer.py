@@ -11,6 +11,7 @@ from ..core.errors import DamageError, NewerFormatError, SmithError, WriteError
 from ..core.model import Masked
 from . import annexes, keys, layout, lock, pages, payload, records, rules, sealing
 from .commit import Commit
+from .cursors import encode_cursor
 from .discovery import discover
 from .disk import Disk
 from .encoder import Encoded, encode_again, encode_entry
@@ -280,5 +281,5 @@ class Writer:
         self.transaction.state.attributes = self.transaction.add(records.ATTRIBUTES, body)
 
     def set_cursor(self, values: dict[str, Any]) -> None:
-        body = payload.encode_value(values, binary=True)
+        body = encode_cursor(self.reader.log, self.transaction.state.cursor, payload.encode_value(values, binary=True))
         self.transaction.state.cursor = self.transaction.add(records.CURSOR, body)
