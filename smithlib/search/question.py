@@ -23,7 +23,8 @@ _PUNCTUATION = "\"'`*“”‘’«»,;:!?()[]{}<>。，、？！「」"
 class Word:
     """One thing to look for: a `term` in the conversation, a `spelling` in all text, or both.
 
-    An `is_exact` word is a phrase, a path, an identifier or a code, whose spelling means much wherever it stands.
+    The spelling of an `is_exact` word means much wherever it stands. Such are phrases, paths, identifiers, codes,
+    and words that no conversation holds.
     """
 
     def __init__(self, term: str = "", spelling: str = "", weight: float = 1, is_exact: bool = False) -> None:

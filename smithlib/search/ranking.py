@@ -49,6 +49,7 @@ def score(candidates: list[Candidate], words: list[Word], limit: int, look_up: C
     holders = {word: {each.path for each in candidates if each.counts[index]} for index, word in enumerate(words)}
     spellers = {word: look_up(word) for word in _worth_looking_up(holders, max(_RARE, limit))}
     for word in words:
+        word.is_exact = word.is_exact or not holders[word]
         word.weigh(len(holders[word].union(spellers.get(word, ()))), len(candidates))
     phrase_weight = 1 + 3 * sum(word.weight for word in words if not word.is_phrase)  # more than the rest can reach
     for word in words:
@@ -61,7 +62,7 @@ def score(candidates: list[Candidate], words: list[Word], limit: int, look_up: C
                 total += word.weight * saturated(count, length)
             elif path in spellers.get(word, ()):
                 weight = word.weight + sum(part.weight for part in word.parts if path not in holders[part])
-                total += weight * saturated(_EXACT_COUNT if word.is_exact or not holders[word] else _PLAIN_COUNT)
+                total += weight * saturated(_EXACT_COUNT if word.is_exact else _PLAIN_COUNT)
         candidate.score = candidate.share * total
 
 

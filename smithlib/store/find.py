@@ -184,7 +184,8 @@ class Ranking:
         every = passages_with_terms(reader, chain(terms.numbers, uncounted), self._question)
         passages = best_passages(each for each in every if self._where.since <= each.time_ms <= self._where.until)
         ranges = self._ranges.get(reader.path, [(1, reader.count)])
-        for word, query in self._spelt.get(reader.path, {}).items():
-            hits = (hit for first, last in ranges for hit in scan_session(reader, query, max(first, 1), last))
+        spelt = self._spelt.get(reader.path, {})
+        for word in [word for word in spelt if word.is_exact or not passages]:
+            hits = (hit for first, last in ranges for hit in scan_session(reader, spelt[word], max(first, 1), last))
             add_spelt(passages, word, hits, self._question)
         return list(passages.values())

@@ -89,6 +89,18 @@ def test_a_word_that_is_only_in_tool_output_is_found_before_its_parts(store, wor
     assert (str(found.ref), found.snippet, marked(found)) == ("s:3", f"failed: {word} there", [word])
 
 
+def test_a_plain_word_in_tool_output_ranks_below_one_in_a_conversation(store):
+    say(store, "said", "hello", "a reply on many things, of which the homebrew tap is one")
+    say(store, "printed", "hello", output="homebrew")
+    assert refs(store, "homebrew") == ["said:2", "printed:3"]
+
+
+def test_a_store_at_a_url_gives_the_same_answer(store):
+    say(store, "s", "drop redis", output="ECONNRESET")
+    words = ["redis", "ECONNRESET"]
+    assert Store(f"file://{store.path}").find(words) == store.find(words) != []
+
+
 def test_the_snippet_is_where_the_words_stand_together(store):
     say(store, "s", "cache " + "filler " * 200 + "the cache was\ninvalidated twice " + "filler " * 200)
     (found,) = store.find(["cache", "invalidation"])
