@@ -7,8 +7,9 @@ import stringzilla
 from ..core import limits
 from ..core.errors import InputError
 from ..storage import has_odd_case, is_irregular, spaced_words
-from . import gramfilter, literals, syntax
+from . import literals, syntax
 from .syntax import ANCHOR, CHAR, CHOICE, MATCH, SEQUENCE, SET
+from .wordtest import WordTest, lower
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,7 +21,6 @@ if TYPE_CHECKING:
 _FEW_LITERALS = 6
 _MANY_LITERALS = 64  # too many to look for one by one
 _HEAD_BYTES = 6
-_LOWER_CASE = bytes(range(256)).lower()
 # Loading Hyperscan pays off past this much text or, with a literal to go by, once this many lines were confirmed.
 _PREFILTER_BYTES = 64 << 10
 _PREFILTER_LINES = 4000
@@ -43,12 +43,7 @@ class Matcher:
         word: bool = False,
         word_start: bool = False,
     ) -> None:
-        if sum(map(len, patterns)) > limits.PATTERN_BYTES:
-            raise InputError(f"the pattern is longer than the limit of {limits.PATTERN_BYTES} characters")
-        if any("\n" in pattern for pattern in patterns):
-            raise InputError("a pattern cannot hold a line end: give each line its own -e")
-        read = syntax.literal if fixed else syntax.parse
-        body = (CHOICE, [read(pattern, ignore_case) for pattern in patterns])
+        body = _parsed(patterns, fixed, ignore_case)
         self._tree: syntax.Node = (MATCH, body)
         if word:
             before, after = ((CHOICE, [(ANCHOR, anchor), _NOT_WORD]) for anchor in "^$")
@@ -61,22 +56,20 @@ class Matcher:
             raise InputError("a pattern cannot hold a lone surrogate") from None
         cases = {leaf[2] for leaf in literals.leaves(body) if leaf[0] == CHAR}
         self._folds = True in cases
-        edge = b" " if word_start and exact else b""
-        self._needles = [
-            [_needles(edge + (text.lower() if self._folds else text)) for text in clause]
-            for clause in clauses
-            if len(clause) <= _MANY_LITERALS
-        ]
-        self._grams = [[set().union(*map(gramfilter.grams_of, each)) for each in clause] for clause in self._needles]
-        self._literals = [text.lower() if self._folds else text for text in literals.strongest(clauses)]
+        if self._folds:
+            clauses = [[text.lower() for text in clause] for clause in clauses]
+        self._literals = literals.strongest(clauses)
         heads = [text[:_HEAD_BYTES] for text in self._literals] if len(self._literals) <= _FEW_LITERALS else []
         self._starts = heads + [head[:at] + b"\x1b" for head in heads for at in range(1, len(head))]
-        # An exact pattern is its literals: finding one needs no confirming.
+
         is_literal = bool(exact and all(exact) and not word and len(cases) == 1 and b"\r" not in b"".join(exact))
-        self.is_exact = is_literal and not word_start
-        self._words = [edge + text for text in self._literals if is_literal and b" " not in spaced_words(text)]
-        self._has_odd_letters = bool(set(b"skSK") & {byte for clause in clauses for text in clause for byte in text})
-        self.uses_vocabulary = any(all(clause) for clause in self._needles)
+        self.is_exact = is_literal and not word_start  # finding one of its literals then needs no confirming
+        edge = b" " if word_start and exact else b""
+        self.words = WordTest(
+            [[edge + text for text in clause] for clause in clauses if len(clause) <= _MANY_LITERALS],
+            [edge + text for text in self._literals if is_literal and b" " not in spaced_words(text)],
+            self._folds,
+        )
         self._confirmer: Confirmer | None = None
         self._prefilter: Prefilter | None = None
         self._may_load_prefilter = True
@@ -90,39 +83,6 @@ class Matcher:
 
             self._confirmer = Confirmer(self._tree)
         return self._confirmer
-
-    def passes_filter(self, filter: bytes) -> bool:
-        """Whether a session with this filter can hold a match."""
-        for clause in self._grams:
-            for grams in clause:
-                if gramfilter.may_hold(filter, grams):
-                    break
-            else:
-                return False
-        return True
-
-    def may_match(self, vocabulary: bytes) -> bool:
-        """Whether text with this vocabulary can hold a match."""
-        if self._folds and self._needles:
-            if self._has_odd_letters and has_odd_case(vocabulary):
-                return True
-            vocabulary = _lower(vocabulary)
-        holds = stringzilla.Str(vocabulary).contains
-        for clause in self._needles:
-            for needles in clause:
-                if all(map(holds, needles)):
-                    break
-            else:
-                return False
-        return True
-
-    def must_match(self, vocabulary: bytes) -> bool:
-        """Whether a vocabulary alone proves a match: it does if the pattern is part of one of its words."""
-        if not self._words:
-            return False
-        if self._folds:
-            vocabulary = _lower(vocabulary)
-        return any(stringzilla.contains(vocabulary, word) for word in self._words)
 
     def expect(self, size: int) -> None:
         """Prepare to scan this many more bytes."""
@@ -146,7 +106,7 @@ class Matcher:
         if not self._literals:
             return lines_with(text, b"\n")
         if self._folds:
-            text = _lower(text)
+            text = lower(text)
         if len(self._literals) == 1:
             return lines_with(text, self._literals[0])
         return sorted({line for literal in self._literals for line in lines_with(text, literal)})
@@ -156,7 +116,7 @@ class Matcher:
         if not self._starts or (self._folds and has_odd_case(text)):
             return True
         if self._folds:
-            text = _lower(text)
+            text = lower(text)
         return any(stringzilla.contains(text, start) for start in self._starts)
 
     def find(self, line: bytes, cut_before: bool = False, cut_after: bool = False) -> tuple[int, int] | None:
@@ -170,19 +130,13 @@ class Matcher:
         return min(found, default=None)
 
 
-def _lower(text: bytes) -> bytes:
-    """Do what `text.lower()` does, at vector speed."""
-    lowered: bytes = stringzilla.translate(text, _LOWER_CASE)
-    return lowered
-
-
-def _needles(literal: bytes) -> list[bytes]:
-    """List what the vocabulary must hold. Where the literal shows a word's edge, the word must end there too."""
-    pieces = spaced_words(literal).split(b" ")
-    needles = {
-        b" " * (index > 0) + word + b" " * (index < len(pieces) - 1) for index, word in enumerate(pieces) if word
-    }
-    return sorted(needles, key=len, reverse=True)[:8]
+def _parsed(patterns: Sequence[str], fixed: bool, ignore_case: bool) -> syntax.Node:
+    if sum(map(len, patterns)) > limits.PATTERN_BYTES:
+        raise InputError(f"the pattern is longer than the limit of {limits.PATTERN_BYTES} characters")
+    if any("\n" in pattern for pattern in patterns):
+        raise InputError("a pattern cannot hold a line end: give each line its own -e")
+    read = syntax.literal if fixed else syntax.parse
+    return CHOICE, [read(pattern, ignore_case) for pattern in patterns]
 
 
 def lines_with(text: bytes, literal: bytes) -> list[tuple[int, int]]:

@@ -42,8 +42,8 @@ class Query:
     def rules_out(self, segment: SegmentText) -> bool:
         if segment.is_outside(self.since, self.until):
             return True
-        vocabulary = segment.vocabulary() if self.matcher.uses_vocabulary else None
-        return vocabulary is not None and not self.matcher.may_match(vocabulary)
+        vocabulary = segment.vocabulary() if self.matcher.words.can_rule_out else None
+        return vocabulary is not None and not self.matcher.words.may_match(vocabulary)
 
 
 def matching_entries(reader: Reader, query: Query, first: int = 1, last: int | None = None) -> Iterator[int]:

@@ -11,25 +11,23 @@ from itertools import groupby, islice
 from ..core import parallel
 from ..core.errors import InputError, NotFoundError, SmithError, as_smith_error
 from ..core.model import Ref, Value, iso_time
-from ..search import gramfilter
 from ..search.matcher import Matcher
 from ..search.scan import Query, scan_segment, scan_session
-from ..storage import NeedsReader, Reader, segment_texts
+from ..storage import Reader, segment_texts
+from . import grep_plan
 from .filters import Filter
-from .survey import survey
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator, Sequence
     from typing import TypeVar
 
-    from ..storage import FileEnd, Hit
+    from ..storage import Hit
     from .catalog import Catalog, OnError
+    from .grep_plan import Part
 
     Result = TypeVar("Result")
 
-_TASK_BYTES = 4 << 20
-_OPENING_COST = 64 << 10  # opening a session takes as long as scanning this many bytes
 _LINES_PER_BATCH = 2048
 
 
@@ -63,23 +61,6 @@ def as_matches(hits: Iterable[Hit]) -> Iterator[Match]:
             yield Match(hit.session, hit.entry, hit.kind, hit.time_ms, text, hit.is_context)
 
 
-class _Candidate:
-    """A session that may match, with the bytes to scan in it. There are none if its vocabulary proved a match."""
-
-    __slots__ = ("entries", "path", "session", "size", "updated")
-
-    def __init__(self, session: str, file: FileEnd | Reader, size: int) -> None:
-        self.session = session
-        self.path = file.path
-        self.updated = file.updated
-        self.entries = file.count
-        self.size = size
-
-
-if TYPE_CHECKING:
-    Task = list[tuple[_Candidate, range]]  # sessions, each with the entries at which its segments may start
-
-
 class Search:
     """A search that is ready to run. `ranges` has, by path, the entries to search in sessions not searched whole."""
 
@@ -106,7 +87,8 @@ class Search:
         if min(before, after, per_session or 0, limit or 0) < 0:
             raise InputError("a number of lines cannot be negative")
         self.matcher = Matcher(_listed(pattern), ignore_case=ignore_case, fixed=fixed, word=word, word_start=word_start)
-        self._where = where = where or Filter()
+        self._where = where or None
+        where = where or Filter()
         self._query = Query(
             self.matcher, kinds=_listed(kinds), tools=_listed(tool or ()), since=where.since, until=where.until
         )
@@ -142,25 +124,25 @@ class Search:
     def paths(self) -> Iterator[str]:
         """Yield the file of each matching session."""
 
-        def work(task: Task) -> Iterator[str | SmithError]:
+        def work(task: list[Part]) -> Iterator[str | SmithError]:
             errors: list[SmithError] = []
-            for candidate, starts in task:
-                if not candidate.size or any(self._hits(candidate, starts, errors.append)):
-                    yield candidate.path
+            for part in task:
+                if part.candidate.is_proven or any(self._hits(part, errors.append)):
+                    yield part.candidate.path
             yield from errors
 
-        tasks = self._plan(self._survey(proving=not self._query.is_narrowed), splitting=False)
+        tasks = self._tasks(proving=not self._query.is_narrowed)
         return islice(parallel.in_order(work, tasks, self._catalog.disk.workers, self._on_error), self._limit)
 
     def _map(
         self, convert: Callable[[list[Hit]], Result], per_session: int | None, context: tuple[int, int] | None
     ) -> Iterator[Result]:
-        def work(task: Task) -> Iterator[Result | SmithError]:
+        def work(task: list[Part]) -> Iterator[Result | SmithError]:
             errors: list[SmithError] = []
             batch: list[Hit] = []
             lines = 0
-            for candidate, starts in task:
-                for hit in self._hits(candidate, starts, errors.append, per_session, context):
+            for part in task:
+                for hit in self._hits(part, errors.append, per_session, context):
                     batch.append(hit)
                     lines += len(hit.lines)
                     if lines >= _LINES_PER_BATCH:
@@ -170,64 +152,25 @@ class Search:
                 yield convert(batch)
             yield from errors
 
-        tasks = self._plan(self._survey(proving=False), splitting=per_session is None and not context)
+        tasks = self._tasks(splitting=per_session is None and not context)
         return parallel.in_order(work, tasks, self._catalog.disk.workers, self._on_error)
 
-    def _survey(self, proving: bool) -> list[_Candidate]:
-        catalog, matcher, where = self._catalog, self.matcher, self._where or None
-
-        def skim(end: FileEnd) -> _Candidate | None:
-            if end.path in self._ranges:
-                raise NeedsReader
-            digest = end.digest(gramfilter.NAME) if matcher.uses_vocabulary else None
-            filter = digest.body if digest and digest.entries == end.count else b""
-            if not matcher.passes_filter(filter) or (where is not None and not where.admits_labels(end)):
-                return None
-            is_proven = False
-            if matcher.uses_vocabulary and (proving or not filter):  # else the scan reads them, on every core
-                vocabulary = next((words for words in end.vocabularies() if matcher.may_match(words)), None)
-                if vocabulary is None:
-                    return None
-                is_proven = proving and matcher.must_match(vocabulary)
-            return _Candidate(catalog.label_of(end.path), end, 0 if is_proven else end.size)
-
-        def inspect(reader: Reader) -> _Candidate | None:
-            is_wanted = where is None or where.admits_labels(reader)
-            return _Candidate(reader.id, reader, reader.size) if is_wanted else None
-
-        candidates = survey(catalog.disk, self._paths, catalog.label_of, self._on_error, skim, inspect)
-        self.matcher.expect(sum(candidate.size for candidate in candidates))
-        return sorted(candidates, key=lambda candidate: (-candidate.updated, candidate.session))
-
-    def _plan(self, candidates: list[_Candidate], splitting: bool) -> list[Task]:
-        tasks: list[Task] = []
-        room = 0
-        for candidate in candidates:
-            entries, size = candidate.entries, candidate.size
-            parts = size // _TASK_BYTES + 1 if splitting and candidate.path not in self._ranges else 1
-            for part in range(parts):
-                if room <= 0:
-                    tasks.append([])
-                    room = _TASK_BYTES
-                tasks[-1].append((candidate, range(entries * part // parts + 1, entries * (part + 1) // parts + 1)))
-                room -= size // parts + _OPENING_COST if size else 0
-        return tasks
+    def _tasks(self, proving: bool = False, splitting: bool = False) -> list[list[Part]]:
+        found = grep_plan.candidates(
+            self._catalog, self._paths, self._ranges, self.matcher.words, self._where, self._on_error, proving
+        )
+        self.matcher.expect(sum(candidate.size for candidate in found))
+        return grep_plan.tasks(found, splitting and not self._ranges)
 
     def _hits(
-        self,
-        candidate: _Candidate,
-        starts: range,
-        on_error: OnError,
-        limit: int | None = None,
-        context: tuple[int, int] | None = None,
+        self, part: Part, on_error: OnError, limit: int | None = None, context: tuple[int, int] | None = None
     ) -> Iterator[Hit]:
+        candidate = part.candidate
         try:
             # A flaw of the whole file was reported by the survey.
             with Reader.open(self._catalog.disk, candidate.path, candidate.session, lambda _: None) as reader:
                 reader.on_damage = on_error
-                hits = (
-                    self._scan_ranges(reader, on_error) if reader.path in self._ranges else self._scan(reader, starts)
-                )
+                hits = self._scan(reader, part.starts, on_error)
                 hits = hits if limit is None else _first_lines(hits, limit)
                 if context:
                     from ..search.context import with_context
@@ -239,13 +182,12 @@ class Search:
         except (SmithError, OSError) as error:
             on_error(as_smith_error(error, candidate.session))
 
-    def _scan(self, reader: Reader, starts: range) -> Iterator[Hit]:
-        for segment in segment_texts(reader, starts.start, starts.stop - 1):
-            if segment.first in starts:
-                yield from scan_segment(reader, self._query, segment)
-
-    def _scan_ranges(self, reader: Reader, on_error: OnError) -> Iterator[Hit]:
-        for first, last in self._ranges[reader.path]:
+    def _scan(self, reader: Reader, starts: range, on_error: OnError) -> Iterator[Hit]:
+        if reader.path not in self._ranges:
+            for segment in segment_texts(reader, starts.start, starts.stop - 1):
+                if segment.first in starts:
+                    yield from scan_segment(reader, self._query, segment)
+        for first, last in self._ranges.get(reader.path, ()):
             try:
                 reader.check_number(first)
             except NotFoundError as error:

@@ -31,6 +31,18 @@ def test_an_absent_word_costs_one_short_read_of_a_session_with_several_segments(
         assert list(store.search(word[1:].upper(), ignore_case=True).sessions()) == ["s"]
 
 
+@pytest.mark.parametrize("name", ["hex", "cjk"])
+def test_a_session_swamped_with_such_text_is_still_ruled_out_for_a_plain_word(name):
+    rng, store = random.Random(0), Store("/store", disk=(disk := SimulatedDisk()))
+    words = ["".join(rng.choices(ALPHABETS[name], k=40)) for _ in range(12_000 if name == "hex" else 4000)]
+    with store.create(id="s", masker=Masker.off(), staged=True) as session:
+        session.append("output", "\n".join([*words, f"{words[0]}Needle{words[1]}", ""]))
+    disk.bytes_read = 0
+    assert list(store.grep("haystack")) == [] and disk.bytes_read <= 16384
+    for word in words[5], words[7][3:9], "Needle", f"{words[0][-3:]}Need":
+        assert len(list(store.grep(word))) == 1
+
+
 def test_text_that_has_no_vocabulary_or_came_after_the_filter_is_found(store):
     rng = random.Random(0)
     hashes = [rng.randbytes(20).hex() for _ in range(1000)]
