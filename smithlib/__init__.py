@@ -5,7 +5,7 @@ from .core.model import Entry, Image, Ref, Text, Thinking, ToolCall, ToolResult
 from .store.api import Store
 from .store.filters import Filter
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "BusyError",

@@ -7,6 +7,8 @@ import sys
 import pytest
 
 from smithlib import storage
+from smithlib.formats.registry import TOOLS
+from smithlib.store.filters import SOURCES
 from tests.conftest import ROOT
 
 STORAGE = ROOT / "smithlib" / "storage"
@@ -53,3 +55,7 @@ def test_a_read_command_loads_no_writer_and_nothing_slow(store, command):
     modules = loaded(f"from smithlib.cli.{name} import main; main()") - loaded("pass")
     assert "smithlib.cli.runner" in modules
     assert not modules & {*SLOW_TO_LOAD, "smithlib.masking", "smithlib.storage.writer", "cbor2"}
+
+
+def test_every_imported_tool_can_be_filtered_by():
+    assert {tool.name for tool in TOOLS} <= set(SOURCES)
