@@ -5,12 +5,15 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+from ..changes.notes import note_of_texts, plain_checksum
 from ..core.model import Block, Text
 from .content import injected
 from .records import Record
 from .steps import ORDINAL, Add, Describe, Rank, Step, Usage, label
 
 Query = Callable[..., list[Record]]  # takes SQL and its parameters
+HANDED_OVER = "smithOrigin"  # on each record that smith-resume wrote: the ref that it was handed over from
+CHECKSUMS = "checksums"  # the part of a format's state that derives from unmasked text, and that scrubbing drops
 _COMMAND = re.compile(r"!|/[\w:.-]+(?:\s|$)")
 
 
@@ -35,6 +38,7 @@ class Identity:
     title: str | None = None
     unattended: bool = False  # its prompts come from a program, so they are not the user's
     base: Base | None = None
+    handed_from: str | None = None  # the smith ref from which it was handed over
 
 
 class Files:
@@ -52,6 +56,10 @@ class Files:
 
     def glob(self, pattern: str) -> list[str]:
         return []
+
+    def checksum(self, text: str) -> str:
+        """The importer's is keyed, so that no guess at a secret can be tested on it."""
+        return plain_checksum(text)
 
 
 class Format:
@@ -118,7 +126,7 @@ class Format:
     def steps(self, record: Record) -> list[Step]:
         """What `convert` makes of the record, and the labels that follow from it."""
         made = list(self.convert(record))
-        for step in made if self.is_copy else ():
+        for step in made if self.is_copy or HANDED_OVER in record else ():
             if isinstance(step, Add | Usage):
                 step.meta["inherited"] = True
         if "titled" not in self.state and not (self.is_copy and self.identity.parent):
@@ -164,6 +172,10 @@ class Format:
         """What a parent asks of its subagent. It stands in for a first prompt."""
         self.suggest_title(blocks)
         return injected(key, blocks)
+
+    def change_note(self, call: str, path: str, before: str | None, after: str) -> Record:
+        """The note on a change whose whole texts are known. `before` is None if the call created the file."""
+        return note_of_texts(call, path, before, after, self.state.setdefault(CHECKSUMS, {}), self.files.checksum)
 
     def timed_key(self, record: Record, sort: str) -> str:
         """A key for a record with no lasting id: its time, its sort, and how many like it came just before."""

@@ -37,7 +37,7 @@ class Claude(Format):
         super().__init__(identity, state, files)
         self._queue = Queue(state)
         self._usage = ReplyUsage(state)
-        self._results = Results(identity, state, files)
+        self._results = Results(self)
         self._copies = Copies(identity, state, files)
 
     @staticmethod

@@ -1,12 +1,10 @@
 """Claude Code's tool results, with their whole output, their changes to files and the person's words in them."""
 
 import re
-from typing import Any
 
-from ...changes.notes import note_of_texts
 from ...core.model import Image, ToolResult
 from .. import content
-from ..base import Files, Identity
+from ..base import Format
 from ..records import Record
 from ..steps import Add, label
 from . import messages, surroundings
@@ -25,10 +23,8 @@ _MOST_HELD = 16
 class Results:
     """Claude Code writes some results just before their calls. Those are held until the call has come."""
 
-    def __init__(self, identity: Identity, state: dict[str, Any], files: Files) -> None:
-        self._identity = identity
-        self._files = files
-        self._texts: dict[str, str] = state.setdefault("files", {})
+    def __init__(self, format: Format) -> None:
+        self._format, state = format, format.state
         self._calls: dict[str | None, bool] = state.setdefault("calls", {})  # those with no result yet
         self._held: list[Record] = state.setdefault("held", [])
 
@@ -64,13 +60,13 @@ class Results:
             words += _words_in_result(text, details)
             entry.blocks.append(ToolResult(id, self.whole(text, details.get("stdout")), bool(part.get("is_error"))))
             entry.blocks += [block for block in answer if isinstance(block, Image)]
-            if note := _change_note(id, details, self._texts):
+            if note := _change_note(id, details, self._format):
                 entry.meta["changes"] = [note]
         return [entry, *content.said(key, words)] if words else [entry]
 
     def whole(self, text: str, longer: object = None) -> str:
         """Large output in place of its preview: all of it, or else the `longer` part that the record has."""
-        if output := surroundings.whole_output(text, self._identity, self._files):
+        if output := surroundings.whole_output(text, self._format.identity, self._format.files):
             return output
         if isinstance(longer, str) and text.startswith("<persisted-output>") and len(longer) > len(text):
             return text.partition("Preview (")[0] + longer
@@ -87,7 +83,7 @@ def _words_in_result(text: str, details: Record) -> list[object]:
     return _ANSWER.findall(text) if text.startswith(_ANSWERED) else []
 
 
-def _change_note(call: str, details: Record, seen: dict[str, str]) -> Record | None:
+def _change_note(call: str, details: Record, format: Format) -> Record | None:
     """What a result's `toolUseResult` adds to the arguments of a write or an edit."""
     if not isinstance(path := details.get("filePath"), str) or "structuredPatch" not in details:
         return None
@@ -98,7 +94,7 @@ def _change_note(call: str, details: Record, seen: dict[str, str]) -> Record | N
             old += "\n"  # a deletion takes the newline after it too
         after = before.replace(old, new, -1 if details.get("replaceAll") else 1)
     if isinstance(after, str) and (isinstance(before, str) or details.get("type") == "create"):
-        note = note_of_texts(call, path, None if details.get("type") == "create" else before, after, seen)
+        note = format.change_note(call, path, None if details.get("type") == "create" else before, after)
     else:
         diff = "\n".join(map(_hunk, details["structuredPatch"] or ()))
         note = {"call": call, "path": path, "diff": diff, "tabs_expanded": True}

@@ -156,7 +156,7 @@ class Gemini(Format):
         text = content.text_of(blocks)
         whole = Text(surroundings.whole_output(text, shown, self.identity, self.files))
         attached, failed = [block for block in blocks if not isinstance(block, Text)], messages.has_failed(call, text)
-        note = None if failed else messages.change_note(id, shown, self.state.setdefault("files", {}))
+        note = None if failed else messages.change_note(id, shown, self)
         entry = Add(
             key, "tool", content.tool_result(id, [whole, *attached], failed), {"changes": [note]} if note else {}
         )

@@ -3,9 +3,9 @@
 import re
 from typing import Any
 
-from ...changes.notes import note_of_texts
 from ...core.model import Block, Text, Thinking
 from .. import content
+from ..base import Format
 from ..content import Prompt
 from ..records import Record
 
@@ -97,9 +97,9 @@ def words_in_result(call: Record, text: str) -> list[object]:
     return _FEEDBACK.findall(text) if call.get("name") == "exit_plan_mode" else []
 
 
-def change_note(id: str, shown: object, seen: dict[str, str]) -> Record | None:
+def change_note(id: str, shown: object, format: Format) -> Record | None:
     """What a call's `resultDisplay` adds to the arguments of a write or an edit."""
     if not isinstance(shown, dict) or not shown.get("filePath") or not isinstance(shown.get("newContent"), str):
         return None
     before = None if shown.get("isNewFile") else shown.get("originalContent")
-    return note_of_texts(id, shown["filePath"], before, shown["newContent"], seen)
+    return format.change_note(id, shown["filePath"], before, shown["newContent"])
