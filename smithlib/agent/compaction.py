@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from ..context.excerpt import shortened
+from ..context.items import Item, text_tokens
 from ..core.model import Entry, Image, Text, ToolCall, ToolResult
-from .context import Item, text_tokens
-from .excerpt import shortened
 from .model import Model
 from .providers.protocol import ContextOverflow, ProviderError
 from .turn import Turn

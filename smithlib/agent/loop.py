@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from threading import Event
 
+from ..context.messages import UNKNOWN_OUTCOME, interrupted_calls
 from ..core.errors import InputError
 from ..core.model import Block, Entry, Text, ToolResult
 from .compaction import can_compact, compact
 from .conversation import Conversation, Hooks
 from .instructions import system_prompt
-from .messages import UNKNOWN_OUTCOME, interrupted_calls
 from .model import Model
 from .providers.protocol import ContextOverflow, Provider, ProviderError
 from .tools import TOOLS, run_calls

@@ -6,13 +6,13 @@ import codecs
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from ..context.items import text_tokens
+from ..context.messages import Message, to_messages, well_formed
+from ..context.omissions import OMISSIONS
 from ..core.model import Block, Draft, Entry, Image, Text, ToolCall
 from ..masking.trees import gather
-from .context import text_tokens
 from .conversation import ignore
-from .messages import to_messages, well_formed
-from .omissions import OMISSIONS
-from .providers.protocol import ContextOverflow, Message, Provider, ProviderError, Rejected, Reply, Request, ToolSpec
+from .providers.protocol import ContextOverflow, Provider, ProviderError, Rejected, Reply, Request, ToolSpec
 from .turn import Cancelled, Dispatch, Turn
 
 SMALLEST_WINDOW = 1024

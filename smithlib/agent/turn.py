@@ -7,9 +7,9 @@ from queue import Empty, SimpleQueue
 from threading import Event, Thread
 from typing import Any, TypeVar
 
+from ..context.items import Context
 from ..core.errors import DamageError
 from ..core.model import Block, Entry, Text
-from .context import Context
 from .conversation import Conversation, Hooks
 
 POLL_SECONDS = 0.05

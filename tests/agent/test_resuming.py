@@ -6,11 +6,11 @@ from hypothesis import strategies as st
 
 from smithlib import Store
 from smithlib.agent import ProviderError, choose_provider
-from smithlib.agent.context import Item
-from smithlib.agent.messages import to_messages
 from smithlib.agent.providers import openai_chat, openai_responses
 from smithlib.agent.providers.protocol import Request
 from smithlib.agent.tools import TOOLS
+from smithlib.context.items import Item
+from smithlib.context.messages import to_messages
 from smithlib.core.model import Image, Ref, Text, Thinking, ToolCall, ToolResult
 from tests.agent import rules
 from tests.agent.scripts import TOKEN, bash, write_script

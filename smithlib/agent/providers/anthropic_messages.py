@@ -11,9 +11,10 @@ from typing import Any
 
 import anthropic
 
+from ...context.messages import Answer, Message
 from ...core.model import Block, Image, Text, Thinking, ToolCall
 from . import failures
-from .protocol import Answer, Message, OnPiece, Reply, Request, parse_call
+from .protocol import OnPiece, Reply, Request, parse_call
 
 _KEY = "ANTHROPIC_API_KEY"
 _WINDOW = 200_000

@@ -8,8 +8,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from ...context.messages import Answer, Message
 from ...core.model import Block, Image, Text, Thinking, ToolCall
-from .protocol import Answer, Message, OnPiece, Reply, Request, parse_call
+from .protocol import OnPiece, Reply, Request, parse_call
 
 _STOPS = {"length": "length", "content_filter": "refusal"}
 

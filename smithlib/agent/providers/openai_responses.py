@@ -6,10 +6,11 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from ...context.messages import Message
 from ...core.model import Block, Image, Text, Thinking, ToolCall
 from .failures import StreamError
 from .openai_chat import data_url, disjoint_usage, result_text
-from .protocol import Message, OnPiece, Reply, Request, parse_call
+from .protocol import OnPiece, Reply, Request, parse_call
 
 _DELTAS = {
     "response.output_text.delta": "text",

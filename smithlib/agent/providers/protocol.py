@@ -5,11 +5,12 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Protocol
 
+from ...context.messages import Message
 from ...core.errors import SmithError
-from ...core.model import Block, Image, ToolCall
+from ...core.model import Block, ToolCall
 from ...masking.trees import gather
 
 # Takes "text", "thinking" or "call", and a piece of it. It raises to end a reply that is no longer wanted.
@@ -41,26 +42,6 @@ class ToolSpec:
     name: str
     description: str
     schema: dict[str, Any]
-
-
-@dataclass
-class Answer:
-    """A tool's result."""
-
-    id: str
-    text: str
-    error: bool
-    images: list[Image] = field(default_factory=list)
-
-
-@dataclass
-class Message:
-    """A user's message has text and images, after `answers` to all the calls of the message before it."""
-
-    role: str
-    blocks: list[Block] = field(default_factory=list)
-    answers: list[Answer] = field(default_factory=list)
-    phase: str = ""  # as in Reply
 
 
 @dataclass

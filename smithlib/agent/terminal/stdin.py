@@ -6,9 +6,9 @@ import os
 from collections.abc import Callable, Sequence
 from select import select
 
+from ...context.images import as_image, checked_size
 from ...core.errors import InputError
 from ...core.model import Block, Text
-from ..images import as_image, checked_size
 
 _INPUT_BYTES = 16 << 20
 _PATIENCE_SECONDS = 1

@@ -10,8 +10,8 @@ import subprocess
 import time
 from contextlib import ExitStack, suppress
 
+from ...context.excerpt import Excerpt
 from ...core.errors import InputError
-from ..excerpt import Excerpt
 from ..turn import POLL_SECONDS
 from .process_group import start_in_group
 from .tool import Invocation, Result, Tool, schema

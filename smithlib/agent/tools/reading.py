@@ -7,8 +7,8 @@ import stat
 from collections.abc import Iterator
 from typing import BinaryIO
 
+from ...context.images import IMAGE_BYTES, as_image, checked_size
 from ...core.errors import InputError
-from ..images import IMAGE_BYTES, as_image, checked_size
 from .tool import Invocation, Result, Tool, schema
 
 _BLOCK = 64 * 1024

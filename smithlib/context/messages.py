@@ -7,13 +7,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from ..core.model import Block, Image, Text, Thinking, ToolCall, ToolResult
 from ..masking.trees import rebuild
-from .context import Item
 from .images import IMAGE_BYTES, as_image
-from .providers.protocol import Answer, Message
+from .items import Item
 
 UNKNOWN_OUTCOME = (
     "Outcome unknown: the session was interrupted before this call's result was recorded. It may have run "
@@ -26,12 +26,46 @@ _VALID_ID = re.compile(r"[A-Za-z0-9_-]{1,40}")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
+@dataclass
+class Answer:
+    """A tool's result."""
+
+    id: str
+    text: str
+    error: bool
+    images: list[Image] = field(default_factory=list)
+
+
+@dataclass
+class Message:
+    """A user's message has text and images, after `answers` to all the calls of the message before it."""
+
+    role: str
+    blocks: list[Block] = field(default_factory=list)
+    answers: list[Answer] = field(default_factory=list)
+    phase: str = ""  # the provider's label for commentary or a final answer, which it wants to be sent back
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.blocks or self.answers)
+
+
 def well_formed(text: str) -> str:
     """Replace lone surrogates, which no request can hold. Invalid UTF-8 is stored as such surrogates."""
     return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
 
 
 def to_messages(items: Sequence[Item], provider: str, model: str) -> list[Message]:
+    """The messages of a request, which begins and ends with something that the user says."""
+    messages = paired(items, provider, model)
+    for message in messages[0], messages[-1]:
+        if message.is_empty:
+            message.blocks.append(Text("(continue)"))
+    return messages
+
+
+def paired(items: Sequence[Item], provider: str = "", model: str = "") -> list[Message]:
+    """The first and last messages are the user's, and may be empty. Only that model's own thinking is kept."""
     builder = _Builder(_sendable_images(items))
     for item in items:
         if item.kind == "assistant":
@@ -142,7 +176,5 @@ class _Builder:
         return self._messages[-1]
 
     def finish(self) -> list[Message]:
-        for message in (self._messages[0], self._user()):
-            if not message.blocks and not message.answers:
-                message.blocks.append(Text("(continue)"))
+        self._user()
         return self._messages
