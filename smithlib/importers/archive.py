@@ -123,8 +123,10 @@ class Archive:
         from ..storage import remove_abandoned
         from .importer import Importer
 
-        if self._store.catalog.disk.exists(self._store.path):
+        try:
             remove_abandoned(self._store.catalog.disk, self._store.path)
+        except OSError:
+            pass  # there is no store yet, or writing to it will say what is wrong
         importer = Importer(self._store, self._is_known)
         outdated, self._outdated = self._outdated, []
         try:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import repeat
 from typing import Any
 
 _COPIES_KEPT = 8  # copies of one transcript that are followed, each at its own place
@@ -44,6 +45,7 @@ class Progress:
 
     version: int  # its number in the stored source
     time: int  # of its last record
+    latest: int = 0  # of all their times, since clocks can step back
     offset: int = 0
     line: int = 1
     tip: int = 0  # the entry that ends its line of work
@@ -54,16 +56,18 @@ class Progress:
     digest: int | None = None  # of the bytes before `offset`
 
     def encode(self) -> list[Any]:
-        # Canonical CBOR would sort a map, but a format forgets its oldest keys first.
-        state = {name: {"": list(it.items())} if isinstance(it, dict) else it for name, it in self.state.items()}
         place = self.offset, self.line, self.tip, self.turn, self.restated
-        return [self.version, self.time, *place, self.entries.packed(), state]
+        return [self.version, self.time, self.latest, *place, self.entries.packed()]
+
+    def encode_state(self) -> dict[str, Any]:
+        # Canonical CBOR would sort a map, but a format forgets its oldest keys first.
+        return {name: {"": list(it.items())} if isinstance(it, dict) else it for name, it in self.state.items()}
 
     @classmethod
-    def decode(cls, fields: list[Any], digest: int | None) -> Progress:
-        version, time, offset, line, tip, turn, restated, entries, saved = fields
+    def decode(cls, fields: list[Any], digest: int | None, saved: dict[str, Any]) -> Progress:
+        version, time, latest, offset, line, tip, turn, restated, entries = fields
         state = {name: dict(it[""]) if isinstance(it, dict) else it for name, it in saved.items()}
-        return cls(version, time, offset, line, tip, turn, restated, EntrySet(entries), state, digest)
+        return cls(version, time, latest, offset, line, tip, turn, restated, EntrySet(entries), state, digest)
 
 
 @dataclass
@@ -87,13 +91,15 @@ class Cursor:
     def decode(cls, stored: dict[str, Any]) -> Cursor:
         cursor = cls(**{name: value for name, value in stored.items() if name in cls.__dataclass_fields__})
         if copies := stored.get("copies"):
-            cursor.copies = [*map(Progress.decode, copies, stored.get("digest") or [None] * len(copies))]
+            digests, states = stored.get("digest", repeat(None)), stored.get("states", repeat({}))
+            cursor.copies = [*map(Progress.decode, copies, digests, states)]
         return cursor
 
     def encode(self) -> dict[str, Any]:
-        """The digests stand apart, so that scrubbing can drop them: a guess at a secret could be tested on one."""
+        """Digests and states stand apart, for scrubbing to drop: a guess at a secret could be tested on them."""
         stored = vars(self) | {
             "copies": [copy.encode() for copy in self.copies],
+            "states": [copy.encode_state() for copy in self.copies],
             "digest": [copy.digest for copy in self.copies],
         }
         return {name: value for name, value in stored.items() if value}

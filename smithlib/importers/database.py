@@ -14,7 +14,7 @@ from ..core.errors import InputError, SmithError
 from ..formats.base import Query
 from ..formats.registry import TOOLS, Tool
 from ..formats.steps import MALFORMED
-from .discovery import matches, stamp_at
+from .discovery import log_stamp, matches, stamp_at
 from .side_files import SideFiles
 from .source import Source, Stream, in_memory
 
@@ -72,7 +72,7 @@ class Database:
         raise SmithError("the database keeps changing; left for the next run")
 
     def _stamp(self) -> tuple[str, str]:
-        return stamp_at(self._file), stamp_at(self._file + "-wal")
+        return stamp_at(self._file), log_stamp(self._file)
 
     def _options(self) -> str:
         """Even a reader would create a missing log, or the log's index. Without them nobody has the database open."""

@@ -147,7 +147,7 @@ class Destination:
 
     def _archived(self, id: str, pattern: str) -> Iterator[Source]:
         for path in filter(None, [self.existing(id), *[place.path for place in self._foreign.get(id, ())]]):
-            with suppress(SmithError), self._open(path) as reader:
+            with suppress(DamageError), self._open(path) as reader:
                 for source in archived(reader, pattern):
                     if source.is_readable():
                         yield source
@@ -211,7 +211,7 @@ class Destination:
             source_id=identity.source_id,
             cwd=identity.cwd,
             parent_session=identity.parent and transcript.id_of(identity.parent),
-            origin=identity.origin and transcript.id_of(identity.origin),
+            origin=transcript.id_of(identity.origin) if identity.origin else identity.handed_from,
         )
         if scrubbed:
             session.set_attributes(**{SCRUBBED_ATTRIBUTE: scrubbed})

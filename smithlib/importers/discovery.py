@@ -37,7 +37,7 @@ class Found:
         self.size = status.st_size if status else 0
         self.stamp = stamp_of(status) if status else ""
         if status and not path.endswith(_OTHER_TRANSCRIPTS):
-            self.stamp += stamp_at(os.path.realpath(path) + "-wal")  # a database's changes go to its log first
+            self.stamp += log_stamp(path)
 
 
 def stamp_of(status: os.stat_result) -> str:
@@ -50,6 +50,15 @@ def stamp_at(path: str) -> str:
         return stamp_of(os.stat(path))
     except (OSError, ValueError):
         return ""
+
+
+def log_stamp(database: str) -> str:
+    """The stamp of a database's write-ahead log. Its ctime will not do: a reader that runs as root changes that."""
+    try:
+        status = os.stat(os.path.realpath(database) + "-wal")
+    except OSError:
+        return ""
+    return f" {status.st_ino} {status.st_size} {status.st_mtime_ns}"
 
 
 def joint_stamp(path: str, names: Iterable[str]) -> str:

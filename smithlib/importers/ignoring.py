@@ -1,5 +1,6 @@
 """The store's `ignore` file: sessions that are never imported, by id or by a glob of their folder."""
 
+import glob
 import os
 import re
 from collections.abc import Iterator
@@ -59,7 +60,8 @@ def _patterns(text: str) -> Iterator[str]:
         path = _normal(os.path.expanduser(os.path.expandvars(spelling)))
         path = re.sub(r"(?<=[^*])(?:/\*+)+$", "", path)  # the folder itself is covered too
         if start := _LITERAL_START.match(path):
-            yield (os.path.realpath(start[0]) + path[start.end() :]).rstrip("/")
+            real = os.path.realpath(start[0])
+            yield from ((folder + path[start.end() :]).rstrip("/") for folder in (real, glob.escape(real)))
         is_anchored = path.startswith("/") or _WINDOWS_PATH.match(path)
         yield path.rstrip("/") if is_anchored else "*/" + path.removeprefix("**/")
 

@@ -10,7 +10,7 @@ import zstandard
 
 from ..core.errors import BusyError, ExistsError, InputError, SmithError
 from ..formats.exported import Exported
-from ..formats.recognition import recognise, session_id
+from ..formats.recognition import recognise
 from ..formats.registry import TOOLS, Tool
 from ..formats.steps import Describe, Rank
 from ..store.api import Store
@@ -20,7 +20,7 @@ from .discovery import STDIN, Found, find, stamp_at, tool_folder
 from .exports import import_export
 from .outcome import BUSY, FAILED, Outcome
 from .source import FileSource
-from .transcript import Transcript
+from .transcript import Transcript, session_id
 
 _ID_IN_NAME = re.compile(r"[0-9a-f]{7}")
 

@@ -2,9 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import groupby
+from copy import deepcopy
+from dataclasses import replace
+from itertools import chain, groupby
 
 from ..core.model import Image
+from ..formats.records import is_document
 from ..formats.steps import Add, Alias, Describe, Rank
 from ..storage import SourceRole
 from ..store.session import Session
@@ -14,7 +17,7 @@ from .discovery import joint_stamp
 from .labelling import describe
 from .linking import Linker
 from .mapping import BadLines, Mapper, TimedStep
-from .position import Position, locate, stored_digest
+from .position import Position, goes_on_after_purge, locate, stored_digest
 from .record_index import RecordIndex
 from .side_files import watched_names
 from .transcript import Archived, Transcript
@@ -39,15 +42,15 @@ class IncrementalImport:
         self._owns_selection = (session.leaf or 0) == stored.get("place", {}).get("tip", cursor.selected)
         self._earlier_bad_lines = 0
 
-    def start(self, progress: Progress | None = None) -> None:
-        """Prepare to `apply` steps: from `progress`, or else from the start of a new version."""
+    def start(self, progress: Progress | None = None, after: Progress | None = None) -> None:
+        """Prepare to `apply` steps: from `progress`, or else as a new version, which may go on `after` another."""
         cursor, identity = self.cursor, self._transcript.identity
         self.progress = progress or Progress(cursor.new_version(), identity.created)
+        if after:
+            self.progress = replace(deepcopy(after), version=cursor.versions, offset=0, line=1, entries=EntrySet())
         self.mapper = Mapper(self._transcript, self.progress, BadLines(0 if progress else cursor.bad_lines))
         self._earlier_bad_lines = cursor.bad_lines if progress else 0
         self._linker = Linker(self._session, self._index, self.progress, self._transcript.format.loose_parents)
-        if not progress and cursor.copies:
-            self._linker.fallback_tip = cursor.copies[-1].tip
         cursor.put_last(self.progress)
 
     def run(self, archived: Archived, title: str | None = None, times: set[int] | None = None) -> None:
@@ -58,7 +61,11 @@ class IncrementalImport:
         self.watched_stamp = joint_stamp(source.files.path, cursor.watched)
         cursor.set_stamp(source.stamp, None)  # none holds until this file is in whole
         position = locate(source, cursor, self._session.masker)
-        self.start(position.progress)
+        after = None
+        if cursor.copies and not position.progress and (first := next(position.chunks, None)):
+            position.chunks = chain([first], position.chunks)
+            after = cursor.copies[-1] if goes_on_after_purge(self._transcript, first, self._index) else None
+        self.start(position.progress, after)
         self.mapper.times = times
         commits = self._commits(position, archived)
         is_last = False
@@ -78,6 +85,7 @@ class IncrementalImport:
         following = next(position.chunks, None)
         while chunk := following:
             following = next(position.chunks, None)
+            self._linker.revises = bool(self._transcript.tool.database) or is_document(chunk.data)
             steps = self.mapper.map(chunk.values())
             self._keep_side_files()
             self._archiver.add(version, chunk.data, _images_in(steps))
@@ -159,7 +167,7 @@ class IncrementalImport:
         with session.batch(durable=False):
             selected = session.leaf
             yield
-            cursor.selected = max(cursor.copies, key=lambda copy: (copy.time, copy.tip)).tip
+            cursor.selected = max(cursor.copies, key=lambda copy: (copy.latest, copy.tip)).tip
             cursor.bad_lines = max(cursor.bad_lines, self._earlier_bad_lines + self.mapper.bad_lines.count)
             session.select((cursor.selected or None) if self._owns_selection else selected)
             session.writer.set_cursor(session.masker.value(cursor.encode()))

@@ -23,7 +23,7 @@ class Linker:
         self._matcher = Matcher(index, session.masker, progress.entries)
         self._shifted: dict[str, int] = {}  # what recent keys mean in this file, where the index says otherwise
         self.mark = EntrySet.OWN  # for the entries that steps stand for
-        self.fallback_tip = 0  # where a file goes on that opens with a new record, as one does after a purge
+        self.revises = False  # the tool updates records in place, so a record's new version stands for the old too
 
     def _find(self, key: str) -> int | None:
         return 0 if key == ROOT else self._shifted.get(key) or self._index.get(key)
@@ -54,7 +54,6 @@ class Linker:
             number = self._find(step.key) or 0
             progress.tip = number if step.inclusive or not number else self._parent_of(number)
             progress.restated = 0 if progress.tip else self._session.count
-            self.fallback_tip = 0
         elif isinstance(step, Usage) and self._find(step.key) is None:
             progress.tip = self._append(
                 Add(step.key, "event", []), {**step.meta, "type": "usage"}, progress.tip, time_ms
@@ -70,14 +69,11 @@ class Linker:
 
     def _add(self, step: Add, time_ms: int) -> int:
         progress, match = self._progress, self._matcher.match(step)
-        if self.fallback_tip and match.number is None and not self.holds(step.key):
-            progress.tip = progress.turn = self.fallback_tip
-        self.fallback_tip = 0
         if (number := match.number) is None:
             number = self._add_new(step, match, time_ms)
         elif not step.aside and (number not in progress.entries or not progress.restated < number <= progress.tip):
             self._advance(step, number, branched=number < progress.tip)
-        for claimed in number, *match.earlier:
+        for claimed in [number, *match.earlier] if self.revises else [number]:
             progress.entries.add(claimed, self.mark)
         if ORDINAL in step.key:
             self._note_shift(step.key, number)
@@ -125,7 +121,9 @@ class Linker:
     def _resolve(self, key: str | None) -> int:
         """The entry that a key names. One that is not in the session gives way to whatever came last."""
         number = None if key is None else self._find(key)
-        return self._progress.tip or self.fallback_tip if number is None or number == UNPLACED else number
+        if key and number and number not in self._progress.entries:
+            number = self._matcher.claimed_revision(key) or number
+        return self._progress.tip if number is None or number == UNPLACED else number
 
     def _parent(self, step: Add) -> int:
         parent, tip, turn = self._resolve(step.parent), self._progress.tip, self._progress.turn

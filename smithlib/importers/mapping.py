@@ -67,7 +67,7 @@ class Mapper:
         progress = self._progress
         try:
             if (time := time_of(record)) is not None:
-                progress.time = time
+                progress.time, progress.latest = time, max(time, progress.latest)
             if self.times is not None:
                 self.times.add(progress.time)
             for step in self.format.steps(record):

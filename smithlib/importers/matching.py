@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from itertools import count
+from itertools import count, takewhile
 from typing import NamedTuple
 
 from ..core.entryjson import block_to_json
@@ -58,9 +58,14 @@ class Matcher:
             if number is None or (0 < number < UNPLACED and is_alike(number)):
                 break
             earlier += [number] if 0 < number < UNPLACED else []
-            key = f"{step.key} #{revision}"
+            key = _revision_key(step.key, revision)
             number = self._index.get(key)
         return Match(key, number, earlier)
+
+    def claimed_revision(self, key: str) -> int | None:
+        """The entry that holds this file's version of a record, if another file had other content under its key."""
+        revisions = (self._index.get(_revision_key(key, revision)) for revision in count(2))
+        return next((number for number in takewhile(bool, revisions) if number and number in self._claimed), None)
 
     def _among_like_records(self, step: Add) -> Match:
         """A record without an id is known by its content, and each entry stands for only one record of a file."""
@@ -96,6 +101,10 @@ class Matcher:
             return old == new or ("[masked:" in old + new and _may_be_same(old, new))
 
         return is_alike
+
+
+def _revision_key(key: str, revision: int) -> str:
+    return f"{key} #{revision}"
 
 
 def _as_text(blocks: Sequence[Block]) -> str:

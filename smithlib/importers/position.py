@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from xxhash import xxh3_64
 
+from ..formats.records import is_document
 from ..formats.steps import Add, Usage
 from ..masking import Masker
 from ..storage import Reader
@@ -63,6 +64,14 @@ def is_held(reader: Reader, transcript: Transcript, masker: Masker, trusts_entri
         return next(position.chunks, None) is None
     longest = max([copy.offset for copy in cursor.copies], default=0)
     return trusts_entries and not _has_news(reader, transcript, masker, position.chunks, longest)
+
+
+def goes_on_after_purge(transcript: Transcript, chunk: Chunk, index: RecordIndex) -> bool:
+    """Whether a file that opens with this chunk holds only what its tool wrote after the earlier one was removed."""
+    if transcript.identity.base or is_document(chunk.data):
+        return False
+    steps = Mapper(transcript, Progress(0, 0), BadLines()).map(chunk.values())
+    return all(index.get(step.key) is None for _, _, step in steps if isinstance(step, Add))
 
 
 def _has_news(reader: Reader, transcript: Transcript, masker: Masker, chunks: Iterator[Chunk], longest: int) -> bool:

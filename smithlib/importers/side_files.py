@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from fnmatch import fnmatchcase
 
 from ..formats.base import Files
+from ..masking import Masker
 from .discovery import stamp_at
 
 
@@ -38,6 +39,11 @@ class SideFiles(Files):
     def keep(self, name: str) -> bytes:
         (self.kept if self.has(name) else self.missing).append(name)
         return self.read(name)
+
+    def checksum(self, text: str) -> str:
+        plain = super().checksum(text)
+        keyed = Masker.off().keyed(plain.encode())
+        return keyed[:8].hex() if keyed else plain
 
     def glob(self, pattern: str) -> list[str]:
         on_disk = glob.glob(pattern, root_dir=os.path.dirname(self.path)) if self._is_on_disk else []

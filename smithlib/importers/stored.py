@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from functools import partial
 
-from ..core.errors import SmithError
+from ..core.errors import DamageError
 from ..formats.registry import Tool
-from ..masking import reveal_bytes
+from ..masking import MissingKeyError, reveal_bytes
 from ..storage import Reader, SourceRole, SourceVersion
 from .side_files import SideFiles
 from .source import Source, Stream
@@ -52,7 +52,7 @@ class ArchivedSource(Source):
         """Whether it is intact, and the key is at hand for its secrets."""
         try:
             return bool(sum(map(len, self.version.read(reveal_bytes))))
-        except SmithError:
+        except (DamageError, MissingKeyError):
             return False
 
     def name(self, tool: Tool) -> str:

@@ -4,20 +4,27 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from hashlib import blake2b
 from itertools import chain
 
 from ..core.errors import InputError
-from ..formats.base import Base, Format, Identity
-from ..formats.recognition import recognise, session_id
+from ..formats.base import HANDED_OVER, Base, Format, Identity
+from ..formats.recognition import recognise
 from ..formats.registry import Tool, tool_named
-from ..formats.steps import MALFORMED
+from ..formats.steps import MALFORMED, label
 from ..storage import Summary
+from ..store.writing import id_from
 from .source import Chunk, Source
 
 # Gives the stored transcripts of the session with an id, whose names match a pattern.
 Archived = Callable[[str, str], Iterator[Source]]
 
 _LONGEST_CHAIN = 200
+
+
+def session_id(tool: str, name: str) -> str:
+    """The id of a tool's session, which is the same on every machine."""
+    return id_from(blake2b(f"{tool}\0{name}".encode("utf-8", "surrogatepass"), digest_size=12).digest())
 
 
 @dataclass
@@ -32,11 +39,15 @@ class Transcript:
         if not (found := recognise(source.head())):
             return None
         format, head = found
+        first = next(head)
         try:
-            identity = format.identify(head, source.files)
+            identity = format.identify(chain([first], head), source.files)
         except MALFORMED as error:
             raise InputError(f"a {format.tool} transcript with a malformed header ({error}); skipped") from None
-        return cls(source, format, identity) if identity else None
+        if not identity:
+            return None
+        identity.handed_from = identity.handed_from or label(first.get(HANDED_OVER))
+        return cls(source, format, identity)
 
     @classmethod
     def if_known(cls, source: Source) -> Transcript | None:

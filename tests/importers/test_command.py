@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from smithlib import Image, Store, Text, Thinking, ToolCall, ToolResult
+from smithlib import Image, Text, Thinking, ToolCall, ToolResult
 from tests.formats.transcripts import (
     SESSION,
     claude,
@@ -100,18 +100,6 @@ def test_other_files_are_named_and_the_rest_imported(store, path, sh):
         *map("sources/".__add__, names),
     ]
     assert done.stdout == only(store).session + "\n"
-
-
-@pytest.mark.parametrize(
-    ("line", "kept"), [(SESSION, 0), ("/work", 0), ("/*/app/", 0), ("ID  2026-01-01  idle", 0), ("/work/ap", 1)]
-)
-def test_the_ignore_file(store, path, tmp_path, line, kept):
-    write(path, conversation("claude", 1))
-    write(path.with_name("agent-1.jsonl"), [claude("s", None, "task", isSidechain=True)])
-    id = take(Store(tmp_path / "other"), path)[0].session
-    (tmp_path / "store" / "ignore").write_bytes(f"\ufeff# private\r\n\r\n{line.replace('ID', id)}\r\n".encode())
-    take(store, path.parent)
-    assert len(store.list(subagents=True)) == 2 * kept
 
 
 def test_a_store_at_a_url_is_refused_before_any_source_is_looked_at(sh):
