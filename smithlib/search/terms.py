@@ -74,11 +74,11 @@ def fold_accents(text: str) -> str:
         return text
     from unicodedata import normalize
 
-    text = normalize("NFKD", text)
-    data = text.encode("utf-8", "replace")
+    apart = normalize("NFKD", text)
+    data = apart.encode("utf-8", "replace")
     if b"\xcc" in data or b"\xcd" in data:  # with these bytes the accents begin, and most text has none
-        text = text.translate(_NO_ACCENTS)
-    return normalize("NFC", text)
+        apart = apart.translate(_NO_ACCENTS)
+    return normalize("NFC", apart)
 
 
 class _Shapes(dict[int, str]):

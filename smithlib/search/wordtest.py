@@ -26,7 +26,7 @@ class WordTest:
     def __init__(self, clauses: list[list[bytes]], proofs: list[bytes], folds: bool) -> None:
         self._needles = [[_needles(literal) for literal in clause] for clause in clauses]
         self._probes = [[Probe(needles) for needles in clause] for clause in self._needles]
-        self._proofs = proofs
+        self.proofs = proofs
         self._folds = folds
         self._has_odd_letters = any(b"s" in literal or b"k" in literal for clause in clauses for literal in clause)
         self.can_rule_out = any(all(clause) for clause in self._needles)
@@ -50,7 +50,7 @@ class WordTest:
 
     def must_match(self, vocabulary: bytes) -> bool:
         """Whether the vocabulary alone proves a match, as it does if the pattern is part of one of its words."""
-        return any(map(stringzilla.Str(lower(vocabulary) if self._folds else vocabulary).contains, self._proofs))
+        return any(map(stringzilla.Str(lower(vocabulary) if self._folds else vocabulary).contains, self.proofs))
 
 
 def _needles(literal: bytes) -> list[bytes]:

@@ -140,17 +140,16 @@ class FileEnd:
 def skim_files(disk: Disk, paths: Sequence[str], look: Callable[[FileEnd], Result]) -> tuple[list[Result], list[str]]:
     """Return what `look` makes of each file's end, and the paths of the files that need a Reader instead."""
     results, unusual = [], []
-    started = 0.0
     for index, path in enumerate(paths):
-        # The first file warms the code up. If the second is slow too, ask for all the rest at once.
-        if index == 1:
-            started = time.perf_counter()
-        elif index == 2 and time.perf_counter() - started > _UNCACHED_SECONDS:
-            disk.prefetch_ends(paths[index:], PAGE_SIZE)
+        started = time.perf_counter() if index == 1 else 0
         try:
             fd = disk.open(path)
             try:
-                results.append(look(FileEnd(disk, fd, path)))
+                end = FileEnd(disk, fd, path)
+                # The first file warms the code up. If the second is slow too, ask for all the rest at once.
+                if started and time.perf_counter() - started > _UNCACHED_SECONDS:
+                    disk.prefetch_ends(paths[2:], PAGE_SIZE)
+                results.append(look(end))
             finally:
                 disk.close(fd)
         except (NeedsReader, SmithError, OSError, OverflowError, struct.error):

@@ -135,7 +135,8 @@ class Ranking:
         if self._where and not self._where.admits(reader):
             return None
         terms, uncounted = self._stored_counts(reader)
-        terms.add(reader, uncounted)
+        if terms.entries < reader.count:
+            terms.add(reader, uncounted)
         return self._candidate(reader, terms)
 
     def _candidate(self, file: FileEnd | Reader, terms: TermCounts) -> Candidate:

@@ -61,8 +61,8 @@ def candidates(
         filter = digest.body if digest and digest.entries == end.count else b""
         if not words.passes_filter(filter) or (where is not None and not where.admits_labels(end)):
             return None
-        if not words.can_rule_out or (filter and not proving):  # the scan reads the vocabularies, on every core
-            return Candidate(catalog.label_of(end.path), end)
+        if not words.can_rule_out or (filter and not (proving and words.proofs)):
+            return Candidate(catalog.label_of(end.path), end)  # the scan reads the vocabularies, on every core
         for vocabulary in end.vocabularies():
             if words.may_match(vocabulary):
                 return Candidate(catalog.label_of(end.path), end, proving and words.must_match(vocabulary))
