@@ -77,7 +77,7 @@ class Finder:
 
     def is_suspect(self, data: bytes) -> bool:
         """Whether the data may hold a secret, as plain text or as JSON. Most data is cleared by this alone."""
-        for cues in self._cues if self.active else ():  # noqa: SIM110  # a generator costs a tenth of a small draft
+        for cues in self._cues if self.active else ():  # a generator costs a tenth of a small draft
             if cues.occur_in(data):
                 return True
         return self._has_no_cue

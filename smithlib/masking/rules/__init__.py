@@ -7,10 +7,10 @@ from xxhash import xxh3_128_intdigest
 
 from ..patterns import Cues
 from ..spans import Span, is_in_placeholder, line_start
-from . import addresses, commands, files, keyblocks, named, shapes
+from . import addresses, calls, commands, files, keyblocks, named, shapes
 from .rule import Candidate
 
-_RULES = [*named.RULES, *addresses.RULES, *commands.RULES, *files.RULES]
+_RULES = [*named.RULES, *addresses.RULES, *calls.RULES, *commands.RULES, *files.RULES]
 CUES = [*(rule.cue for rule in _RULES), shapes.CUE, keyblocks.CUE]
 _cues = Cues(CUES)
 _LONG = 256

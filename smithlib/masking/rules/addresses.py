@@ -5,14 +5,15 @@ from collections.abc import Iterator
 from ..patterns import regex
 from ..spans import Span
 from .names import Kind
-from .rule import Candidate, Rule, after, before, judged
+from .randomness import looks_random
+from .rule import Candidate, Rule, after, before, credentials, judged
 from .syntax import QUOTE, Value
-from .values import Evidence, is_stand_in, looks_random
+from .values import Evidence, is_stand_in
 
 _USER = rb""":\\?/\\?/[^\s/:"'\\]{0,256}+:"""
 _HOST = rb"@(?:[\w-]++(?:\.[\w-]++)++|localhost|[\w-]++(?=:[0-9]))(?![\w@!$%^*+=~])"
 _PARAMETERS = rb"(?i:(?:x-(?:amz|goog)-)?signature|sig|code|appid|hmac|jwt|ticket|sid)"
-_SESSIONS = rb"(?:sessionid|SESSIONID|SESSID|\.sid|_session|SessionId)"
+_SESSIONS = rb"(?:sessionid|SESSIONID|SESSID|\.sid|session|SessionId)"
 _COOKIE_HEADER = rb"""(?:[cC]ookies?[\\"']*(?: ?[:=]|, ?[\\"']) ?|--cookie |-b )"""
 _COOKIE = rb""" ?[\w.%%!$-]++=%s?(?P<value>[^\s;"'\\]*+)(?:%s?;)?""" % (QUOTE, QUOTE)
 
@@ -52,6 +53,11 @@ RULES = [
     _random(rb"[?&;]%s=" % _PARAMETERS, rb"[?&;][\w-]++=(?P<value>[\w%+/=~.-]*+)"),
     _random(rb"/(?:web)?hooks?\\*/[\w-]{16}", rb"/\w++\\?/(?P<value>[\w/-]++)"),
     _random(rb"[0-9]:AA[\w-]{30}", rb"[0-9]:(?P<value>[\w-]++)"),  # a Telegram bot's token
+    Rule(rb'Bearer [^\s"]{16}', lambda data, at: [credentials(data, at)]),
+    _random(
+        rb"(?:, ?Signature|_SIGNATURE|(?i:cookie))(?:=|: )\w{8}",
+        rb"[\w, ]++(?:=|: )(?P<value>[\w+/]++=*+)(?![\w-])",
+    ),
     Rule(_COOKIE_HEADER + rb"""[\\"']*[\w.%!$-]+=""", _cookies),
     _random(rb"""%s=|sessionid[\\"']+:""" % _SESSIONS, rb"[\w.]++%s?[=:] ?" % QUOTE),
     _random(rb"(?:TRUE|FALSE)(?:\t|\\+t)[0-9]+(?:\t|\\+t)", rb"\w++\t[0-9]++\t\S++\t(?P<value>\S++)"),  # a cookie jar

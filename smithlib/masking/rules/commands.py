@@ -14,9 +14,11 @@ _LOGIN = rb"(?:docker|podman|buildah|skopeo|nerdctl|oras|registry|az|oc|cf|argoc
 _PASSWORDS = {
     rb"(?:mysql|mariadb)(?:-?(?:dump|admin|import|check|sh))?|7z[az]?|unrar|rar": rb"-p(?=\S)",
     rb"sshpass": rb"-p ?",
-    rb"mongo(?:sh|dump|restore|export|import)?|cqlsh|cypher-shell|twine|rabbitmqadmin|beeline|" + _LOGIN: rb"-p ",
+    rb"mongo(?:sh|dump|restore|export|import)?|cqlsh|cypher-shell|twine|useradd|usermod|" + _LOGIN: rb"-p ",
     rb"redis-cli|valkey-cli": rb"-a ",
     rb"sqlcmd|bcp|osql|isql|ipmitool|mosquitto_[ps]ub|zip|unzip": rb"-P ?",
+    rb"xfreerdp": rb"/p:",
+    rb"net user|wpa_passphrase": _WORD + rb"(?!/)",
     rb"ldap(?:search|add|modify|delete|passwd|whoami)|add-(?:generic|internet)-password": rb"-w ",
     rb"snmp(?:walk|get|set|bulkwalk)": rb"-[cAX] ",
     rb"ssh-keygen": rb"-[NP] ",
@@ -32,13 +34,14 @@ _PASSWORDS = {
     rb"snmp-server": rb"community ",
     rb"secrets? (?:set|create|put)|create-secret|put-secret-value": rb"(?:--body|-b|--value|--secret-string)[ =]",
     rb"create secret": rb"--from-literal=(?!user|name|host)[\w.-]++=",
-    rb"curl": rb"(?:-[a-zA-Z]*?[uU] ?|--(?:proxy-)?user[ =])" + _USER_AND % b":",
+    rb"curl|etcdctl": rb"(?:-[a-zA-Z]*?[uU] ?|--(?:proxy-)?user[ =])" + _USER_AND % b":",
     rb"smbclient|rpcclient": rb"-U ?" + _USER_AND % b"%",
     rb"lftp": rb"-u " + _USER_AND % b",",
     rb"sqlplus|expdp|impdp|rman": rb"\w++/(?P<value>[^\s@\"']++)",
 }
 _TOKENS = {
     rb"(?:vault|cargo|huggingface-cli|wandb) login": rb"",
+    rb"doctl|nuget push": rb"-[tk] ",
     rb"curl": rb"(?:-u|--user) " + QUOTE + rb"?(?P<value>[\w-]++)(?=:[\s\"']|:?\Z)",
 }
 _PIPED = rb"""(?:echo|printf)(?: -n| '%%s')? ["']?%s(?P<value>[^\s"']++)["']? ?\|[^|\r\n]*"""
@@ -52,6 +55,8 @@ RULES = [
     *(_client(programs, lead, Kind.PASSWORD) for programs, lead in _PASSWORDS.items()),
     *(_client(programs, lead, Kind.HINT) for programs, lead in _TOKENS.items()),
     after(rb"(?:https?|xh) (?:-a|--auth)[ =]", rb"\w++ \S+?[ =]" + _USER_AND % b":"),
+    after(rb" -[uU] [\w.@-]+ -[pP] ", rb" -. \S++ -. ", evidence=Evidence.NEARBY),
+    after(rb"(?:-stdin|passwd(?: -f)?|--with-token) <<< ", rb"[^<]++<<< "),
     after(rb"sonar\.login=", rb"sonar\.login=", Kind.TOKEN, Evidence.ASSIGNED),
     before(rb"--password-stdin|--with-token|sudo -k?S|passwd --stdin|--passphrase-fd", _PIPED % b""),
     before(rb"chpasswd", _PIPED % rb"[\w.-]++:"),

@@ -2,9 +2,11 @@
 
 from enum import Enum, auto
 from functools import lru_cache
+from typing import NamedTuple
 
 from ..patterns import regex
 from ..spans import ALNUM
+from .syntax import MARGIN, near_line_start
 
 
 class Kind(Enum):
@@ -17,14 +19,17 @@ class Kind(Enum):
     AUTHORIZATION = auto()  # a header, whose value may start with a scheme
 
 
-_PASSWORDS = b"password passwd passphrase passcode pwd pass _pw rootpw bindpw psk masterauth".split()
-_OTHERS = b"secret token key credentials credential creds authorization auth _pat _salt pepper mnemonic".split()
+_PASSWORDS = b"password passwd passphrase passcode pwd pass rootpw bindpw pw psk masterauth".split()
+_OTHERS = b"secret token key credentials credential creds authorization auth _pat _salt pepper mnemonic bearer".split()
 _ENDINGS = _PASSWORDS + _OTHERS
 # The word that makes a name a secret's, and what may follow it in the name: a plural, a number or further words.
 WORD = rb"(?i:%s)" % b"|".join(_ENDINGS)
-TAIL = rb"(?:s|S|[0-9]{1,2}|[_.-][A-Za-z0-9_.-]{1,24}|[A-Z][a-z][A-Za-z0-9]{0,20})"
+_TAIL = rb"(?:s|S|[0-9]{1,2}|[_.-][A-Za-z0-9_.-]{1,24}|[A-Z][a-z][A-Za-z0-9]{0,20})"
+NAME_END = WORD + _TAIL + rb"?(?<![.-])(?![A-Za-z0-9])"
 SUFFIX = rb"(?:_?[0-9]{1,2}|_(?i:base|prod|dev|test|old|new|value|confirmation|confirm))"
 
+_LONGEST_NAME = 64
+_STARTS_A_SETTING = MARGIN + rb"(?:[-#] ?|export )?"
 _NAME_BYTES = ALNUM + b"_-."
 _SECRET_KEYS = tuple(
     b"api secret access private auth signing encryption encrypt master account license licence subscription"
@@ -42,16 +47,41 @@ _ABOUT_A_SECRET = (
 _HINTS = rb"(?i:(?:password|secret|token|api_?key|credential)s?(?![a-z])|key[_-]?(?:data|live|prod))|_KEYS\Z|ApiKey"
 
 
-def name_ending_at(data: bytes, word_start: int, end: int) -> bytes:
-    """Return the whole name around a secret's word. A lone word takes in the one before it, as in `API key`."""
-    before = data[max(0, word_start - 48) : word_start]
-    start = len(before.rstrip(_NAME_BYTES))
-    if before[:start].endswith(b"\\"):
-        start += 1  # the n of \n
-    elif start == len(before) and data[word_start:end].lower() in (b"key", b"pass", b"token"):
-        start = len(before.removesuffix(b" ").rstrip(ALNUM))
-        start = start if before[start : start + 1].isalpha() else len(before)
-    return before[start:] + data[word_start:end]
+class Name(NamedTuple):
+    """A secret's name in some text. `lead` is what stands before it on its line."""
+
+    text: bytes
+    kind: Kind
+    lead: bytes
+    end: int
+
+    @property
+    def is_flag(self) -> bool:
+        return self.text.startswith(b"-")
+
+    @property
+    def starts_line(self) -> bool:
+        return bool(regex(_STARTS_A_SETTING).fullmatch(self.lead))
+
+    def follows(self, pattern: bytes) -> bool:
+        return bool(regex(pattern).search(self.lead))
+
+
+def name_at(data: bytes, at: int) -> Name | None:
+    """Return the name whose secret's word starts at or just after `at`, unless that name is innocent."""
+    word = regex(NAME_END).search(data, at, at + _LONGEST_NAME)
+    if not word:
+        return None
+    before = data[near_line_start(data, word.start()) : word.start()]
+    lead = before.rstrip(_NAME_BYTES)
+    if lead.endswith(b"\\"):
+        lead = before[: len(lead) + 1]  # the n of \n
+    elif lead == before and word[0].lower() in (b"key", b"pass", b"token"):
+        lead = before[:-1].rstrip(ALNUM) if regex(rb"[A-Za-z] ").match(before[-2:]) else before  # as in "API key"
+    text = (before[len(lead) :] + word[0])[-_LONGEST_NAME:]
+    is_verdict = text.rpartition(b" ")[2] == b"PASS" and not data.startswith(b"=", word.end())  # of a test runner
+    kind = kind_of(text)
+    return Name(text, kind, lead, word.end()) if kind and not is_verdict else None
 
 
 @lru_cache(maxsize=4096)
@@ -70,8 +100,12 @@ def kind_of(name: bytes) -> Kind | None:
 
 def _by_ending(name: bytes, before: bytes, ending: bytes) -> Kind | None:
     qualifier = before.rstrip(b"_-. ")
-    if ending in _PASSWORDS and ending not in (b"pass", b"pwd"):
+    if ending in _PASSWORDS and ending not in (b"pass", b"pwd", b"pw"):
         return Kind.PASSWORD
+    if ending == b"pw" and before.endswith(b"_"):
+        return Kind.PASSWORD
+    if ending == b"bearer" and not before:
+        return None  # the scheme has a rule of its own
     if ending == b"authorization":
         return Kind.AUTHORIZATION
     if ending in (b"secret", b"mnemonic") or (ending == b"key" and qualifier.endswith(b"secret")):
@@ -84,7 +118,7 @@ def _by_ending(name: bytes, before: bytes, ending: bytes) -> Kind | None:
         if qualifier.endswith(_SECRET_KEYS) or (is_variable and before.endswith(b"_")):
             return Kind.TOKEN
         return None if is_glued else Kind.HINT
-    if ending not in (b"pass", b"pwd", b"auth"):
+    if ending not in (b"pass", b"pwd", b"pw", b"auth"):
         return Kind.TOKEN
     if ending != b"auth" and qualifier.endswith(_PASSWORD_WORDS):
         return Kind.PASSWORD

@@ -4,12 +4,17 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from ..patterns import regex
-from ..spans import Span, line_start
+from ..spans import Span
 from .names import Kind
-from .syntax import Value, read_value
+from .syntax import Value, near_line_start, read_value
 from .values import Evidence, is_secret
 
-_LOOK_BEHIND = 300
+# A quote and a line end for cues, which must match them inside JSON strings too.
+CUE_QUOTE = rb"""(?:\\*["'`])"""
+CUE_LINE_END = rb'(?:[\r\x00]|\\+[rn]|"[,}\]]|(?m:$))'
+
+_CREDENTIALS = rb"""(?:([A-Za-z][\w-]{1,20}) {1,4}(?:token="?|["'] ?\+ ?["'])?)?([\w.~+/=:-]*+)"""
+_MIXED_BASE64 = rb".[a-z0-9]*+[A-Z][A-Za-z0-9+/=]*+\Z"
 
 
 class Candidate(NamedTuple):
@@ -27,12 +32,21 @@ class Rule(NamedTuple):
 
 
 def judged(data: bytes, value: Value, kind: Kind, evidence: Evidence) -> Candidate:
-    span = Span(value.start, value.end, label_of(kind))
+    if kind is Kind.AUTHORIZATION:
+        return credentials(data, value.start)
+    span = Span(value.start, value.end, "password" if kind is Kind.PASSWORD else "secret")
     return Candidate(span, is_secret(data[value.start : value.end], kind, evidence, value.quoted))
 
 
-def label_of(kind: Kind) -> str:
-    return {Kind.PASSWORD: "password", Kind.AUTHORIZATION: "authorization"}.get(kind, "secret")
+def credentials(data: bytes, at: int) -> Candidate:
+    """Judge the value of an Authorization header, which follows its scheme if it has one."""
+    match = regex(_CREDENTIALS).match(data, at)
+    assert match
+    scheme, value = (match[1] or b"").lower(), match[2].rstrip(b".:")
+    is_basic = scheme == b"basic" and len(value) >= 8 and bool(regex(_MIXED_BASE64).match(value))
+    evidence = Evidence.ASSIGNED if scheme in (b"bearer", b"token") else Evidence.NEARBY
+    span = Span(match.start(2), match.start(2) + len(value), "authorization")
+    return Candidate(span, is_basic or is_secret(value, Kind.TOKEN, evidence, bool(scheme)))
 
 
 def after(cue: bytes, lead: bytes, kind: Kind = Kind.PASSWORD, evidence: Evidence = Evidence.CERTAIN) -> Rule:
@@ -55,9 +69,3 @@ def before(cue: bytes, pattern: bytes, evidence: Evidence = Evidence.CERTAIN) ->
             yield judged(data, Value(*match.span("value"), True), Kind.PASSWORD, evidence)
 
     return Rule(cue, read)
-
-
-def near_line_start(data: bytes, at: int) -> int:
-    """Return the start of the line, or of its last few hundred bytes before `at`."""
-    floor = max(0, at - _LOOK_BEHIND)
-    return floor + line_start(data[floor:at], at - floor)

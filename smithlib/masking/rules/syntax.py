@@ -1,9 +1,11 @@
 """Where a value starts and ends, whichever language or file format it is written in."""
 
+from re import Match
 from typing import NamedTuple
 
 from ..patterns import regex
-from .values import oddness
+from ..spans import line_start
+from .randomness import oddness
 
 QUOTE = rb"""(?:\\{0,7}["'`])"""  # also as it appears inside JSON strings
 # What viewers, grep and diff put before a line.
@@ -11,15 +13,19 @@ MARGIN = rb"(?:[\w./-]{1,200}[:-](?=[0-9]))?(?:[ \t]*+[0-9]{1,7}(?:\t|\xe2\x86\x
 NEXT_LINE = rb"[ \t]*+\\?(?:\r?\n){1,2}" + MARGIN + rb"(?:- )?"
 
 _QUOTED = (
-    rb'''(?:[bruN@]|rb)?(?:"""(?P<triple>[^"\r\n]++)|"(?P<double>(?:[^"\\\r\n]|\\[^\r\n]|\\\Z)*+)'''
+    rb'''(?:[bfruN@]|r[bf])?(?:"""(?P<triple>[^"\r\n]++)|"(?P<double>(?:[^"\\\r\n]|\\[^\r\n]|\\\Z)*+)'''
     rb"""|'(?P<single>(?:[^'\\\r\n]|'\\''|''(?=\w)|\\'(?=[^\r\n']*+')|\\)*+)|`(?P<back>[^`\s]++)(?=`|\Z))"""
     rb"""|(?P<escape>\\{1,7}["'])(?P<escaped>(?:(?!(?P=escape))(?:[^"\\\r\n]|\\++[^nr"\r\n]))*+)"""
 )
 # A quote or a backslash is part of a bare value unless it looks like the end of a string or of a line in one.
-_BARE = rb"""(?:[^\x00-\x20"'`\\<]|<(?!/|br)|\\++(?=[^nrt"'\x00-\x20])|["'`](?=[\w!@#$%^*~]))*+"""
-_NEXT_PARAMETER = rb"[&;,](?=(?:amp;)?([A-Za-z][\w .-]{0,40}+)=)"
+_BARE = (
+    rb"""(?:[^\x00-\x20"'`\\<&;,]|<(?!/|br)|[&;,](?!(?:amp;)?[A-Za-z][\w .-]{0,40}+=)"""
+    rb"""|\\++(?=[^nrt"'\x00-\x20])|["'`](?=[\w!@#$%^*~]))*+"""
+)
+_NEXT_FIELD = rb"[&;,]([A-Za-z][\w.-]{2,40}+)="
 _AFTER_A_STRING = rb"[ ,;:)\]}]|[+.%] |\.\w++\(|\+[\w.]++(?:\+|\)|\Z)|\.\$"
 _CLOSING = b",;:)}].>"
+_LOOK_BEHIND = 300
 
 
 class Value(NamedTuple):
@@ -27,12 +33,16 @@ class Value(NamedTuple):
     end: int
     quoted: bool
 
+    @classmethod
+    def last_group(cls, match: Match[bytes], quoted: bool = True) -> "Value":
+        return cls(*match.span(match.lastindex or 0), quoted)
+
 
 def read_value(data: bytes, at: int) -> Value:
     """Read the value at `at`, inside its quotes or up to what follows it in a query, a call or a sentence."""
     match = regex(_QUOTED).match(data, at)
     if not match:
-        return _bare(data, at, _BARE, _CLOSING)
+        return Value(at, at + len(_matched(_BARE, data, at).rstrip(_CLOSING)), False)
     start, end = match.span(match.lastgroup or 0)
     value, is_closed = data[start:end], data.startswith((b'"', b"'", b"`", b"\\"), end)
     if regex(_AFTER_A_STRING).match(value) and not (is_closed and _is_one_word(value)):
@@ -44,19 +54,23 @@ def read_value(data: bytes, at: int) -> Value:
 
 def read_setting(data: bytes, at: int) -> Value:
     """Read a value that has a line of a configuration file to itself, where any punctuation belongs to it."""
-    return read_value(data, at) if regex(_QUOTED).match(data, at) else _bare(data, at, rb"[^\x00-\x20]*+", b",;")
+    if regex(_QUOTED).match(data, at):
+        return read_value(data, at)
+    word = _matched(rb"[^\x00-\x20]*+", data, at)
+    fields = (field for field in regex(_NEXT_FIELD).finditer(word) if oddness(field[1]) < 0.3)
+    end = next((field.start() for field in fields), len(word))
+    return Value(at, at + len(word[:end].rstrip(b",;")), False)
 
 
-def _bare(data: bytes, at: int, pattern: bytes, closing: bytes) -> Value:
+def near_line_start(data: bytes, at: int) -> int:
+    """Return the start of the line, or of its last few hundred bytes before `at`."""
+    floor = max(0, at - _LOOK_BEHIND)
+    return floor + line_start(data[floor:at], at - floor)
+
+
+def _matched(pattern: bytes, data: bytes, at: int) -> bytes:
     match = regex(pattern).match(data, at)
-    assert match
-    value = match[0]
-    for parameter in regex(_NEXT_PARAMETER).finditer(data, at, match.end() + 40):
-        is_word = len(parameter[1]) > 2 and oddness(parameter[1]) < 0.3
-        if parameter.start() < match.end() and (is_word or pattern is _BARE):
-            value = data[at : parameter.start()]
-            break
-    return Value(at, at + len(value.rstrip(closing)), False)
+    return match[0] if match else b""
 
 
 def _is_one_word(value: bytes) -> bool:

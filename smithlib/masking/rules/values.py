@@ -1,13 +1,11 @@
 """Whether a value is a real secret, or code, prose or a stand-in for one."""
 
-import string
 from enum import Enum, auto
-from functools import cache
-from itertools import pairwise
 
 from ..patterns import regex
 from ..spans import OPENING
 from .names import Kind
+from .randomness import SAMPLE, is_noise, looks_random, oddness
 
 
 class Evidence(Enum):
@@ -18,14 +16,6 @@ class Evidence(Enum):
     NEARBY = auto()  # merely follows such a name
 
 
-# Each letter, and the letters that commonly follow it in English and in code.
-_FOLLOWERS = (
-    "abcdgiklmnprstuvwy baeijlosu caehiklortu dadeilorsu eacdefglmnpqrstvwxy faefiloru gaehinrsu haeiot"
-    " iabcdefglmnoprstvxz jos keis ladefilostuy mabeimopsu nacdefgiknostuv obcdfgiklmnoprstuvw paeiloprstuy qu"
-    " racdegikmnorstuy sacehilopstuwy tacehiloprstuy uabcefilmnprst vaei waehior xpt ypst ze"
-)
-_SAMPLE = 64
-_RANDOM = 0.35
 _SETTINGS = frozenset(
     b"allow deny true false none null nil undefined string required optional password passwd pass secret token hidden"
     b" unknown missing default empty invalid unset auto text bytes boolean number integer object inherit anonymous"
@@ -40,7 +30,10 @@ _EXAMPLE = (
 )
 # These are references whatever they hold. The looser ones also start random passwords.
 _REFERENCE = rb"\$[A-Z_][A-Z0-9_]*+\Z|\$env:|%[A-Z_]++%\Z|.{0,64}?(?:\$\{[\w.]++(?:\}|:[-=?]?\w*+\}|\Z)|\{\{[ .])"
-_LOOSE_REFERENCE = rb"\$[A-Za-z_]\w*+\Z|\$[({]|%\w++%|%\(|%[sv](?![A-Za-z])|.{0,64}?[$#{]\{|!!?[A-Za-z]++\Z"
+_LOOSE_REFERENCE = (
+    rb"\$[A-Za-z_]\w*+\Z|\$[({]|%\w++%|%\(|%[sv](?![A-Za-z])|.{0,64}?(?:[$#{]\{|\{\w++\})|!!?[A-Za-z]++\Z"
+)
+_PATTERN = rb"\(\?[:!]|\[\^?(?:a-z|A-Z|0-9)|\\[dsw][+*]|\A``"  # a regular expression, or a Markdown fence
 _BRACKETED = rb"[<{\[(](?:.*[>}\])]|[\W_A-Za-z]*+)\Z"
 # A call, an index, a generic type or an attribute.
 _CODE = (
@@ -52,67 +45,45 @@ _VARIABLE = rb"[A-Z]++(?:_[A-Z0-9]++)++\Z"
 _WORDING = rb"(?i:pass_?word|api[_-]?key)\Z|\A[A-Z][a-z]++ |(?i:password) |\A[^ -~]|\A[\W_]++\Z|\A | \Z"
 
 
-@cache
-def _naturalness() -> dict[tuple[int, int], float]:
-    pairs = {low + high: 0.5 for low in string.ascii_lowercase for high in string.ascii_uppercase}
-    for letters in _FOLLOWERS.split():
-        for pair in (letters[0] + follower for follower in letters[1:]):
-            pairs |= dict.fromkeys([pair, pair.title(), pair.upper()], 1.0)
-    for mark in " _.-/:,()[]":
-        pairs |= {pair: 1.0 for letter in string.ascii_letters for pair in (mark + letter, letter + mark)}
-    return {(ord(pair[0]), ord(pair[1])): weight for pair, weight in pairs.items()}
-
-
-def oddness(value: bytes) -> float:
-    """Return the share of neighbouring characters that words rarely have: about 0.1 for code, and 0.7 for noise."""
-    sample, naturalness = value[:_SAMPLE], _naturalness()
-    natural = sum(naturalness.get(pair, 0) for pair in pairwise(sample))
-    return 1 - natural / max(len(sample) - 1, 1)
-
-
-def looks_random(value: bytes) -> bool:
-    if len(value) < 8 or b" " in value or not value.isascii():
-        return False
-    if regex(rb"[a-z_.-]++\Z|[A-Z_.-]++\Z").match(value):
-        return len(value) >= 16 and oddness(value) >= 0.5  # abbreviations are odd too
-    if value.isdigit() or value.isalpha():
-        return len(value) >= 12 and oddness(value) >= _RANDOM
-    return oddness(value) >= _RANDOM
-
-
-def _is_noise(value: bytes) -> bool:
-    """Whether it is so random that a likeness to code, a variable or a path must be chance."""
-    return len(value) >= 12 and looks_random(value) and oddness(value) >= 0.45
-
-
 def _is_a_label(value: bytes) -> bool:
-    """Whether it is made of words, or is a hash behind its version, as the keys of caches are."""
-    words = regex(rb"[a-z]{4,}+[-_./:][a-z]{4,}+").search(value[:_SAMPLE])
-    return bool(words and oddness(words[0]) < 0.3) or bool(regex(rb"\w{1,5}:[0-9a-f]++\Z").match(value))
+    """Whether it is words, a short or versioned hash or a file's name, as the keys of caches and buckets are."""
+    words = regex(rb"[a-z]{4,}+[-_./:][a-z]{4,}+").search(value[:SAMPLE])
+    return bool(words and oddness(words[0]) < 0.3) or bool(
+        regex(rb"(?:\w{1,5}:[0-9a-f]++|[0-9a-f]{16}|.*\.[a-z]{2,4})\Z").match(value)
+    )
 
 
 def _looks_chosen(value: bytes, digits: int) -> bool:
     """Whether it is what people make passwords of: words with digits or symbols."""
     pattern = rb"[A-Za-z].*[0-9]{%d}|[0-9][A-Za-z]{3}|\w[!@#$%%^]\w|\A[0-9]{6}" % digits
-    return b" " not in value and bool(regex(pattern).search(value[:_SAMPLE]))
+    return b" " not in value and bool(regex(pattern).search(value[:SAMPLE]))
 
 
 def is_setting(value: bytes) -> bool:
     """Whether it is a path, an address or a switch, which may sit under a secret's name without being one."""
-    if value.lower() in _SETTINGS or len(set(value[:_SAMPLE])) < 3 or regex(_SETTING + b"|" + _ADDRESS).match(value):
+    if value.lower() in _SETTINGS or len(set(value[:SAMPLE])) < 3 or regex(_SETTING + b"|" + _ADDRESS).match(value):
         return True
     return bool(regex(_PLACE).match(value)) and not (
-        _is_noise(value) and regex(rb"[^A-Z]*+(?:[A-Z][^A-Z]*+){4}").match(value)
+        is_noise(value) and regex(rb"[^A-Z]*+(?:[A-Z][^A-Z]*+){4}").match(value)
     )
 
 
 def is_stand_in(value: bytes) -> bool:
     """Whether it is a setting, variable, template, elision or example where a secret would go."""
-    if is_setting(value) or OPENING in value or regex(_REFERENCE).match(value):
+    if is_setting(value) or OPENING in value or regex(_REFERENCE).match(value) or regex(_PATTERN).search(value):
         return True
-    if regex(_EXAMPLE).search(value) and (len(value) <= _SAMPLE or not _is_noise(value)):  # noise has words by chance
+    if regex(_EXAMPLE).search(value) and (len(value) <= SAMPLE or not is_noise(value)):  # noise has words by chance
         return True
-    return bool(regex(_LOOSE_REFERENCE + b"|" + _BRACKETED).match(value)) and not _is_noise(value)
+    return bool(regex(_LOOSE_REFERENCE + b"|" + _BRACKETED).match(value)) and not is_noise(value)
+
+
+def _is_part_of_something_else(value: bytes, kind: Kind, evidence: Evidence) -> bool:
+    """Whether it is a call on a string, the name of a type, or the next assignment, however odd it looks."""
+    return bool(
+        regex(rb"""[\w.]*+\([br]?["']""").match(value)
+        or (kind in (Kind.TOKEN, Kind.HINT) and regex(rb"[\w.]+(?:Key|Token)\Z").match(value))
+        or (evidence is Evidence.NEARBY and regex(rb"(?:[a-z_]++|[A-Z_]++)=\w").match(value))
+    )
 
 
 def is_secret(value: bytes, kind: Kind, evidence: Evidence, quoted: bool) -> bool:
@@ -121,9 +92,11 @@ def is_secret(value: bytes, kind: Kind, evidence: Evidence, quoted: bool) -> boo
         return False
     is_name = regex(_VARIABLE).match(value) or (evidence is Evidence.NEARBY and regex(rb"[A-Z]++[0-9]?\Z").match(value))
     if is_name or (not quoted and regex(_CODE).match(value)):
-        return _is_noise(value)
+        return is_noise(value)
+    if _is_part_of_something_else(value, kind, evidence):
+        return False
     if kind is Kind.HINT or (evidence is Evidence.NEARBY and kind is Kind.TOKEN):
-        return len(value) >= (16 if kind is Kind.HINT else 12) and _is_noise(value) and not _is_a_label(value)
+        return len(value) >= (16 if kind is Kind.HINT else 12) and is_noise(value) and not _is_a_label(value)
     if looks_random(value):
         return True
     if kind not in (Kind.PASSWORD, Kind.SECRET):

@@ -1,0 +1,44 @@
+"""Secrets that code and SQL pass by position."""
+
+from collections.abc import Iterator
+
+from ..patterns import regex
+from .names import Kind, kind_of
+from .rule import CUE_QUOTE, Candidate, Rule, after, judged
+from .syntax import QUOTE, near_line_start, read_value
+from .values import Evidence
+
+_ARGUMENT = rb"""\s*+(?:"[^"\r\n]{0,200}+"|'[^'\r\n]{0,200}+'|[\w$.()]{1,60}+)\s*+,"""
+_USER_AND_PASSWORD = (
+    rb"[bB]asic_?[aA]uth(?:entication)?|(?:auth|creds|credentials) ?= ?|[lL]og[iI]n|Credentials?|\.auth"
+)
+_CONNECTS = rb"getConnection|mysqli?_connect|new (?:PDO|mysqli|Sequelize)"
+_CLIENTS = rb"Client|Api|API|Bot|Github|OpenAI|Stripe"
+_IDENTIFIED = rb"(?i:identified (?:with \w++ )?by (?:password )?|password for \S{1,80} = (?:password\()?)"
+
+
+def _argument(functions: bytes, index: int, kind: Kind = Kind.PASSWORD) -> Rule:
+    cue = rb"(?:%s)\(%s%s" % (functions, rb"[^()\n]*?, ?" if index else b"", CUE_QUOTE)
+    lead = rb"(?:%s)\((?:%s){%d}\s*+(?=%s)" % (functions, _ARGUMENT, index, QUOTE)
+    return after(cue, lead, kind, Evidence.ASSIGNED)
+
+
+def _inserted(data: bytes, at: int) -> Iterator[Candidate]:
+    """The first row of an INSERT, under the columns that have a secret's name."""
+    values = regex(rb"\) ?(?i:values) ?\(").match(data, at)
+    columns = data[near_line_start(data, at) : at].rpartition(b"(")[2].split(b",")
+    for index, column in enumerate(columns):
+        kind = kind_of(column.strip(b' "`'))
+        if values and kind and (skipped := regex(rb"(?:%s){%d}\s*+" % (_ARGUMENT, index)).match(data, values.end())):
+            yield judged(data, read_value(data, skipped.end()), kind, Evidence.ASSIGNED)
+
+
+RULES = [
+    _argument(_USER_AND_PASSWORD + rb"|jwt\.(?:sign|verify|encode|decode)", 1),
+    _argument(_CONNECTS, 2),
+    _argument(_CLIENTS, 0, Kind.HINT),
+    _argument(_CLIENTS, 1, Kind.HINT),
+    after(rb"(?i:identified (?:with|by) |password for \S+ =)", _IDENTIFIED + rb"""(?=["'\\]|\S+;|\S*?[0-9])"""),
+    after(rb"(?i:(?:with|login|encrypted) password) " + CUE_QUOTE, rb"\w++ \w++ "),
+    Rule(rb"\) ?(?:VALUES|values) ?\(", _inserted),
+]
