@@ -4,7 +4,7 @@ from .fingerprints import SCRUBBED_ATTRIBUTE, ScrubList, fingerprint
 from .keyfile import key_path
 from .masker import Masker
 from .scrubber import Scrubber
-from .sealed import SealedBytes, add_known, keep_known, open_known, reveal, reveal_bytes, revealing, unsealing
+from .sealed import SealedBytes, add_known, keep_known, reveal, reveal_bytes, revealing, sealed_texts
 from .spans import count_placeholders
 from .spellings import cut_off_at, spellings, telling_line
 from .stream import Stream
@@ -24,11 +24,10 @@ __all__ = [
     "fingerprint",
     "keep_known",
     "key_path",
-    "open_known",
     "reveal",
     "reveal_bytes",
     "revealing",
+    "sealed_texts",
     "spellings",
     "telling_line",
-    "unsealing",
 ]

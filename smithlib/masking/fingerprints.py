@@ -85,6 +85,8 @@ class ScrubList:
 
     def add(self, literals: Sequence[str]) -> None:
         """Have every later write mask these strings. That is durable on return."""
+        if not literals:
+            return
         key, present = sealing_key(), {each.digest for each in self.current()}
         forms = [form for literal in literals for form in spellings(literal) if _digest(key, form) not in present]
         try:

@@ -20,9 +20,9 @@ from .keyfile import key_path, read_keys
 from .patches import draft_of, tree_of
 from .rewriter import Rewriter
 from .sealed import SealedBytes, open_known, seal_difference
-from .spans import SEPARATOR, encode
+from .spans import Span
 from .stream import Stream
-from .trees import gather
+from .trees import joined
 from .vault import MOST_KNOWN, Known, Vault
 
 
@@ -104,9 +104,7 @@ class Masker:
 
     def value(self, value: Any) -> Any:
         """Mask a JSON value and its keys. The value given is not changed."""
-        strings: list[str] = []
-        gather(value, strings)
-        return self._rewriter().value(value) if self.finder().is_suspect(_joined(strings)) else value
+        return self._rewriter().value(value) if self.finder().is_suspect(joined([value])) else value
 
     def source(self, data: bytes) -> bytes:
         """Mask whole lines of JSON, or a whole document, and change nothing but the secrets."""
@@ -123,7 +121,7 @@ class Masker:
 
     def draft(self, draft: Draft, original: Draft | None = None) -> Masked:
         """Mask every block and the meta. `original`, of the same shape, is what to reveal in place of `draft`."""
-        finder, text = self.finder(), _joined(_strings(draft))
+        finder, text = self.finder(), joined(_maskable(draft))
         tags = self._vault.secrets_in(text) if self._vault and self._vault.tagged else {}
         if not (original or tags or finder.is_suspect(text) or (finder.has_listed and _has_opaque_parts(draft))):
             return Masked(draft.kind, draft.blocks, draft.meta)
@@ -168,7 +166,7 @@ class Output:
         self._original = b""
         self._rewriter = masker._rewriter()
 
-    def _rewrite(self, data: bytes, spans: Any) -> bytes:
+    def _rewrite(self, data: bytes, spans: list[Span]) -> bytes:
         self._original += data
         return self._rewriter.data(data, spans)
 
@@ -188,25 +186,19 @@ def _output_blocks(data: bytes) -> tuple[Text]:
     return (Text(data.decode("utf-8", "surrogateescape")),)
 
 
-def _joined(strings: list[str]) -> bytes:
-    return encode(SEPARATOR.join(strings) + SEPARATOR)
-
-
-def _strings(draft: Draft) -> list[str]:
-    strings: list[str] = []
+def _maskable(draft: Draft) -> list[Any]:
+    values: list[Any] = []
     for block in draft.blocks:
         if isinstance(block, (Text, Thinking)):
-            strings.append(block.text)
+            values.append(block.text)
         elif isinstance(block, ToolResult):
-            strings += (block.id, block.text)
+            values += (block.id, block.text)
         elif isinstance(block, ToolCall):
-            strings += (block.id, block.name)
-            gather(block.arguments, strings)
+            values += (block.id, block.name, block.arguments)
         else:
-            strings.append(block.media_type)
-    if draft.meta:
-        gather(draft.meta, strings)
-    return strings
+            values.append(block.media_type)
+    values.append(draft.meta)
+    return values
 
 
 def _has_opaque_parts(draft: Draft) -> bool:

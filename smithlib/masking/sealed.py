@@ -1,7 +1,7 @@
 """What is sealed beside masked content, and how the content is revealed again."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
 from ..core.errors import DamageError, MissingKeyError
@@ -9,6 +9,7 @@ from ..core.model import Draft, Masked
 from ..storage import MemoryEntry, Reader, StoredEntry, Writer
 from .cipher import seal, unseal
 from .patches import Patch, apply_patch, draft_of, make_patch, tree_of
+from .trees import joined
 from .vault import Known
 
 _PLACEHOLDERS_INSTEAD = "to accept placeholders, leave out --reveal or pass reveal=False"
@@ -20,9 +21,10 @@ class SealedBytes(NamedTuple):
 
 
 class Unsealed(NamedTuple):
-    """The content as it was written, and those of its secrets that the session must know again."""
+    """The content as it was written, all that was masked in it, and the secrets that the session must know again."""
 
     original: list[Any]
+    values: list[Any]
     known: list[Known]
 
 
@@ -34,9 +36,9 @@ def seal_difference(masked: list[Any], original: list[Any], known: Iterable[Know
 
 def open_difference(masked: list[Any], sealed: bytes) -> Unsealed:
     if not sealed:
-        return Unsealed(masked, [])
+        return Unsealed(masked, [], [])
     table, edits, known = unseal(sealed)
-    return Unsealed(apply_patch(masked, Patch(table, edits)), [Known(*pair) for pair in known])
+    return Unsealed(apply_patch(masked, Patch(table, edits)), table, [Known(*pair) for pair in known])
 
 
 def keep_known(writer: Writer, sealed: bytes) -> None:
@@ -62,6 +64,8 @@ def unsealing(subject: object, advice: str) -> Iterator[None]:
         yield
     except MissingKeyError as error:
         raise MissingKeyError(f"{subject} has sealed values, but {error}; {advice}") from None
+    except DamageError as error:
+        raise DamageError(f"{subject}: {error}") from None
 
 
 def reveal_bytes(data: bytes, sealed: bytes) -> bytes:
@@ -76,12 +80,30 @@ def reveal(entry: StoredEntry) -> StoredEntry:
     if not entry.sealed:
         return entry
     masked = Draft(entry.kind, entry.blocks, entry.meta)
-    try:
-        with unsealing(entry.ref, _PLACEHOLDERS_INSTEAD):
-            original = draft_of(open_difference(tree_of(masked), entry.sealed).original, masked)
-    except DamageError as error:
-        raise DamageError(f"{entry.ref}: {error}") from None
+    with unsealing(entry.ref, _PLACEHOLDERS_INSTEAD):
+        original = draft_of(open_difference(tree_of(masked), entry.sealed).original, masked)
     return MemoryEntry.like(entry, Masked(entry.kind, original.blocks, original.meta))
+
+
+class SealedText(NamedTuple):
+    """Content with its secrets back. `entry` is None for a source, and for a secret that the session remembers."""
+
+    data: bytes
+    entry: int | None = None
+
+
+def sealed_texts(reader: Reader) -> Iterator[SealedText]:
+    """Yield all that has something sealed in a session, for a search. What is damaged is passed over."""
+    with unsealing(reader.id, "they cannot be searched without it"):
+        for number in range(1, reader.count + 1):
+            with suppress(DamageError):
+                if (entry := reader.entry(number)).sealed:
+                    original = open_difference(tree_of(Draft(entry.kind, entry.blocks, entry.meta)), entry.sealed)
+                    yield SealedText(joined(original.original), number)
+        for version in reader.stored_source().versions:
+            for batch in version.batches(lambda _: None) if any(chunk.sealed for chunk in version.chunks) else ():
+                yield SealedText(open_difference([batch.data], batch.sealed).original[0])
+        yield from (SealedText(open_known(sealed).secret) for sealed in reader.intact_sealed())
 
 
 class RevealingReader(Reader):

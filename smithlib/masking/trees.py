@@ -1,10 +1,11 @@
 """Walks the strings of a JSON value, within the limit on nesting."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from ..core import limits
 from ..core.errors import InputError
+from .spans import SEPARATOR, encode
 
 _TOO_DEEP = f"a value is nested more than {limits.NESTING} levels deep"
 _TELLING = range(1000, 1 << 62)  # the numbers that could be secrets
@@ -33,6 +34,14 @@ def gather(value: Any, strings: list[str], depth: int = 1) -> None:
                 gather(item, strings, depth + 1)
     elif type(value) is int and value in _TELLING:
         strings.append(str(value))
+
+
+def joined(values: Iterable[Any]) -> bytes:
+    """Return all the strings of some values in one piece, so that one scan can clear them."""
+    strings: list[str] = []
+    for value in values:
+        gather(value, strings)
+    return encode(SEPARATOR.join(strings) + SEPARATOR)
 
 
 class Rebuilder:

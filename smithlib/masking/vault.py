@@ -15,6 +15,7 @@ MOST_KNOWN = 256  # each one slows masking down
 _ANY_PLACEHOLDER = PLACEHOLDER + rb"|\[masked:[\w:-]{1,48}"
 # These are found by the name beside them. A vendor's shape is found anywhere, and needs no remembering.
 _NAMED_KINDS = ("password", "secret", "authorization", ENVIRONMENT)
+_MADE_UP = rb"(?i)[a-z]{0,10}[_-]?(?:secret|token|key|password)"  # tests are full of these, as values and as words
 
 
 class Known(NamedTuple):
@@ -57,7 +58,7 @@ class Vault:
 
     def learn(self, secret: bytes, kind: str) -> bool:
         """Have the secret masked wherever it appears, if it is fit for that, and say whether it is."""
-        if kind not in _NAMED_KINDS or not is_distinctive(secret):
+        if kind not in _NAMED_KINDS or not is_distinctive(secret) or regex(_MADE_UP).fullmatch(secret):
             return False
         if (text := decode(secret)) not in self.known:
             self.known = (*self.known[1 - MOST_KNOWN :], text)

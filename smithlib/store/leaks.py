@@ -8,7 +8,7 @@ from typing import NamedTuple
 from stringzilla import find
 
 from ..core.errors import DamageError
-from ..masking import cut_off_at, spellings
+from ..masking import Masker, cut_off_at, sealed_texts, spellings, telling_line
 from ..search.matcher import Matcher
 from ..search.scan import Query, matching_entries
 from ..storage import Reader, file_range, leftover_bytes, record_bytes, source_bytes
@@ -25,7 +25,7 @@ def find_leaks(reader: Reader, secrets: Sequence[str]) -> Iterator[Leak]:
     in_entries = set()
     for index, secret in enumerate(secrets, 1):
         # Search sees a string that chunks, output entries or colour codes split.
-        matcher = Matcher([max(secret.split("\n"), key=len)[:4096]], fixed=True)
+        matcher = Matcher([telling_line(secret)], fixed=True)
         for number in matching_entries(reader, Query(matcher)):
             in_entries.add(index)
             yield Leak(f"holds listed string {index}", entry=number)
@@ -40,6 +40,17 @@ def find_leaks(reader: Reader, secrets: Sequence[str]) -> Iterator[Leak]:
     for path, pieces in leftover_bytes(reader).items():
         for index in _first_places(pieces, needles):
             yield Leak(f"{os.path.basename(path)} holds listed string {index}")
+    yield from _sealed_leaks(reader, secrets)  # last, since without the key it ends in an error
+
+
+def _sealed_leaks(reader: Reader, secrets: Sequence[str]) -> Iterator[Leak]:
+    maskers = {index: Masker.only([secret, telling_line(secret)]) for index, secret in enumerate(secrets, 1)}
+    found = set()
+    for data, entry in sealed_texts(reader):
+        for index, masker in maskers.items():
+            if (entry or index not in found) and masker.holds_listed(data):
+                found.add(index)
+                yield Leak(f"holds listed string {index}, sealed", entry=entry)
 
 
 def _first_places(pieces: Iterable[bytes], needles: dict[bytes, int]) -> dict[int, tuple[int, int]]:

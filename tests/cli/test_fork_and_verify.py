@@ -1,12 +1,14 @@
 """Forking, verifying, salvaging and scrubbing, and masking on every way in."""
 
 import json
+from base64 import b64encode
 from pathlib import Path
 
 import pytest
 
 from smithlib import Image, SmithError, Text, Thinking, ToolCall
 from smithlib.core.model import Draft
+from smithlib.storage import SourceBatch
 from smithlib.storage.layout import CHUNK_SIZE
 from smithlib.storage.verify import is_sound_between, split_points
 
@@ -17,6 +19,13 @@ SLIPPED = 'purple"monkey dishwasher'
 
 def stored(store):
     return {path.name: path.read_bytes() for path in Path(store.path).iterdir()}
+
+
+def add_source(session, record):
+    with session.batch():
+        session.writer.source.version().add(
+            SourceBatch(*session.masker.sealed_source(json.dumps(record).encode() + b"\n"))
+        )
 
 
 def test_a_fork_is_one_self_contained_branch(sh, history):
@@ -80,15 +89,15 @@ def test_every_way_in_is_masked(sh, history, tmp_path):
         session.rename(f"again {TOKEN}")
         session.compact(TOKEN)
         session.set_attributes(owner=TOKEN)
-        session.set_cursor({"path": TOKEN})
-        session.add_source(json.dumps({"a": f"\n{TOKEN}"}).encode())
+        add_source(session, {"a": f"\n{TOKEN}"})
         output = session.output()
         output.append(TOKEN[:9].encode(), quiet=True)
         output.append(TOKEN[9:].encode(), last=True)
         with pytest.raises(SmithError, match="only masked"), session.batch():
             session.writer.append(Draft("user", [Text(TOKEN)]), None, 0)
     (tmp_path / "list").write_text(TOKEN[4:])
-    sh(f"smith-fork --name {TOKEN} build; smith-verify --secrets list")
+    found = sh(f"smith-fork --name {TOKEN} build >&2; smith-verify --secrets list", status=1).stdout
+    assert all(", sealed;" in line for line in found.splitlines())
     assert not any(TOKEN[4:].lower().encode() in data.lower() for data in stored(history).values())
 
 
@@ -99,10 +108,20 @@ PLACES = {
     "image": lambda session: session.append("user", Image("image/svg+xml", SLIPPED.encode())),
     "old name": lambda session: (session.rename(SLIPPED), session.rename("review")),
     "attributes": lambda session: session.set_attributes(owner=SLIPPED),
-    "source": lambda session: session.add_source(json.dumps({"text": SLIPPED * 50}).encode() + b"\n"),
+    "source": lambda session: add_source(session, {"text": SLIPPED * 50}),
     "two chunks": lambda session: session.append("user", "." * (CHUNK_SIZE - 5) + SLIPPED),
     "two entries": lambda session: [session.append("output", piece) for piece in ("so " + SLIPPED[:9], SLIPPED[9:])],
     "colours": lambda session: session.append("output", f"{SLIPPED[:9]}\x1b[1m{SLIPPED[9:]}\n"),
+    "cursor movement": lambda session: session.append("output", f"{SLIPPED[:9]}\x1b[2C\x1b]0;t\x07{SLIPPED[9:]}\n"),
+    "an escape in two entries": lambda session: [
+        session.append("output", piece) for piece in (SLIPPED[:9] + "\x1b[?2", "5l" + SLIPPED[9:])
+    ],
+    "base64": lambda session: session.append("user", b64encode(f"a:{SLIPPED}!".encode()).decode()),
+    "sealed": lambda session: session.append("user", f"DB_PASSWORD='{SLIPPED}'"),
+    "partly sealed": lambda session: session.append("user", f"run DB_PASSWORD={SLIPPED}"),
+    "partly sealed source": lambda session: add_source(session, {"text": f"run DB_PASSWORD={SLIPPED}"}),
+    "sealed key": lambda session: session.append("event", "", meta={f"DB_PASSWORD='{SLIPPED}'": 1}),
+    "sealed source": lambda session: add_source(session, {"DB_PASSWORD": SLIPPED}),
     "saved tail": lambda session: Path(session.path + ".tail-0-0").write_text(SLIPPED),
 }
 
@@ -112,7 +131,8 @@ def test_a_secret_that_slipped_through_is_found_and_scrubbed(sh, history, tmp_pa
     with history.resume("review") as session:
         PLACES[place](session)
         session.append("user", "keyed", key="k")
-        session.set_cursor({"offset": 7})
+        with session.batch():
+            session.writer.set_cursor({"offset": 7})
         session.select(5)
     (tmp_path / "list").write_bytes(b"\xef\xbb\xbf" + SLIPPED.encode() + b"\r\n\r\n")
 
@@ -131,6 +151,7 @@ def test_a_secret_that_slipped_through_is_found_and_scrubbed(sh, history, tmp_pa
         session.append("user", f"once more: {SLIPPED}")
     sh("smith-verify --deep --secrets list")
     assert not any(b"dishwasher" in data for data in stored(history).values())
+    assert "dishwasher" not in sh(f"smith-cat --reveal --json abc1:1-{history.info('abc1').entries}").stdout
 
 
 def test_a_busy_session_is_not_replaced(sh, history):

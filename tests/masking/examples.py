@@ -78,6 +78,19 @@ CASES = [
 ]
 
 ORDINARY = [
+    "Boarding pass: LH4721-22A",
+    "Your parking pass: LH4721-22A",
+    'apiKey = "disabled"',
+    'password: "unchanged", secret = "inherit", API_KEY=required',
+    "mysql -u root -p shop; mkdir -p out/a1; docker run -p 8080:80 web",
+    "Use the --password flag, or --token TOKEN",
+    "The password is stored in the keychain, and the token is valid for 3600s",
+    "    password: The password of the user",
+    '"Resource": "arn:aws:rds:*:*:db:reader-2"',
+    '_HEX_PAT = r"[0-9A-Fa-f]{1,4}"',
+    "private_key: Ed25519PrivateKey",
+    "cache key: setup-uv-1-x86_64-linux-f6c65b29c82e498115b3dc43",
+    "Cookie: theme=dark; lang=en-US",
     "token = get_token()",
     "password: str",
     "max_tokens=4096",

@@ -21,6 +21,12 @@ def test_ordinary_text_is_left_alone(text):
     assert masker.text(text) == text
 
 
+@pytest.mark.parametrize("secret", ["swordfish", "correct horse battery staple", "w7'" + PASSWORD, 'a"b' + PASSWORD])
+@pytest.mark.parametrize("name", ["password: ", "password = ", "DB_PASSWORD="])
+def test_a_password_that_ends_a_line_of_settings_is_masked_whole(name, secret):
+    assert masker.text(f"[db]\n{name}{secret}\n") == f"[db]\n{name}[masked:password]\n"
+
+
 def test_masking_twice_changes_nothing():
     for seed in range(200):
         once = masker.text(mixture(seed))

@@ -56,7 +56,7 @@ RULES = [
     Rule(rb'Bearer [^\s"]{16}', lambda data, at: [credentials(data, at)]),
     _random(
         rb"(?:, ?Signature|_SIGNATURE|(?i:cookie))(?:=|: )\w{8}",
-        rb"[\w, ]++(?:=|: )(?P<value>[\w+/]++=*+)(?![\w-])",
+        rb"[\w, ]++(?:=|: )(?P<value>[\w+/-]{20,}+)(?!=\w)",
     ),
     Rule(_COOKIE_HEADER + rb"""[\\"']*[\w.%!$-]+=""", _cookies),
     _random(rb"""%s=|sessionid[\\"']+:""" % _SESSIONS, rb"[\w.]++%s?[=:] ?" % QUOTE),

@@ -21,7 +21,7 @@ _SETTINGS = frozenset(
     b" unknown missing default empty invalid unset auto text bytes boolean number integer object inherit anonymous"
     b" public private prompt value input args self this data option varchar char hash wrong incorrect".split()
 )
-_SETTING = rb"(?i:[a-z]{4,}ed|(?:u?int|bytes|sha|md|argon|base|utf|float|oauth|pbkdf|v)-?[0-9][\w.]{0,8})\Z"
+_SETTING = rb"(?i:[a-z]{4,10}ed|(?:u?int|bytes|sha|md|argon|base|utf|float|oauth|pbkdf|v)-?[0-9][\w.]{0,8})\Z"
 _PLACE = rb"(?:~|\.\.?)/|/[a-z._][a-z0-9._-]++(?:/|\Z)|/[A-Z][a-z]{3,}+/|[A-Za-z]:\\"
 _ADDRESS = rb"\w++://|[0-9]{4}-[0-9]{2}-[0-9]{2}|(?:sha[0-9]++|md5)[:-]|SHA256:|ssh-(?:rsa|ed25519)|arn:"
 _EXAMPLE = (
@@ -40,6 +40,7 @@ _CODE = (
     rb"[&*!@:+-]?[A-Za-z_$][\w$]*+(?:[\w.]*+\(|\[|<[A-Za-z]|\}"
     rb"|(?:\??\.|::|->)[A-Za-z_]++[0-9]{0,2}(?![A-Za-z0-9]))"
 )
+_HASH_OR_FILE = rb"\w{1,5}:[0-9a-f]++|[0-9a-f]{16}|[^/]*+/.*\.[a-z]{2,4}"
 _VARIABLE = rb"[A-Z]++(?:_[A-Z0-9]++)++\Z"
 # A label, a message or a field's own name, as forms and translations have.
 _WORDING = rb"(?i:pass_?word|api[_-]?key)\Z|\A[A-Z][a-z]++ |(?i:password) |\A[^ -~]|\A[\W_]++\Z|\A | \Z"
@@ -48,9 +49,7 @@ _WORDING = rb"(?i:pass_?word|api[_-]?key)\Z|\A[A-Z][a-z]++ |(?i:password) |\A[^ 
 def _is_a_label(value: bytes) -> bool:
     """Whether it is words, a short or versioned hash or a file's name, as the keys of caches and buckets are."""
     words = regex(rb"[a-z]{4,}+[-_./:][a-z]{4,}+").search(value[:SAMPLE])
-    return bool(words and oddness(words[0]) < 0.3) or bool(
-        regex(rb"(?:\w{1,5}:[0-9a-f]++|[0-9a-f]{16}|.*\.[a-z]{2,4})\Z").match(value)
-    )
+    return bool(words and oddness(words[0]) < 0.3) or bool(regex(_HASH_OR_FILE).fullmatch(value))
 
 
 def _looks_chosen(value: bytes, digits: int) -> bool:
@@ -63,9 +62,8 @@ def is_setting(value: bytes) -> bool:
     """Whether it is a path, an address or a switch, which may sit under a secret's name without being one."""
     if value.lower() in _SETTINGS or len(set(value[:SAMPLE])) < 3 or regex(_SETTING + b"|" + _ADDRESS).match(value):
         return True
-    return bool(regex(_PLACE).match(value)) and not (
-        is_noise(value) and regex(rb"[^A-Z]*+(?:[A-Z][^A-Z]*+){4}").match(value)
-    )
+    # Base64 may start with a slash too, but has more capitals than a path.
+    return bool(regex(_PLACE).match(value)) and not (is_noise(value) and regex(rb"(?:[^A-Z]*+[A-Z]){4}").match(value))
 
 
 def is_stand_in(value: bytes) -> bool:
@@ -99,7 +97,7 @@ def is_secret(value: bytes, kind: Kind, evidence: Evidence, quoted: bool) -> boo
         return len(value) >= (16 if kind is Kind.HINT else 12) and is_noise(value) and not _is_a_label(value)
     if looks_random(value):
         return True
-    if kind not in (Kind.PASSWORD, Kind.SECRET):
+    if kind is Kind.TOKEN:
         is_word = value.isalpha() and len(value) < 16
         is_set = evidence is Evidence.CERTAIN and not (is_word or value.isdigit() or b" " in value)
         return is_set or (_looks_chosen(value, 2) and not value.isdigit())
@@ -112,6 +110,4 @@ def is_secret(value: bytes, kind: Kind, evidence: Evidence, quoted: bool) -> boo
 
 def is_distinctive(value: bytes) -> bool:
     """Whether a secret is unlikely to stand for anything else, and so may be masked wherever it appears."""
-    if len(value) < (12 if value.isalpha() else 8) or is_setting(value):
-        return False
-    return not regex(rb"(?i)(?:[a-z]{1,10}[_-]?)?(?:secret|token|key|password)\Z").match(value)
+    return len(value) >= (12 if value.isalpha() else 8) and not is_setting(value)

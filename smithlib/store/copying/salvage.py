@@ -6,7 +6,7 @@ from typing import Any
 
 from ...core.errors import DamageError
 from ...core.model import Masked, Text
-from ...masking import Masker
+from ...masking import Masker, ScrubList
 from ...storage import LABELS, Reader, Summary
 from .. import writing
 from ..catalog import Catalog
@@ -24,6 +24,7 @@ def salvage(
     """Copy every intact entry, even one whose commit is lost. An event holds each lost entry's number."""
     committed, reader = reader, reader.recovered()
     copier = Copier(reader, secrets)
+    ScrubList().add(copier.scrubber.listed)  # this copy replaces the session, as a scrub in place would
 
     def intact(read: Callable[[], Any], otherwise: Any, what: str) -> Any:
         try:
