@@ -1,5 +1,6 @@
 """Replaces secrets with placeholders before they reach a disk or a provider, and seals them. See docs/masking.md."""
 
+from ..core.errors import MissingKeyError
 from .fingerprints import SCRUBBED_ATTRIBUTE, ScrubList, fingerprint
 from .keyfile import key_path
 from .masker import Masker
@@ -13,6 +14,7 @@ from .vault import Vault
 __all__ = [
     "SCRUBBED_ATTRIBUTE",
     "Masker",
+    "MissingKeyError",
     "ScrubList",
     "Scrubber",
     "SealedBytes",

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import sys
-from binascii import b2a_base64
-from collections.abc import Iterable
 from contextlib import suppress
 from threading import RLock
 from typing import Any, Self
@@ -130,25 +128,6 @@ class Session(Editable):
             before = self.count, self.leaf
             self.select(leaf)
             self._unbranched = before
-
-    def set_cursor(self, cursor: dict[str, Any]) -> None:
-        with self._change:
-            self.writer.set_cursor(self.masker.value(cursor))
-
-    def add_source(self, lines: bytes, images: Iterable[bytes] = (), *, restart: bool = False) -> None:
-        """Keep whole lines of an imported file. Add them before their entries, which search then finds together.
-
-        `images` are those whose base64 the lines hold, in order. `restart` begins a new version of the file.
-        """
-        kept = []
-        for image in images:
-            if self.masker.holds_listed(image):
-                lines = lines.replace(b2a_base64(image, newline=False), b"")
-            else:
-                kept.append(image)
-        masked = self.masker.source(lines)
-        with self._change:
-            self.writer.source.add(masked, kept, restart)
 
     def close(self, *, digests: bool = True) -> None:
         """End the session cleanly. `digests=False` is for a writer that will soon be back."""

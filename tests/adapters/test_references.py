@@ -28,17 +28,15 @@ class Talk:
         self.random, self.secrets = Random(seed), []
 
     def secret(self, prefix="", length=24):
-        """Letters and digits take turns, so that the masker cannot take it for words."""
-        alphabets = [string.ascii_letters, string.digits] * (length // 2)
-        self.secrets.append(prefix + "".join(map(self.random.choice, alphabets)))
+        self.secrets.append(prefix + "".join(self.random.choices(string.ascii_letters + string.digits, k=length)))
         return self.secrets[-1]
 
     def text(self):
         makers = [
             lambda: f"use {self.secret('ghp_', 36)} here",
-            lambda: f"DB_PASSWORD={self.secret('7')}",
-            lambda: f"postgres://app:{self.secret('7')}@db/main",
-            lambda: json.dumps({"confirmation_token": self.secret("7")}),
+            lambda: f"DB_PASSWORD={self.secret()}",
+            lambda: f"postgres://app:{self.secret()}@db/main",
+            lambda: json.dumps({"confirmation_token": self.secret()}),
             lambda: "[masked:secret] only looks like a placeholder",
             lambda: 'plain "words", é 漢 \ud800 \x1b[31m \0',
         ]
@@ -48,7 +46,7 @@ class Talk:
         return dict(self.random.sample([*members.items()], len(members)))
 
     def arguments(self):
-        more = self.random.choice([{}, {"api_key": self.secret("7")}, {self.secret("ghp_", 36): [1.5, None]}])
+        more = self.random.choice([{}, {"api_key": self.secret()}, {self.secret("ghp_", 36): [1.5, None]}])
         return self.shuffled(zone=2**70, a=self.text(), nested=[self.shuffled(y=True, x=self.text(), mm=[])], **more)
 
     def openai_item(self, n):

@@ -76,7 +76,7 @@ def test_a_later_import_knows_the_values_again(transcript, store, sh):
 def test_a_scrub_holds_when_the_session_is_moved_and_imported_afresh(transcript, store, sh, secret, sealing):
     sh(f"echo {secret} > list; smith-verify --secrets list", status=1)
     sh("smith-ls --ids | smith-fork --scrub list --replace", env={"SMITH_SEAL": sealing})
-    assert not store.open(store.list()[0].id).attributes
+    assert not store.open(store.list()[0].session).attributes
     assert GITHUB in sh("smith-ls --ids | smith-cat --reveal -").stdout
     sh("smith-verify --secrets list && mv store/*.smith . && smith-import -q && smith-verify --secrets list")
     revealed = sh("smith-ls --ids | smith-cat --reveal --format source -").stdout
@@ -128,7 +128,11 @@ def test_every_copy_is_scrubbed(transcript, store, sh):
 
 @pytest.mark.parametrize(
     ("line", "listed"),
-    [('{"pin":48151623}', "48151623"), ('{"user":"ann","n":1}', 'user":"ann'), ('{"a":"x\\nice-secret"}', "nice-secret")],
+    [
+        ('{"pin":48151623}', "48151623"),
+        ('{"user":"ann","n":1}', 'user":"ann'),
+        ('{"a":"x\\nice-secret"}', "nice-secret"),
+    ],
 )
 def test_a_listed_string_is_broken_up_wherever_it_lies_in_json(line, listed):
     masked = Masker.only([listed]).source(line.encode())

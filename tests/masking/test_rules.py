@@ -29,7 +29,9 @@ def test_a_place_is_masked_alike_in_text_in_json_and_in_json_inside_json():
         assert masker.text(masked) == masked
         assert masker.value([text]) == json.loads(masker.source(json.dumps([text]).encode())) == [masked]
         nested = masker.source(json.dumps([json.dumps([text])]).encode())
-        assert not shows(json.loads(json.loads(nested)[0])[0], filled(place, 1)[1]) or shows(masked, filled(place, 1)[1])
+        assert not shows(json.loads(json.loads(nested)[0])[0], filled(place, 1)[1]) or shows(
+            masked, filled(place, 1)[1]
+        )
 
 
 def test_output_that_comes_line_by_line_is_masked_too():
@@ -58,7 +60,9 @@ def test_output_that_comes_line_by_line_is_masked_too():
 def test_punctuation_hides_nothing_wherever_it_stands(place, alphabet, length):
     chance = random.Random(place)
     marks = [char for char in alphabet if not char.isalnum()]
-    values = [mark + "".join(chance.choices(alphabet, k=length - 1)) for mark in marks for _ in range(600 // len(marks))]
+    values = [
+        mark + "".join(chance.choices(alphabet, k=length - 1)) for mark in marks for _ in range(600 // len(marks))
+    ]
     leaked = [value for value in values if shows(masker.text(place.replace("@@", value, 1) + "\n"), value)]
     assert len(leaked) <= len(values) // 200, leaked
 

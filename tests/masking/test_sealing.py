@@ -46,6 +46,7 @@ def test_every_part_of_an_entry_comes_back(store):
             number = session.append("assistant", blocks, meta={"note": note}).entry
         entry = session.reader.entry(number)
         assert (entry.blocks, entry.meta) == (blocks, {"note": note})
+        assert GITHUB not in str(session.masked_reader.entry(number).blocks)
 
     with store.create() as session:
         check()

@@ -60,5 +60,7 @@ RULES = [
     ),
     Rule(_COOKIE_HEADER + rb"""[\\"']*[\w.%!$-]+=""", _cookies),
     _random(rb"""%s=|sessionid[\\"']+:""" % _SESSIONS, rb"[\w.]++%s?[=:] ?" % QUOTE),
-    _random(rb"(?:TRUE|FALSE)(?:\t|\\+t)[0-9]+(?:\t|\\+t)", rb"\w++\t[0-9]++\t\S++\t(?P<value>\S++)"),  # a cookie jar
+    _random(
+        rb"(?:TRUE|FALSE)(?:\t|\\+t)[0-9]+(?:\t|\\+t)", rb"\w++\t[0-9]++\t\S++\t(?P<value>[^\s\x22\\]++)"
+    ),  # a cookie jar
 ]

@@ -12,7 +12,7 @@ from .values import Evidence, is_stand_in
 
 _AFTER_THE_NAME = QUOTE + rb"?\]?(?:\[[0-9]*+\]|\*\*| [0-9](?=:)| \[[\w*]{1,24}\](?=:))?"  # an index, bold, a prompt
 _TYPE = rb"(?:(?:: ?&?(?:'static )?(?:\w{1,12}\[)?(?i:str|string)\]?\??| string)(?= ?=))?"
-_SIGN = rb"[ \t]*+(?:[:?]=|=>|<-(?= )|===? (?=[\"'])|=(?!=)|::(?= )|:(?!:))"
+_SIGN = rb"[ \t]*+(?:[:?]=|=>|<-(?= )|===? (?=[\"'])|=(?!=)|(?<=[A-Z])=(?==[^ =])|::(?= )|:(?!:))"
 _BEFORE_THE_VALUE = rb"(?:\*\*(?= ))?[ \t]*+(?:(?:&[a-z_]{1,20}|!!str|!unsafe) )?"  # bold, or a YAML anchor or tag
 _ASSIGNS = _AFTER_THE_NAME + _TYPE + _SIGN + _BEFORE_THE_VALUE
 _CONTINUED = rb"(?:[|>][+-]?|[(\[])?" + NEXT_LINE

@@ -13,7 +13,7 @@ _FIELD = rb"\r?\n(%s)[\w.-]++: ++" % MARGIN
 _HEADER = MARGIN + rb"([\w |,.()-]{1,600}+)(?=\r?\n)"
 _COLUMN = rb"(?i:password|(?:client[ _])?secret|token|(?:api|(?:secret )?access)[ _]?key)"
 _PGPASS = rb"""(?:%s|.*?echo ["']?)[\w.*/-]++:(?:[0-9]++|\*):(?:[A-Za-z_*][\w.@-]*+:){2}([^\s"']{1,256}+)""" % MARGIN
-_PUTTY = rb"Private-Lines: [0-9]++%s(?P<value>\S++(?:%s[\w+/=]{4,}+(?![-:]))*+)" % (NEXT_LINE, NEXT_LINE)
+_PUTTY = rb"Private-Lines: [0-9]++%s(?P<value>[^\s\x22\\]++(?:%s[\w+/=]{4,}+(?![-:]))*+)" % (NEXT_LINE, NEXT_LINE)
 _SECRET_ATTRIBUTE = rb'" (?:key|name)=%s[\w.]*(?i:password|secret|token|apikey)[\\"]' % CUE_QUOTE
 
 
@@ -63,7 +63,7 @@ RULES = [
     Rule(rb":(?:[0-9]{4,5}|\*):[\w*.-]+:[\w*.@-]+:[^\s:]", _pgpass),
     after(rb"Private-Lines: [0-9]", _PUTTY, Kind.TOKEN),
     # A mail relay's password map
-    after(rb"\]:(?:25|465|587)(?:[ \t]|\\+t)", rb"\]:[0-9]++\s++[\w.@+-]++:(?P<value>\S++)"),
+    after(rb"\]:(?:25|465|587)(?:[ \t]|\\+t)", rb"\]:[0-9]++\s++[\w.@+-]++:(?P<value>[^\s\x22\\]++)"),
     # The hashes in /etc/shadow and .htpasswd
     after(rb":\$(?:[156y]|2[aby]|apr1)\$", rb":(?P<value>[\w$./=,-]{20,}+)"),
     # The secret that follows the id of an AWS key

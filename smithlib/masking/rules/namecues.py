@@ -15,7 +15,8 @@ _FURTHER_WORDS = rb"(?:[0-9][0-9]?|[_.-][\w.-]+?|[A-Z][a-z][A-Za-z0-9]*?)?"
 _GAP = rb"(?:[^\w\n.-]|\\t)(?:[^\w\n]|\\t)*"
 _GLUE = rb"(?:(?:is|was|or|default|unwrap_or|[sS]tr(?:ing)?|None|quot|[0-9])%s){0,2}" % _GAP
 _ODD_CASE = rb"[a-z][A-Z][a-z][A-Z]|[A-Z]{2}[a-z][A-Z]|[A-Z][a-z][A-Z]{2}"
-_ODD = rb'[^\s"\\]{3,}?(?:[A-Za-z][0-9!@#$%%^&*+]|[0-9][A-Za-z]|[0-9]{6}|%s)' % _ODD_CASE
+_ODD_PAIR = rb"(?:[A-Za-z][0-9!@#$%%^&*+]|[0-9][A-Za-z]|[0-9]{6}|%s)" % _ODD_CASE
+_ODD = rb'(?:[^\s"\\]{3,}?%s|\w{0,2}%s\w{8})' % (_ODD_PAIR, _ODD_PAIR)
 _TYPE = rb"(?:: ?[&A-Za-z][\w' \[\]?]*?)?"
 
 AT_THE_NAME = [
@@ -27,6 +28,8 @@ AT_THE_NAME = [
     # token is x7Kq..., and any other punctuation between the two
     WORD + _FURTHER_WORDS + _GAP + _GLUE + _ODD,
     rb"(?i:key|token|secret) (?:for [\w @.-]+?(?::| is) %s|will be|is now|is set)" % _ODD,
+    # "token": "a long word"
+    rb"(?:(?i:token|_key|auth|credentials?)|Key)" + _CLOSING + rb"(?:[:=] ?%s|[=\x00])[\w+/-]{12}" % _QUOTE,
     # token: and a line end
     WORD + _CLOSING + rb" ?(?::|:?=) ?(?:[|>(\[][+-]?)?" + _END,
     # token: Type = wrap("...")

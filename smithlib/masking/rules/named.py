@@ -16,7 +16,7 @@ _TO_THE_LAST_WORD = rb"""[\w-]++[\\"' :=>]{0,8}?[\w./:-]{0,60}(?=%s)""" % NAME_E
 # What must stand before a name, and after it, for it to name an XML element or a record.
 _BEFORE_AN_ELEMENT = rb"""<(?:\w{1,20}:)?\Z|(?:name|key)=["']\Z"""
 _REST_OF_THE_TAG = rb"""["']?(?: [^<>\r\n]{0,120})?>\s{0,40}+"""
-_CONTENT = rb"<!\[CDATA\[([^\r\n]{0,8192}?)(?:\]\]>|\Z)|([^<\r\n]{0,8192}+)(?=\s{0,40}</|\Z)"
+_CONTENT = rb"<!\[CDATA\[([^\r\n]{0,8192}?)(?:\]\]>|\Z)|([^<\r\n]{0,8192}+)(?=\s{0,40}+(?:</|\Z))"
 _BEFORE_A_FIELD = rb"""(?i:name|key|id)[\\"' :=>]{1,8}[\w./:-]{0,60}\Z"""
 _OPENS_A_RECORD = QUOTE + rb"?(?::? ?\{|:\r?\n)"
 _TO_THE_VALUE_FIELD = (
@@ -90,7 +90,8 @@ def _in_the_next_word(data: bytes, name: Name) -> Iterator[Candidate]:
     elif not (space := regex(_SPACE).match(data, name.end)):
         return
     elif regex(_NETRC).search(data, max(0, name.end - 120), name.end) and not space[1]:
-        yield judged(data, read_setting(data, space.end()), name.kind, Evidence.CERTAIN)
+        read = read_setting if name.starts_line else read_value
+        yield judged(data, read(data, space.end()), name.kind, Evidence.CERTAIN)
     elif not space[1] or name.is_flag or (name.starts_line and name.text.isupper()):
         value = read_value(data, space.end())
         is_help = space[1] or b"  " in space[0] or (not value.quoted and regex(_ABOUT_A_FLAG).match(data, value.start))

@@ -13,6 +13,7 @@ _FOLLOWERS = (
     " racdegikmnorstuy sacehilopstuwy tacehiloprstuy uabcefilmnprst vaei waehior xpt ypst ze"
 )
 SAMPLE = 64
+_SHORT_HUMP = rb"[A-Z][a-z]{1,2}[A-Z]"  # the words of a camel-case name are mostly longer
 _RANDOM = 0.35
 
 
@@ -40,7 +41,7 @@ def looks_random(value: bytes) -> bool:
     if regex(rb"[a-z_.-]++\Z|[A-Z_.-]++\Z").match(value):
         return len(value) >= 16 and oddness(value) >= 0.5  # abbreviations are odd too
     if value.isdigit() or value.isalpha():
-        return len(value) >= 12 and oddness(value) >= _RANDOM
+        return len(value) >= 12 and (oddness(value) >= _RANDOM or len(regex(_SHORT_HUMP).findall(value[:SAMPLE])) >= 3)
     return oddness(value) >= _RANDOM
 
 

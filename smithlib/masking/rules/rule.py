@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from ..patterns import regex
-from ..spans import Span
+from ..spans import OPENING, Span
 from .names import Kind
+from .randomness import is_noise
 from .syntax import Value, near_line_start, read_value
 from .values import Evidence, is_secret
 
@@ -34,8 +35,11 @@ class Rule(NamedTuple):
 def judged(data: bytes, value: Value, kind: Kind, evidence: Evidence) -> Candidate:
     if kind is Kind.AUTHORIZATION:
         return credentials(data, value.start)
-    span = Span(value.start, value.end, "password" if kind is Kind.PASSWORD else "secret")
-    return Candidate(span, is_secret(data[value.start : value.end], kind, evidence, value.quoted))
+    text = data[value.start : value.end]
+    if OPENING in text and is_noise(head := text.partition(OPENING)[0]):
+        text = head  # a placeholder stands for itself, but not for what is glued to its front
+    span = Span(value.start, value.start + len(text), "password" if kind is Kind.PASSWORD else "secret")
+    return Candidate(span, is_secret(text, kind, evidence, value.quoted))
 
 
 def credentials(data: bytes, at: int) -> Candidate:

@@ -22,7 +22,7 @@ _BARE = (
     rb"""(?:[^\x00-\x20"'`\\<&;,]|<(?!/|br)|[&;,](?!(?:amp;)?[A-Za-z][\w .-]{0,40}+=)"""
     rb"""|\\++(?=[^nrt"'\x00-\x20])|["'`](?=[\w!@#$%^*~]))*+"""
 )
-_NEXT_FIELD = rb"[&;,]([A-Za-z][\w.-]{2,40}+)="
+_NEXT_FIELD = rb"([\w%+/=.!@-]*+)[&;,]([A-Za-z][A-Za-z_]{3,40}+)="  # of a form or a connection string
 _AFTER_A_STRING = rb"[ ,;:)\]}]|[+.%] |\.\w++\(|\+[\w.]++(?:\+|\)|\Z)|\.\$"
 _CLOSING = b",;:)}].>"
 _LOOK_BEHIND = 300
@@ -57,8 +57,8 @@ def read_setting(data: bytes, at: int) -> Value:
     if regex(_QUOTED).match(data, at):
         return read_value(data, at)
     word = _matched(rb"[^\x00-\x20]*+", data, at)
-    fields = (field for field in regex(_NEXT_FIELD).finditer(word) if oddness(field[1]) < 0.3)
-    end = next((field.start() for field in fields), len(word))
+    field = regex(_NEXT_FIELD).match(word)
+    end = field.end(1) if field and oddness(field[2]) < 0.3 else len(word)
     return Value(at, at + len(word[:end].rstrip(b",;")), False)
 
 
