@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 LONGEST_QUERY = 4000  # characters
 
 _SATURATION = 1.5
-_LENGTH_EFFECT = 0.75
+_LENGTH_EFFECT = 0.9
 _SHORTEST_STEM = 5  # a shorter one begins too many other words to be looked for as it is spelt
 _PUNCTUATION = "\"'`*“”‘’«»,;:!?()[]{}<>。，、？！「」"
 
