@@ -29,9 +29,9 @@ def is_due(state: Commit, end: int) -> bool:
     )
 
 
-def is_due_at_close(state: Commit, end: int) -> bool:
-    """Whether closing seals the tail. The first close always does, so that search can skip a short session."""
-    return bool(state.loose_entries and (not state.checkpoint or tail_bytes(state, end) >= WORTH_SEALING))
+def is_due_at_close(state: Commit, end: int, is_new: bool) -> bool:
+    """Whether closing indexes the tail. A new file's always is, so that search can skip a short session."""
+    return bool(state.loose_entries and (is_new or not state.checkpoint or tail_bytes(state, end) >= WORTH_SEALING))
 
 
 def seal(index: Index, add: Callable[[int, bytes], int]) -> int:

@@ -233,7 +233,7 @@ class Transaction:
         state, appender = self.state, self.appender
         if appender.needs_mending:
             appender.mend(sync=not self.staged)
-        if sealing.is_due_at_close(state, appender.end) or sealing.is_due(state, appender.end):
+        if sealing.is_due_at_close(state, appender.end, bool(self.staged)) or sealing.is_due(state, appender.end):
             self.seal()
         last_change()
         self.write_summary()
