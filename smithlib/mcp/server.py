@@ -15,7 +15,7 @@ from pydantic import ValidationError
 
 from .. import __version__
 from ..core.errors import InputError, SmithError, as_smith_error
-from ..formats.recognition import session_id
+from ..importers.transcript import session_id
 from ..masking import Masker
 from ..store.api import Store
 from .answers import safe
