@@ -25,8 +25,8 @@ _STOCK_PHRASES = frozenset(
 
 
 def folded_lines(text: str) -> list[bytes]:
-    """The lines of a text without any of their white space."""
-    data = text.encode("utf-8", "surrogatepass")
+    """The lines of a text without any of their white space, or a byte order mark."""
+    data = text.removeprefix("\ufeff").encode("utf-8", "surrogatepass")
     return data.removesuffix(b"\n").translate(None, b" \t\r\f\v").split(b"\n") if data else []
 
 

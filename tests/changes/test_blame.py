@@ -150,3 +150,9 @@ def test_a_subagents_line_leads_to_the_prompt_in_its_parent(store, blame, tmp_pa
 def test_bad_input_is_one_line(sh, store, operand, message):
     done = sh(f"printf 'a\\nb\\n' > f.py; printf 'a\\0' > binary; smith-blame {operand}", status=2)
     assert message in done.stderr and done.stderr.count("\n") == 1
+
+
+@pytest.mark.parametrize("recorded, saved", [("\ufeff", "\ufeff"), ("\ufeff", ""), ("", "\ufeff")])
+def test_a_byte_order_mark_is_no_part_of_the_first_line(store, blame, recorded, saved):
+    record(store, "s", write("f.py", recorded + ONE + TWO))
+    assert blame(saved + ONE + TWO) == ["s:2", "s:2"]
