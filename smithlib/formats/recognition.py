@@ -1,11 +1,9 @@
-"""Which tool wrote a file, and the id that its session gets."""
+"""Which tool wrote a file."""
 
 from collections.abc import Iterator
-from hashlib import blake2b
 from itertools import chain, islice
 
 from ..core.errors import InputError
-from ..store.writing import id_from
 from .base import Format
 from .exported import Exported
 from .records import Record
@@ -13,10 +11,6 @@ from .registry import TOOLS
 
 FORMATS: tuple[type[Format], ...] = (Exported, *(tool.format() for tool in TOOLS))
 _LINES_TRIED = 100
-
-
-def session_id(tool: str, name: str) -> str:
-    return id_from(blake2b(f"{tool}\0{name}".encode("utf-8", "surrogatepass"), digest_size=12).digest())
 
 
 def recognise(values: Iterator[Record | bytes]) -> tuple[type[Format], Iterator[Record]] | None:
