@@ -55,8 +55,11 @@ soak: all .venv/soak
 agents: all .venv/dev
 	"$(BIN)/python" -m tests.real_agents --update -q
 
+# The commands are timed from a plain install, made by the pip that comes with Python.
 bench: all .venv/bench
-	"$(BIN)/python" -m bench --transcripts "$(TRANSCRIPTS)" --mb $(MB) --save .venv/bench.json $(SUITES)
+	$(PYTHON) -m venv --clear .venv/plain
+	.venv/plain/bin/pip install --quiet --disable-pip-version-check '.[mcp]'
+	SMITH_BENCH_BIN="$(CURDIR)/.venv/plain/bin" "$(BIN)/python" -m bench --transcripts "$(TRANSCRIPTS)" --mb $(MB) --save .venv/bench.json $(SUITES)
 
 # Rewrite the table and chart in docs/performance.md from the last `make bench`.
 figures: .venv/bench

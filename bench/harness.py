@@ -14,7 +14,9 @@ from pathlib import Path
 # A list is run directly, a string by bash, and a function in this process.
 Work = Sequence[str | Path] | str | Callable[[], object]
 
-BIN = Path(sys.executable).parent
+# The commands that are timed. `make bench` installs them as a user would, apart from the tools of development.
+BIN = Path(os.environ.get("SMITH_BENCH_BIN") or Path(sys.executable).parent)
+PYTHON = BIN / "python"
 
 
 @dataclass

@@ -17,7 +17,7 @@ from smithlib.storage.disk import Disk
 from smithlib.storage.entry import StoredEntry
 
 from .. import histories
-from ..harness import Bench, drop_cache, files_under, peak_mb
+from ..harness import PYTHON, Bench, drop_cache, files_under, peak_mb
 from ..histories import size_name
 from .search import FEW_QUERIES, compare
 
@@ -31,11 +31,12 @@ def session_of(bench: Bench, size: int) -> Path:
 def start_up(bench: Bench) -> None:
     path = session_of(bench, _SMALL)
     commands = [["ls"], ["grep", "error"], ["grep", r"\w+Error"], ["cat", path], ["cat", "--json", path], ["verify"]]
+    commands += [["find", "error"], ["diff", path], ["blame", Path(__file__)], ["stat"]]
     for name, *rest in [*commands, ["cat", "--help"], ["run", "--help"], ["import", "--help"]]:
         command = [f"smith-{name}", "--dir", path.parent, *rest]
-        ours, bare = bench.seconds(command, [sys.executable, "-c", "pass"], runs=3 * bench.runs)
+        ours, bare = bench.seconds(command, [PYTHON, "-c", "pass"], runs=3 * bench.runs)
         shown = " ".join([name, *(word for word in rest if isinstance(word, str))])
-        bench.within(f"small store: {shown}", ours, "python -c pass", bare, 2.5)
+        bench.within(f"small store: {shown}", ours, "python -c pass", bare, 2)
 
 
 def selective(bench: Bench, size: int) -> None:
