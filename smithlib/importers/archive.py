@@ -5,6 +5,7 @@ from __future__ import annotations
 from ..core.errors import SmithError, raise_error
 from ..core.parallel import batches, cores, in_order
 from ..core.refs import is_url
+from ..storage import Reader
 from .discovery import Found, find, joint_stamp, stamp_at
 from .outcome import BUSY, Outcome
 from .skip_list import SkipList
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 _WORTH_A_PROCESS = 2 << 20
 _MOST_WORKERS = 16
 _SURVEY_BATCH = 128
+_SURVEYED = frozenset(("tool", "mapping", "offset", "stamps", "watched", "offers", "ends"))  # of a cursor
 
 
 def import_paths(
@@ -104,9 +106,9 @@ class Archive:
         cursors = {}
         for path in paths:
             try:
-                with self._store.open(path) as reader:
-                    cursors[path] = reader.cursor
-            except SmithError:
+                with Reader.open(self._store.catalog.disk, path, path) as reader:
+                    cursors[path] = {name: value for name, value in reader.cursor.items() if name in _SURVEYED}
+            except (SmithError, OSError):
                 pass  # reported if a source leads to this session
         yield cursors
 

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 _DIFFERENCE = b"\0"  # no CBOR map begins so
 _HEAD_SIZE = 10  # that byte, how many differences lie between this and a whole cursor, and the earlier one's offset
 _LONGEST_CHAIN = 32
+_GROWTH_PER_WHOLE = 24
 _RAW_DEFLATE = -zlib.MAX_WBITS
 
 
@@ -20,7 +21,8 @@ def encode_cursor(log: Log, earlier: int, value: bytes) -> bytes:
     """The record's body for an encoded map. `earlier` is the offset of the session's last cursor, if it has one."""
     body = log.record(earlier, records.CURSOR) if earlier else b""
     depth = body[1] + 1 if body.startswith(_DIFFERENCE) else 1
-    if not body or depth > _LONGEST_CHAIN:
+    # Every run of smith-import follows each session's chain, so a whole cursor is written whenever it costs little.
+    if not body or depth > _LONGEST_CHAIN or depth * (log.size - earlier) > _GROWTH_PER_WHOLE * len(value):
         return value
     compressor = zlib.compressobj(wbits=_RAW_DEFLATE, zdict=cursor_value(log, earlier, body))
     head = _DIFFERENCE + bytes([depth]) + earlier.to_bytes(8, "little")

@@ -63,7 +63,8 @@ def encode_chunk(log: Log, chunk: Chunk, data: bytes) -> bytes:
     path = chunk.path.encode("utf-8", "surrogatepass")
     lengths = len(path), len(chunk.splices), len(chunk.sealed)
     head = _HEAD.pack(chunk.flags, chunk.role, chunk.version, chunk.dictionary, chunk.check, *lengths)
-    frame = zstandard.ZstdCompressor(_SMALL_LEVEL if chunk.dictionary else _LEVEL, dict_data=_dictionary(log, chunk)).compress(data)
+    level = _SMALL_LEVEL if chunk.dictionary else _LEVEL
+    frame = zstandard.ZstdCompressor(level, dict_data=_dictionary(log, chunk)).compress(data)
     return b"".join([head, path, *[_SPLICE.pack(*splice) for splice in chunk.splices], chunk.sealed, frame])
 
 
