@@ -5,6 +5,7 @@ from __future__ import annotations
 from ..core.errors import SmithError, raise_error
 from ..core.parallel import batches, cores, in_order
 from ..core.refs import is_url
+from ..formats.registry import TOOLS
 from ..storage import Reader
 from .discovery import Found, find, joint_stamp, stamp_at
 from .outcome import BUSY, Outcome
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 _WORTH_A_PROCESS = 2 << 20
 _MOST_WORKERS = 16
 _SURVEY_BATCH = 128
+_INDEXES = {tool.index for tool in TOOLS}
 _SURVEYED = frozenset(("tool", "mapping", "offset", "stamps", "watched", "offers", "ends"))  # of a cursor
 
 
@@ -60,6 +62,7 @@ class Archive:
         self._skipped = SkipList(store.path)
         self._is_surveyed = False
         self._imported: dict[str, tuple[list[str], str]] = {}  # by a source's stamp: watched files, and their stamp
+        self._last_stamps: dict[str, str] = {}  # of the sources imported here, by their first words
         self._outdated: list[Found] = []  # sessions to map again
         self._offers: dict[str, str] = {}  # titles, by the key of a record
         self._ends: dict[str, list[str]] = {}  # the keys of the last records, by the path of an untitled session
@@ -131,8 +134,10 @@ class Archive:
             pass  # there is no store yet, or writing to it will say what is wrong
         importer = Importer(self._store, self._is_known)
         outdated, self._outdated = self._outdated, []
+        indexes = [file for file in changed if file.path.rpartition("/")[2] in _INDEXES]  # they title sessions
+        sources = [file for file in changed if file not in indexes]
         try:
-            for work, files in (importer.run, changed), (importer.map_again, outdated):
+            for work, files in (importer.run, sources), (importer.map_again, outdated), (importer.run, indexes):
                 for outcome in self._in_parallel(work, files):
                     self._note(outcome)
                     yield outcome
@@ -151,7 +156,10 @@ class Archive:
         if outcome.stamp and outcome.is_skipped:
             self._skipped.add(outcome)
         elif outcome.stamp and outcome.result != BUSY:
+            file = outcome.stamp.partition(" ")[0]
+            self._imported.pop(self._last_stamps.get(file, ""), None)  # or following would pile them up
             self._imported[outcome.stamp] = outcome.watched, outcome.watched_stamp
+            self._last_stamps[file] = outcome.stamp
 
     def _in_parallel(self, work: Callable[[Found], list[Outcome]], files: Sequence[Found]) -> Iterator[Outcome]:
         def task(file: Found | None) -> Iterator[tuple[Found, list[Outcome]]]:

@@ -7,7 +7,7 @@ from functools import cached_property
 from ..core.errors import DamageError, SmithError
 from ..formats.registry import tool_named
 from ..formats.steps import Describe
-from ..masking import SCRUBBED_ATTRIBUTE, Masker
+from ..masking import SCRUBBED_ATTRIBUTE, Masker, MissingKeyError
 from ..storage import Reader, check_file
 from ..store.adoption import adopt
 from ..store.api import Store
@@ -40,13 +40,14 @@ class Destination:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._catalog = store.catalog
+        self.path_of = store.catalog.path_of
         self._masker = Masker()
         self._foreign = store.catalog.foreign_copies()
         self._ignored_parents: dict[str, bool] = {}
         self.ignored = IgnoreList(store.path)
 
     def existing(self, id: str) -> str | None:
-        path = self._catalog.path_of(id)
+        path = self.path_of(id)
         return path if self._catalog.disk.exists(path) else None
 
     def _open(self, path: str) -> Reader:
@@ -109,8 +110,9 @@ class Destination:
             stored = reader.cursor
             if is_outdated(stored) or any(map(source.files.has, stored.get("missing", ()))):
                 skip(outcome, path)  # should it prove damaged
-                self.map_again(path, outcome, transcript)
-                return False
+                with suppress(MissingKeyError):  # new records are still worth adding
+                    self.map_again(path, outcome, transcript)
+                    return False
             cursor = Cursor.decode(stored)
             outcome.offers, outcome.ends = cursor.offers, cursor.ends
             side_stamp = joint_stamp(source.files.path, cursor.watched)
@@ -123,7 +125,7 @@ class Destination:
             is_elsewhere = reader.summary.source_path != self._masker.text(source.files.path)
             if held := is_held(reader, transcript, self._masker, trusts_entries=is_elsewhere):
                 skip(outcome, path, *cursor.watched)
-            return held
+            return held or self._is_in_foreign_copy(id, transcript, outcome)
 
     def _is_in_foreign_copy(self, id: str, transcript: Transcript, outcome: Outcome) -> bool:
         for place in self._foreign.get(id, ()):

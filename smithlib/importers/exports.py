@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeGuard
 
 from ..formats.exported import Exported
 from ..formats.records import Record
-from .destination import Destination
+from .destination import Destination, skip
 from .incremental import IncrementalImport
 from .outcome import Outcome
 from .source import FileSource, Value
@@ -22,7 +22,7 @@ class _Run(NamedTuple):
 
 def import_export(destination: Destination, source: FileSource, outcomes: list[Outcome]) -> None:
     """Fill in the one outcome that is given, and add one for each further session."""
-    source.stamp = ""
+    stamp, source.stamp, outcomes[0].stamp = source.stamp, "", ""
     for index, (_, runs) in enumerate(groupby(_runs(source), lambda run: run.session)):
         first = next(runs)
         identity = Exported.identify((value for _, value in first.values if _is_entry(value)), source.files)
@@ -37,8 +37,8 @@ def import_export(destination: Destination, source: FileSource, outcomes: list[O
                     with importing.commit():
                         importing.apply(importing.mapper.map(run.values))
             outcomes[-1].problems += importing.problems()
-    for outcome in outcomes:
-        outcome.stamp = ""
+    outcomes[-1].stamp = stamp
+    skip(outcomes[-1], destination.ignored.path, *[destination.path_of(str(outcome.session)) for outcome in outcomes])
 
 
 def _is_entry(value: Value) -> TypeGuard[Record]:

@@ -16,16 +16,23 @@ _REST_SECONDS = 0.1
 
 
 def transcripts_in(event: bytes) -> list[str]:
-    """The paths that a hook's JSON names. Codex's `notify` gives only an id, which is part of a file's name."""
+    """The paths that a hook's JSON names.
+
+    Codex's `notify` gives only an id, which is part of a file's name. A hook that knows neither names just its tool.
+    """
     fields = json.loads(event)
     named = [fields.get(name) for name in ("transcript_path", "agent_transcript_path")]
     if paths := [os.path.expanduser(path) for path in named if isinstance(path, str) and path]:
         subagents = os.path.join(os.path.splitext(paths[0])[0], "subagents")
         return [*paths, subagents] if os.path.isdir(subagents) else paths
-    if not (id := fields.get("thread-id") or fields.get("session_id")):
-        return []
-    places = usual_places(lambda _: None, [tool for tool in TOOLS if tool.name == "codex"])
-    return [file.path for file in find(places, lambda _: None) if id in os.path.basename(file.path)]
+    if id := fields.get("thread-id"):
+        files = find(_places_of("codex"), lambda _: None)
+        return [file.path for file in files if id in os.path.basename(file.path)]
+    return _places_of(fields.get("smith_source"))
+
+
+def _places_of(name: object) -> list[str]:
+    return usual_places(lambda _: None, [tool for tool in TOOLS if tool.name == name])
 
 
 def import_turn(store: Store, event: bytes) -> None:

@@ -13,6 +13,7 @@ from ..formats.exported import Exported
 from ..formats.recognition import recognise
 from ..formats.registry import TOOLS, Tool
 from ..formats.steps import Describe, Rank
+from ..masking import MissingKeyError, key_path
 from ..store.api import Store
 from .database import DATABASE_MAGIC, Database
 from .destination import Destination, skip
@@ -52,7 +53,10 @@ class Importer:
         """Bring a session whose transcript is gone up to today's mapping."""
         outcomes = [Outcome(session.path, stamp_at(session.path))]
         with _reported(outcomes):
-            self._destination.map_again(session.path, outcomes[0])
+            try:
+                self._destination.map_again(session.path, outcomes[0])
+            except MissingKeyError:
+                skip(outcomes[0], key_path())
         return outcomes
 
     def give_title(self, path: str, title: str) -> bool:

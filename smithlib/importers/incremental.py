@@ -33,7 +33,7 @@ class IncrementalImport:
     def __init__(self, session: Session, transcript: Transcript, index: RecordIndex | None = None) -> None:
         stored = session.writer.reader.cursor
         self.cursor = cursor = Cursor.decode(stored)
-        cursor.tool, cursor.mapping = transcript.tool.name, max(cursor.mapping, transcript.tool.version)
+        cursor.tool, cursor.mapping = transcript.tool.name, cursor.mapping or transcript.tool.version
         self._session = session
         self._transcript = transcript
         self._index = index or RecordIndex(session.writer, is_empty=not stored)

@@ -11,7 +11,7 @@ from dataclasses import replace
 from ..core.errors import InputError, raise_error
 from ..formats.registry import Tool, tool_named
 from ..formats.steps import Rank
-from ..masking import Masker, MissingKeyError
+from ..masking import Masker
 from ..storage import Reader, SourceRole, Writer, check_file, locked, unfinished_write
 from ..store.catalog import Catalog, Place
 from ..store.digests import BUILDERS
@@ -55,8 +55,6 @@ def map_again(
         scratch = Session(_stage(old), masker.for_session(old), reveal=False)
         try:
             return _Remapping(old, scratch, tool, live).run(archived)
-        except MissingKeyError as error:
-            raise InputError(f"the session cannot be mapped again: {error}") from None
         finally:
             scratch.abandon()
 

@@ -22,7 +22,7 @@ class SideFiles(Files):
 
     def _on_disk(self, name: str) -> str | None:
         path = os.path.normpath(os.path.join(os.path.dirname(self.path), name))
-        return path if self._is_on_disk and os.path.isfile(path) else None
+        return path if self._is_on_disk and os.path.isfile(path) and os.access(path, os.R_OK) else None
 
     def has(self, name: str) -> bool:
         return bool(self._on_disk(name)) or os.path.normpath(name) in self.stored

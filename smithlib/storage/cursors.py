@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 _DIFFERENCE = b"\0"  # no CBOR map begins so
 _HEAD_SIZE = 10  # that byte, how many differences lie between this and a whole cursor, and the earlier one's offset
 _LONGEST_CHAIN = 32
-_GROWTH_PER_WHOLE = 24
+_GROWTH_PER_WHOLE = 48
 _RAW_DEFLATE = -zlib.MAX_WBITS
 
 

@@ -56,3 +56,11 @@ def test_it_never_fails(tmp_path, sh, event, folder):
     (tmp_path / "stray").write_text("no transcript")
     done = sh(f"smith-import --hook --dir {folder}", input=event)
     assert done.stdout == done.stderr == ""
+
+
+def test_a_hook_that_knows_no_path_names_its_tool(store, tmp_path, sh):
+    write(tmp_path / "home/.pi/agent/sessions/a.jsonl", conversation("pi", 1))
+    write(tmp_path / "home/.claude/projects/a.jsonl", conversation("claude", 1))
+    sh("smith-import --hook", input='{"smith_source": "pi"}')
+    soon(store.list)
+    assert only(store).source == "pi"

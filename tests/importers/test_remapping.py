@@ -140,3 +140,21 @@ def test_the_same_mapping_again_changes_nothing_and_keeps_sealed_values(store, t
         assert b"".join(reader.stored_source().transcript(reveal_bytes)) == exact
     extend(write(path, exact), turn(tool, 2))
     assert [outcome.entries for outcome in take(store, path)] == [4]
+
+
+def test_without_its_key_a_session_is_not_mapped_again_but_still_grows(store, path, monkeypatch, tmp_path):
+    take(store, write(path, turn("claude", 0, f"prompt {SECRET}")))
+    monkeypatch.setattr(tool_named("claude"), "version", 99)
+    with monkeypatch.context() as elsewhere:
+        elsewhere.setenv("SMITH_KEY_FILE", str(tmp_path / "another key"))
+        extend(path, turn("claude", 1))
+        assert [outcome.result for outcome in take(store, path)] == ["extended"]
+    assert [outcome.result for outcome in import_paths(store)] == ["mapped again"]
+    with store.open(SESSION, reveal=True) as reader:
+        assert (reader.count, reader.entry(1).text) == (8, f"prompt {SECRET}")
+
+
+def test_a_purged_session_gets_its_title_from_the_tools_index(old, tmp_path):
+    write(tmp_path / "home/.codex/session_index.jsonl", [{"id": old.info("orchard").source_id, "thread_name": "Pears"}])
+    import_paths(old)
+    assert old.info("orchard").title == "Pears"
