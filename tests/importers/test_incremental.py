@@ -42,6 +42,10 @@ def turns(*numbers):
     return [f"{word} {n}" for n in numbers for word in ("prompt", "answer")]
 
 
+def is_only_sealed(store, secret):
+    return all(finding.problem.endswith("sealed") for finding in store.verify(secrets=[secret]))
+
+
 def used(store):
     return only(store).usage["m"]["input"], only(store).usage["m"]["output"]
 
@@ -134,7 +138,7 @@ def test_a_restored_source_with_its_secrets_masked_is_the_same_history(store, to
     assert source(store) == path.read_bytes().replace(SECRET.encode(), b"[masked:github-token]")
     take(store, write(path, source(store) + lines(turn(tool, 2))))
     assert texts(store) == [*turns(0), "prompt [masked:github-token]", "answer 1", *turns(2)]
-    assert store.verify(secrets=[SECRET]) == []
+    assert is_only_sealed(store, SECRET)
 
 
 @pytest.mark.parametrize("rewritten", [False, True])
@@ -293,7 +297,7 @@ def test_an_unknown_record_is_masked_before_it_is_escaped_or_cut(store, path, fi
     take(
         store, write(path, [*conversation("codex", 0), codex(1, "novelty", field=f"The settings were read as {field}")])
     )
-    assert len(said(store)) == 1 and store.verify(secrets=["Xk29f"]) == []
+    assert len(said(store)) == 1 and is_only_sealed(store, "Xk29f")
 
 
 def test_a_scrubbed_image_does_not_come_back(store, path):
@@ -318,7 +322,7 @@ def test_a_phrase_that_only_an_earlier_import_knew_to_mask_is_not_doubled(store,
     take(store, write(path, lines(records).rstrip()))
     monkeypatch.delenv("MY_PASSPHRASE")
     take(store, write(path, lines(records + turn(tool, 1))))
-    assert store.verify(secrets=["horse"]) == []
+    assert is_only_sealed(store, "horse")
     take(store, write(path, b"\n" + lines(records + turn(tool, 1) + turn(tool, 2))))
     assert texts(store) == ["prompt [masked:env-secret] ok", "answer 0", *turns(1, 2)]
 

@@ -12,7 +12,7 @@ import pytest
 from smithlib import SmithError, Store
 from smithlib.formats.registry import tool_named
 from smithlib.importers.archive import import_paths
-from smithlib.masking import reveal_bytes
+from smithlib.masking import key_path, reveal_bytes
 from smithlib.storage import lock
 from tests.formats.transcripts import (
     SECRET,
@@ -149,6 +149,7 @@ def test_without_its_key_a_session_is_not_mapped_again_but_still_grows(store, pa
         elsewhere.setenv("SMITH_KEY_FILE", str(tmp_path / "another key"))
         extend(path, turn("claude", 1))
         assert [outcome.result for outcome in take(store, path)] == ["extended"]
+    extend(Path(key_path()), (tmp_path / "another key").read_bytes())
     assert [outcome.result for outcome in import_paths(store)] == ["mapped again"]
     with store.open(SESSION, reveal=True) as reader:
         assert (reader.count, reader.entry(1).text) == (8, f"prompt {SECRET}")
