@@ -31,6 +31,11 @@ class Workspace:
         """Whether the path stays inside the folder once its symbolic links are followed."""
         return Path(os.path.realpath(self.locate(path))).is_relative_to(os.path.realpath(self.folder))
 
+    def without_links(self, path: str) -> str:
+        """The file that a path leads to, as a patch must name it. The folder keeps its own spelling."""
+        real, folder = Path(os.path.realpath(self.locate(path))), os.path.realpath(self.folder)
+        return str(self.folder / real.relative_to(folder) if real.is_relative_to(folder) else real)
+
 
 @dataclass(frozen=True)
 class Invocation:

@@ -6,7 +6,6 @@ import errno
 import os
 import stat
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 from ...changes.model import EVERYWHERE, FileChange, Replacement
@@ -25,7 +24,7 @@ def planned_change(call: ToolCall, workspace: Workspace, vault: Vault) -> FileCh
     path = workspace.locate(vault.restore(call.arguments["path"]))
     if path.endswith("/"):
         raise InputError("the path ends in a slash; name a file")
-    path = str(Path(path))
+    path = workspace.without_links(path)
     if call.name == "write" and not os.path.exists(path):
         return FileChange(path, "create", after=real_arguments(call, vault)["content"])
     before = _content(path)
