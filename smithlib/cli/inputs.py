@@ -114,6 +114,10 @@ def _stdin_lines() -> Iterator[tuple[list[str], Parse]]:
         if complete:
             text = pending[:end].decode("utf-8", "surrogateescape")
             del pending[:end]
+            if "\x1b" in text and separator != b"\0":  # as after grep --color=always
+                import re
+
+                text = re.sub(r"\x1b\[[0-9;:]*[mK]", "", text)
             if separator == b"\0":
                 yield text.split("\0"), _whole
             else:

@@ -91,6 +91,11 @@ def test_a_list_of_refs_may_be_saved_on_windows(sh):
     assert [json.loads(line)["ref"] for line in done.stdout.splitlines()] == ["abc1:2", "abd2:1", "abc1:3"]
 
 
+def test_refs_may_have_been_coloured_on_the_way(sh):
+    done = sh("smith-grep rr | grep --color=always '[a-z1-9:]' | smith-cat --json")
+    assert done.stdout == sh("smith-grep rr | smith-cat --json").stdout != ""
+
+
 def test_empty_stdin_means_no_sessions(sh):
     assert sh("smith-cat; smith-ls -; smith-verify -v -").stdout == ""
     sh("smith-grep error -", status=1)
