@@ -26,3 +26,12 @@ def adopt(catalog: Catalog, place: Place) -> Place | None:
         raise BusyError(f"{top.label}: another writer has just taken up the session") from None
     except OSError as error:
         raise SmithError(f"{as_smith_error(error, place.label)}; it could not be copied to {top.path}") from None
+
+
+def adopt_fullest(catalog: Catalog, id: str) -> None:
+    """Copy a session to the top if another folder holds all that the top has of it, and more."""
+    if others := catalog.copies_elsewhere(id):
+        top = catalog.path_of(id)
+        fullest = catalog.fullest([top, *others] if catalog.disk.exists(top) else others)
+        if top not in fullest:
+            adopt(catalog, Place(fullest[0], catalog.label_of(fullest[0])))

@@ -48,6 +48,7 @@ class _Listing:
         self.files = files
         self.copies = copies
         self.ids = {path: id for id, paths in copies.items() for path in paths}
+        self.folders = sorted({os.path.dirname(path) for path in self.ids})
         self.rows: list[Row] | None = None
 
 
@@ -149,6 +150,15 @@ class Catalog:
         """Every file that holds the session with that id, the one at the top first."""
         paths = self._copies_in(self._listing if self.typed and self._listing else self._look(), id)
         return [Place(path, self.label_of(path)) for path in paths]
+
+    def copies_elsewhere(self, id: str) -> list[str]:
+        """A session's files in the other folders that the last listing found, which spares a new listing."""
+        status = self.disk.status(self.folder)
+        if len(self.folders) == 1 and (status is None or status.st_nlink == 2):
+            return []
+        folders = (self._listing or self._look()).folders
+        paths = (os.path.join(folder, id + SUFFIX) for folder in folders if folder != self.folder)
+        return [path for path in paths if self._exists(path)]
 
     def copies_named(self, session: str) -> list[Place]:
         """Every copy of the session that a ref names. A path names just that file."""

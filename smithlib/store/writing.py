@@ -18,6 +18,7 @@ from ..core.model import now_ms
 from ..core.refs import is_url
 from ..masking import Masker
 from ..storage import ID_BYTES, Summary, Writer
+from .adoption import adopt_fullest
 from .catalog import Catalog, Place
 from .editing import mask_labels
 from .origin import with_default_labels
@@ -101,6 +102,7 @@ def open_named(catalog: Catalog, name: str, masker: Masker | None, reveal: bool,
     check_writable(catalog.folder)
     id, masker = derived_id("name", name), masker or Masker()
     place = Place(catalog.path_of(id), id)
+    wait_for_lock(lambda: adopt_fullest(catalog, id), wait)
     if not catalog.disk.exists(place.path):
         with suppress(ExistsError):
             return create(catalog, {"name": fit_label(masker, name)}, masker, id, None, False, reveal)

@@ -185,3 +185,18 @@ def test_smith_run_resumes_another_machines_session_in_a_copy(sh, store, top):
     before = theirs.read_bytes()
     sh("smith-run --no-stdin --resume s1 -- echo mine")
     assert theirs.read_bytes() == before and sh("smith-grep -k output mine").stdout == "s1:3:output:mine\n"
+
+
+def test_a_named_session_goes_on_from_its_fullest_copy(top):
+    def say(folder, text):
+        with Store(folder).session("ann") as session:
+            session.append("user", text)
+            return [entry.text for entry in session.reader.entries()], Path(session.path)
+
+    _, laptop = say(top / "laptop", "one")
+    texts, own = say(top, "two")
+    assert texts == ["one", "two"] and own.parent == top
+    copy(own, laptop)
+    say(top / "laptop", "three")
+    assert say(top, "four")[0] == ["one", "two", "three", "four"]
+    assert [info.entries for info in Store(top).list()] == [4]
