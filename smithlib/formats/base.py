@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 from ..changes.notes import note_of_texts, plain_checksum
 from ..core.model import Block, Text
-from .content import injected
+from .content import Prompt, injected
 from .records import Record
 from .steps import ORDINAL, Add, Describe, Rank, Step, Usage, label
 
@@ -56,6 +56,10 @@ class Files:
 
     def glob(self, pattern: str) -> list[str]:
         return []
+
+    def modified_ms(self) -> int:
+        """When the transcript was last written, for one whose records have no times."""
+        return 0
 
     def checksum(self, text: str) -> str:
         """The importer's is keyed, so that no guess at a secret can be tested on it."""
@@ -172,6 +176,16 @@ class Format:
         """What a parent asks of its subagent. It stands in for a first prompt."""
         self.suggest_title(blocks)
         return injected(key, blocks)
+
+    def prompt(self, key: str, prompt: Prompt) -> list[Add]:
+        """The entries of a message in the user's role. A subagent's comes from its parent."""
+        if self.identity.parent and prompt.typed:
+            return [*Prompt(prompt.added).entries(key + "/injected"), self.task(key, prompt.typed)]
+        return prompt.entries(key)
+
+    def whole_output(self, name: str, cut: str) -> str:
+        """Large output from its side file, or if that is gone, what the transcript has of it."""
+        return self.files.keep(name).decode("utf-8", "surrogateescape") or cut
 
     def change_note(self, call: str, path: str, before: str | None, after: str) -> Record:
         """The note on a change whose whole texts are known. `before` is None if the call created the file."""

@@ -54,6 +54,14 @@ class Usage:
 
 
 @dataclass(slots=True)
+class Totals:
+    """All that the session has cost so far, in the order of USAGE_COUNTS. What no entry holds yet is the `model`'s."""
+
+    model: object
+    amounts: list[int]
+
+
+@dataclass(slots=True)
 class Rewind:
     """The conversation goes on from just before what `key` names; from the start, if that is nothing."""
 
@@ -88,7 +96,7 @@ class Describe:
     folder: str | None = None
 
 
-Step = Add | Alias | Usage | Rewind | Nested | Describe
+Step = Add | Alias | Usage | Totals | Rewind | Nested | Describe
 
 
 def label(value: object) -> str | None:
@@ -100,10 +108,13 @@ def stem(path: str) -> str:
 
 
 def time_of(record: Record) -> int | None:
-    text = record.get("timestamp") or record.get("startTime") or record.get("time")
-    try:
-        when = datetime.fromisoformat(text)  # type: ignore[arg-type]
-    except (TypeError, ValueError):
-        return None
-    ms = round((when if when.tzinfo else when.replace(tzinfo=UTC)).timestamp() * 1000)
+    """Tools give a time in ISO 8601 or in milliseconds."""
+    value: Any = record.get("timestamp") or record.get("startTime") or record.get("time")
+    ms = value.get("created") if isinstance(value, dict) else value
+    if type(ms) is not int:
+        try:
+            when = datetime.fromisoformat(value)
+        except (TypeError, ValueError):
+            return None
+        ms = round((when if when.tzinfo else when.replace(tzinfo=UTC)).timestamp() * 1000)
     return ms if limits.EARLIEST_MS <= ms <= limits.LATEST_MS else None

@@ -3,7 +3,9 @@
 from collections.abc import Iterable
 from typing import Any
 
-from ..formats.steps import ORDINAL, ROOT, Add, Alias, Rewind, Step, Usage
+from ..core.model import USAGE_COUNTS
+from ..formats.content import spent
+from ..formats.steps import ORDINAL, ROOT, Add, Alias, Rewind, Step, Totals, Usage
 from ..store.session import Session
 from .cursor import EntrySet, Progress
 from .matching import UNPLACED, Match, Matcher
@@ -54,6 +56,13 @@ class Linker:
             number = self._find(step.key) or 0
             progress.tip = number if step.inclusive or not number else self._parent_of(number)
             progress.restated = 0 if progress.tip else self._session.count
+        elif isinstance(step, Totals):
+            counted = self._session.writer.summary.usage.values()
+            rest = [
+                total - sum(it[name] for it in counted) for name, total in zip(USAGE_COUNTS, step.amounts, strict=True)
+            ]
+            for entry in spent("totals", step.model, rest):
+                progress.tip = self._append(entry, entry.meta, progress.tip, time_ms)
         elif isinstance(step, Usage) and self._find(step.key) is None:
             progress.tip = self._append(
                 Add(step.key, "event", []), {**step.meta, "type": "usage"}, progress.tip, time_ms

@@ -2,6 +2,7 @@
 
 import glob
 import os
+import time
 from collections.abc import Callable, Iterable
 from fnmatch import fnmatchcase
 
@@ -29,6 +30,10 @@ class SideFiles(Files):
 
     def stamp(self, name: str) -> str:
         return stamp_at(path) if (path := self._on_disk(name)) else ""
+
+    def modified_ms(self) -> int:
+        path = self._on_disk(os.path.basename(self.path))
+        return round((os.path.getmtime(path) if path else time.time()) * 1000)
 
     def read(self, name: str) -> bytes:
         if path := self._on_disk(name):

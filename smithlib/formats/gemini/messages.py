@@ -19,7 +19,7 @@ _GENERATED = (
     "[Continuing from previous AI thoughts",
 )
 _HOOK = re.compile(r"<(hook_context)>")
-_REFERENCED = "--- Content from referenced files ---"
+REFERENCED = "--- Content from referenced files ---"
 _STEERING = "User steering update:"
 _FEEDBACK = re.compile(r"Plan rejected\. User feedback: (.*?)\n\nThe plan is stored at", re.DOTALL)
 _EXIT_STATUS = re.compile(r"^Exit Code: -?[1-9]\d*$", re.MULTILINE)
@@ -61,7 +61,7 @@ def split_prompt(message: list[Block], displayed: list[Block]) -> Prompt:
         return Prompt(added=message)
     if text.startswith(_STEERING) and (hint := content.inside("user_input", text)):
         return Prompt([Text(text.replace(hint, "", 1))], [Text(hint)])
-    own, marker, files = text.partition(_REFERENCED)
+    own, marker, files = text.partition(REFERENCED)
     prompt = Prompt(added=[Text(marker + files)] if marker else [])
     for block in [Text(own.strip()), *attached] if marker else message:
         if isinstance(block, Text):
