@@ -4,13 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from ..core.errors import DamageError, raise_error
+from ..core.errors import DamageError, SmithError, raise_error
 from ..core.model import Draft, Ref
 from ..masking import Masker
 from ..storage import MemoryEntry, Reader, StoredEntry
 from ..store.api import Store
+from ..store.catalog import Catalog, Place
+from ..store.diffing import Differ
 
 _LARGEST = 16 << 20  # of a larger entry, only what is shown is masked again
+
+OnDamage = Callable[[DamageError], None]
 
 
 class RemaskingReader(Reader):
@@ -30,10 +34,22 @@ class RemaskingReader(Reader):
         return b"".join(entry.pieces()).splitlines() if isinstance(entry, MemoryEntry) else None
 
 
-def open_remasking(
-    store: Store, masker: Masker, ref: Ref, on_damage: Callable[[DamageError], None] = raise_error
-) -> RemaskingReader:
-    path, label = store.locate(ref)
-    reader = RemaskingReader.open(store.catalog.disk, path, label, on_damage)
+def open_remasking(store: Store, masker: Masker, ref: Ref, on_damage: OnDamage = raise_error) -> RemaskingReader:
+    return _open(store.catalog, masker, store.locate(ref), on_damage)
+
+
+def _open(catalog: Catalog, masker: Masker, place: Place, on_damage: OnDamage) -> RemaskingReader:
+    reader = RemaskingReader.open(catalog.disk, place.path, place.label, on_damage)
     reader.masker = masker
     return reader
+
+
+class RemaskingDiffer(Differ):
+    """A hunk's context may hold the last lines of a key, which no rule would know by themselves."""
+
+    def __init__(self, catalog: Catalog, masker: Masker, on_error: Callable[[SmithError], None]) -> None:
+        super().__init__(catalog, reveal=False, on_error=on_error)
+        self._masker = masker
+
+    def _open(self, place: Place) -> Reader:
+        return _open(self._catalog, self._masker, place, self._on_error)

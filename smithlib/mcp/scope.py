@@ -82,7 +82,7 @@ class Scope:
         """The ref with its session's id, if the caller may read that session."""
         is_line = text.count(":") > 1 and not text.lstrip().startswith("{")  # as grep gave it
         ref = (is_line and refs.parse_line(text)) or refs.parse_ref(text)
-        if refs.is_path(refs.unquote(ref.session)) or refs.is_url(text):
+        if (refs.is_path(refs.unquote(ref.session)) or refs.is_url(text)) and not self._cites(ref.session):
             raise InputError("a ref must be a session's id or name, not a path or a URL")
         try:
             reader = self.store.open(ref)
@@ -96,6 +96,10 @@ class Scope:
                     return Ref(ref.session if refs.is_path(reader.id) else reader.id, ref.entry, ref.last)
         within = " in this project" if self.project else ""
         raise NotFoundError(f"{ref.session}: no such session{within}{' that passes the filters' if filters else ''}")
+
+    def _cites(self, path: str) -> bool:
+        """Whether the answers name a session by this path, as they must where its id stands for several files."""
+        return any(place.label == path for place in self.store.catalog.places())
 
     def check_file(self, path: str) -> None:
         if self.project and not self.project.holds(os.path.dirname(os.path.realpath(path))):

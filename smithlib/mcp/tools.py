@@ -21,7 +21,7 @@ from ..store import transcripts
 from ..store.filters import SOURCES
 from ..store.find import Found
 from .answers import FRAME_BYTES, NOTICE, excerpt, page, safe
-from .remasking import open_remasking
+from .remasking import RemaskingDiffer, open_remasking
 from .scope import Scope
 
 _GAPS = "[If anything was left out or cut, read the ref named there, or pass offset=0 to get it all in pages.]\n"
@@ -192,7 +192,10 @@ class Diff(Tool):
 
     def pieces(self, scope: Scope, errors: Errors) -> Iterator[str]:
         ref, where = scope.resolve(self.ref, self.filters), scope.where(self.filters, with_own=True)
-        for patch in scope.store.diff([ref], path=self.path or None, where=where, on_error=errors.append):
+        place = scope.store.locate(ref)
+        ranges = {place.path: [(ref.entry, ref.last or ref.entry)]} if ref.entry else {}
+        differ = RemaskingDiffer(scope.store.catalog, scope.masker, errors.append)
+        for patch in differ.patches([place], ranges, self.path or None, where):
             doubt = f"  (inexact: {patch.inexact})" if patch.inexact else ""
             yield one_line(f"{patch.ref}  {patch.path}  +{patch.added} -{patch.removed}{doubt}") + "\n"
             if not self.stat:

@@ -10,8 +10,9 @@ import pytest
 from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
 
-from smithlib import ToolCall, ToolResult
+from smithlib import Store, ToolCall, ToolResult
 from smithlib.masking import Masker
+from tests.changes.agents import edit, record, write
 
 TOKEN = "ghp_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7bC0eF3hJ6"
 CODE = "def total(cart):\n    return sum(item.price for item in cart)\n"
@@ -172,6 +173,25 @@ def test_what_an_earlier_writer_left_unmasked_is_masked_now(shop, store):
         assert not any(TOKEN[:8] in answer or body[:12] in answer for answer in answers)
         assert agent.ids("grep", pattern=TOKEN[:12]) == []
         assert "reveal" in agent.error("read", ref="sealed", reveal=True)
+
+
+def test_a_diffs_context_holds_no_part_of_a_key(shop, store):
+    body = "MIIEvQIBADANBgkqhkiG9w0BAQEFAASCBKcwggSjAgEAAoIBAQC7VJTUt9Us8cKj\n"
+    text = f"-----BEGIN PRIVATE KEY-----\n{body * 5}-----END PRIVATE KEY-----\none\n"
+    record(store, "old", write("key.pem", text), edit("key.pem", "one", "two"), cwd=shop, masker=Masker.off())
+    with connect(shop) as agent:
+        for ref in "old", "old:4":
+            assert "+two" in (answer := agent.call("diff", ref=ref)) and body[:12] not in answer
+
+
+def test_a_ref_that_it_gives_for_one_of_several_copies_can_be_read(shop, store):
+    for machine in "laptop", "desk":
+        say(Store(f"{store.path}/{machine}"), "twice", shop, f"the walrus on the {machine}")
+    with connect(shop) as agent:
+        lines = agent.call("grep", pattern="walrus").splitlines()
+        assert len(lines) == 2
+        for ref, text in (line.split(":user:") for line in lines):
+            assert text in agent.call("read", ref=ref)
 
 
 def test_bad_input_and_damage_leave_it_serving(shop, store):
