@@ -26,7 +26,7 @@ def writes_to(command: str, name: str) -> bool:
     if name not in command:
         return False
     target = rf"""["']?(?:\S*/)?{re.escape(name)}["']?"""
-    redirected = rf"(?:>|\btee\s+(?:-a\s+)?|\btruncate\s.*)\s*{target}(?![\w.-])"
+    redirected = rf"(?:>|\s(?:-o|--output=?|of=)|\btee\s+(?:-a\s+)?|\btruncate\s.*)\s*{target}(?![\w.-])"
     replaced = rf"\b(?:mv|cp|install)\s.*\s{target}\s*(?:$|[;&|])"
     return bool(re.search(f"{redirected}|{replaced}", command, re.MULTILINE) or _WRITES_IN_SCRIPT.search(command))
 

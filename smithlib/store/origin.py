@@ -22,7 +22,7 @@ def with_default_labels(labels: dict[str, str | None], begins_now: bool) -> dict
 
 
 def git_branch(folder: str) -> str | None:
-    """The branch that is checked out around a folder, if any. It reads git's files, which is quicker than running it."""
+    """The branch that is checked out around a folder, if any. Reading git's files is quicker than running it."""
     try:
         if not (os.path.isdir(folder) and (top := working_tree(os.path.realpath(folder)))):
             return None

@@ -118,6 +118,7 @@ def test_show_gives_back_a_deleted_file(sh, store):
         edit("f.py", "not there", "x"),
         edit("f.py", "one", "two", None),
         *map(bash, ["sed -i s/one/two/ f.py", "echo x >> ./f.py", "cp g.py f.py", "ruff format .", "git stash"]),
+        *map(bash, ["sort -o f.py f.py", "curl --output=f.py x", "dd if=g of=f.py"]),
     ],
 )
 def test_show_never_guesses(sh, store, call):
