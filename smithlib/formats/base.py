@@ -13,7 +13,7 @@ from .steps import ORDINAL, Add, Describe, Rank, Step, Usage, label
 
 Query = Callable[..., list[Record]]  # takes SQL and its parameters
 HANDED_OVER = "smithOrigin"  # on each record that smith-resume wrote: the ref that it was handed over from
-CHECKSUMS = "checksums"  # the part of a format's state that derives from unmasked text, and that scrubbing drops
+CHECKSUMS = "checksums"  # the part of a format's state that derives from unmasked text
 _COMMAND = re.compile(r"!|/[\w:.-]+(?:\s|$)")
 
 
