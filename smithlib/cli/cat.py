@@ -5,7 +5,7 @@ from __future__ import annotations
 from ..core.errors import InputError
 from ..render.formats import FORMATS
 from . import inputs
-from .flags import Command, Flag, count
+from .flags import Command, Flag, byte_count, count
 from .printing import SOURCE, Printer
 from .quotes import quoting_batches
 from .runner import run
@@ -16,13 +16,6 @@ if TYPE_CHECKING:
     from .flags import Arguments
 
 _FORMAT_NAMES = (*FORMATS, SOURCE)
-
-
-def _bytes(text: str) -> int:
-    """A number of bytes, which may end in k or M, for thousands and millions."""
-    digits = text.strip().lower().removesuffix("b")
-    scale = {"k": 1000, "m": 1_000_000}.get(digits[-1:], 1)
-    return count(digits[:-1] if scale > 1 else digits) * scale
 
 
 COMMAND = Command(
@@ -40,8 +33,8 @@ COMMAND = Command(
         *inputs.TIME_FLAGS,
         Flag("--brief", "only the prompts and replies, and one line for each tool call"),
         Flag("--full", "fold nothing, and show injected text too"),
-        Flag("--max-bytes", "cut each entry's text to N bytes", "N", parse=_bytes),
-        Flag("--budget", "fit the whole output in this many bytes, such as 8000 or 8k", "BYTES", parse=_bytes),
+        Flag("--max-bytes", "cut each entry's text to N bytes", "N", parse=byte_count),
+        Flag("--budget", "fit the whole output in this many bytes, such as 8000 or 8k", "BYTES", parse=byte_count),
         Flag("--reveal", "show the values that were masked, which takes the key that sealed them"),
         Flag("-f --follow", "go on printing new entries until the writer ends"),
         Flag("-F --follow-forever", "follow across writers, until interrupted"),

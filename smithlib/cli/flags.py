@@ -174,3 +174,10 @@ def count(text: str) -> int:
     if not (text.isascii() and text.isdigit() and len(text) < 19):
         raise InputError(f"{text!r} is not a whole number")
     return int(text)
+
+
+def byte_count(text: str) -> int:
+    """A number of bytes, which may end in k or M, for thousands and millions."""
+    digits = text.strip().lower().removesuffix("b")
+    scale = {"k": 1000, "m": 1_000_000}.get(digits[-1:], 1)
+    return count(digits[:-1] if scale > 1 else digits) * scale

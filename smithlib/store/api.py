@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from .grep import Match, Search
     from .listing import SessionInfo
     from .removal import Removal
+    from .resuming.launch import Launch
     from .session import Session
     from .totals import Totals
 
@@ -270,6 +271,30 @@ class Store:
             if before:
                 leaf = next((number for number in reader.ancestors(leaf) if number != leaf), None)
             return fork(self.catalog, reader, leaf or 0, name, scrub)
+
+    def restore(
+        self, ref: RefLike, *, cwd: Folder | None = None, budget: int | None = None, reveal: bool = True
+    ) -> Launch:
+        """Put back what a session's tool has purged, and return the command that resumes it there.
+
+        If the tool cannot have the session under its own id, it gets a new one, of at most `budget` bytes.
+        """
+        from .resuming.launch import Launcher
+
+        if (ref := parse_ref(ref)).entry is not None:
+            raise InputError(f"{ref}: only a whole session can be restored; hand_off takes a branch")
+        with self.open(ref) as reader:
+            return Launcher(self.catalog, reader, cwd, budget).restore(reveal)
+
+    def hand_off(
+        self, ref: RefLike, tool: str | None = None, *, cwd: Folder | None = None, budget: int | None = None
+    ) -> Launch:
+        """Write a branch as a new session of a tool, by default its own, and return the command that resumes it."""
+        from .resuming.launch import Launcher
+
+        ref = _single(ref)
+        with self.open(ref) as reader:
+            return Launcher(self.catalog, reader, cwd, budget).hand_off(tool, ref.entry)
 
     def salvage(
         self,
