@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import os
 from bisect import bisect_right
+from codecs import BOM_UTF8
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
@@ -214,8 +215,8 @@ def _merged(versions: Sequence[Iterable[bytes]]) -> Iterator[bytes]:
             yield b"\n"
         is_opening = True
         for line in (line for data in version for line in io.BytesIO(data)):
-            record = line.strip()
-            is_opening = is_opening and record.endswith(b"}") and hash(record) in seen
+            record = line.removeprefix(BOM_UTF8).strip()
+            is_opening = is_opening and (not record or (record.endswith(b"}") and hash(record) in seen))
             if not is_opening:
                 seen.add(hash(record))
                 yield line
