@@ -13,6 +13,7 @@ import tempfile
 from pathlib import Path
 
 from smithlib import Store
+from smithlib.importers.archive import import_paths
 
 from .. import histories
 from ..harness import Bench, Work, files_under, peak_mb
@@ -22,6 +23,7 @@ from ..histories import RARE_WORD
 READER, CLANKER = "agent-chat-reader", "search-clanker-history"
 PEERS = (f"{READER}==0.1.7", f"{CLANKER}==0.3.0")
 FILES = 3000
+TURNS = 500
 
 
 class Peers:
@@ -127,10 +129,26 @@ def memory(bench: Bench) -> None:
         shutil.rmtree(store)
 
 
+def after_every_turn(bench: Bench) -> None:
+    """The longest real transcript grows in 500 steps, as it does under an agent's hook."""
+    original = max(histories.transcripts(bench), key=lambda path: path.stat().st_size)
+    lines = original.read_bytes().splitlines(keepends=True)
+    with tempfile.TemporaryDirectory(dir=bench.scratch) as folder:
+        path, often, once = Path(folder, original.name), Store(Path(folder, "often")), Store(Path(folder, "once"))
+        for turn in range(TURNS):
+            with path.open("ab") as file:
+                file.writelines(lines[len(lines) * turn // TURNS : len(lines) * (turn + 1) // TURNS])
+            import_paths(often, [str(path)])
+        import_paths(once, [str(path)])
+        ratio = often.list()[0].bytes / once.list()[0].bytes
+    bench.amount(f"space of a session imported in {TURNS} steps, against one import", ratio, "times", at_most=2)
+
+
 def run(bench: Bench) -> None:
     home, name = histories.jsonl_history(bench, bench.size), histories.size_name(bench.size)
     peers = Peers(bench, home)
     first_import(bench, home, peers, name)
     reading(bench, home, peers, name)
     unchanged(bench)
+    after_every_turn(bench)
     memory(bench)

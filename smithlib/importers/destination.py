@@ -8,7 +8,7 @@ from ..core.errors import DamageError, SmithError
 from ..formats.registry import tool_named
 from ..formats.steps import Describe
 from ..masking import SCRUBBED_ATTRIBUTE, Masker, MissingKeyError
-from ..storage import Reader, check_file
+from ..storage import Reader, Summary, check_file
 from ..store.adoption import adopt
 from ..store.api import Store
 from ..store.catalog import Place
@@ -27,8 +27,6 @@ from .stored import archived
 from .transcript import Transcript
 from .versions import is_outdated
 
-_MOST_ANCESTORS = 32
-
 
 def skip(outcome: Outcome, *watched: str) -> None:
     """Note that the source gives nothing for as long as it and the `watched` files stay as they are."""
@@ -37,14 +35,15 @@ def skip(outcome: Outcome, *watched: str) -> None:
 
 
 class Destination:
+    """Serves one round of imports: it reads the ignore file and looks into the sub-folders once."""
+
     def __init__(self, store: Store) -> None:
         self._store = store
         self._catalog = store.catalog
         self.path_of = store.catalog.path_of
         self._masker = Masker()
         self._foreign = store.catalog.foreign_copies()
-        self._ignored_parents: dict[str, bool] = {}
-        self.ignored = IgnoreList(store.path)
+        self.ignored = IgnoreList(store.path, self._summary_of)
 
     def existing(self, id: str) -> str | None:
         path = self.path_of(id)
@@ -52,6 +51,12 @@ class Destination:
 
     def _open(self, path: str) -> Reader:
         return self._catalog.open(Place(path, self._catalog.label_of(path)))
+
+    def _summary_of(self, id: str) -> Summary | None:
+        if not (path := self.existing(id)):
+            return None
+        with self._open(path) as reader:
+            return reader.summary
 
     def take(self, transcript: Transcript, outcome: Outcome, title: str | None = None) -> None:
         """Bring the transcript's session up to date. `title` is the one in the tool's index."""
@@ -73,33 +78,10 @@ class Destination:
 
     def wants(self, transcript: Transcript, outcome: Outcome) -> bool:
         outcome.session = transcript.id_of(transcript.identity.name)
-        if self.ignored and self._is_ignored(transcript):
+        if self.ignored.covers(transcript):
             outcome.result = IGNORED
             skip(outcome, self.ignored.path)
         return outcome.result != IGNORED
-
-    def _is_ignored(self, transcript: Transcript, depth: int = 0) -> bool:
-        """Whether the list covers a session, or any of those that it is a subagent of."""
-        identity = transcript.identity
-        if self.ignored.covers([transcript.id_of(identity.name), identity.source_id], identity.cwd):
-            return True
-        if not identity.parent or depth > _MOST_ANCESTORS:
-            return False
-        if (id := transcript.id_of(identity.parent)) not in self._ignored_parents:
-            is_ignored = self.ignored.covers([id, identity.parent.partition(" ")[0]]) or self._is_stored_and_ignored(id)
-            if not is_ignored and not self.existing(id) and (parent := transcript.parent()):
-                is_ignored = self._is_ignored(parent, depth + 1)
-            self._ignored_parents[id] = is_ignored
-        return self._ignored_parents[id]
-
-    def _is_stored_and_ignored(self, id: str, depth: int = 0) -> bool:
-        if depth > _MOST_ANCESTORS or not (path := self.existing(id)):
-            return self.ignored.covers([id])
-        with self._open(path) as reader:
-            summary = reader.summary
-        if self.ignored.covers([id, summary.source_id or id], summary.cwd):
-            return True
-        return bool(summary.parent_session and self._is_stored_and_ignored(summary.parent_session, depth + 1))
 
     def _is_in_own_copy(self, id: str, transcript: Transcript, outcome: Outcome) -> bool:
         """Whether the session at the top of the store lacks nothing. One that is outdated is mapped again first."""

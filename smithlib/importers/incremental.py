@@ -12,7 +12,7 @@ from ..formats.steps import Add, Alias, Describe, Rank
 from ..storage import SourceRole
 from ..store.session import Session
 from .archiving import SourceArchiver
-from .cursor import Cursor, EntrySet, Progress
+from .cursor import Cursor, EntrySet, Progress, last_selected
 from .discovery import joint_stamp
 from .labelling import describe
 from .linking import Linker
@@ -30,6 +30,10 @@ _MISSING_KEPT = 16
 class IncrementalImport:
     """Goes on with a version that was imported before, or takes the source from its start as a new version."""
 
+    progress: Progress  # these three are set by `start`
+    mapper: Mapper
+    _linker: Linker
+
     def __init__(self, session: Session, transcript: Transcript, index: RecordIndex | None = None) -> None:
         stored = session.writer.reader.cursor
         self.cursor = cursor = Cursor.decode(stored)
@@ -39,8 +43,9 @@ class IncrementalImport:
         self._index = index or RecordIndex(session.writer, is_empty=not stored)
         self._archiver = SourceArchiver(session, cursor)
         self._path = transcript.source.name(transcript.tool)
-        self._owns_selection = (session.leaf or 0) == stored.get("place", {}).get("tip", cursor.selected)
+        self._owns_selection = (session.leaf or 0) == last_selected(stored)
         self._earlier_bad_lines = 0
+        self.watched_stamp = ""  # of the side files, from before they were read
 
     def start(self, progress: Progress | None = None, after: Progress | None = None) -> None:
         """Prepare to `apply` steps: from `progress`, or else as a new version, which may go on `after` another."""

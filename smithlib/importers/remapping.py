@@ -17,7 +17,7 @@ from ..store.catalog import Catalog, Place
 from ..store.digests import BUILDERS
 from ..store.session import Session
 from .archiving import SourceArchiver
-from .cursor import Cursor, EntrySet
+from .cursor import Cursor, EntrySet, last_selected
 from .incremental import IncrementalImport
 from .record_index import RecordIndex
 from .renumbering import Renumbering
@@ -150,7 +150,7 @@ class _Remapping:
             last = cursor.copies[-1]
             last.offset, last.line, last.digest = stored["offset"], stored["line"], stored.get("digest")
         cursor.selected = renumbering.number_of(cursor.selected)
-        owns_selection = (old.leaf or 0) == stored.get("selected", stored.get("place", {}).get("tip", 0))
+        owns_selection = (old.leaf or 0) == last_selected(stored)
         writer.select((cursor.selected or old.leaf) if owns_selection else old.leaf)
         writer.set_cursor(self._scratch.masker.value(cursor.encode()))
 
