@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
+from typing import Any
 
 from ..core.errors import DamageError, SmithError
 from ..formats.registry import tool_named
@@ -126,7 +127,9 @@ class Destination:
 
     def map_again(self, path: str, outcome: Outcome, transcript: Transcript | None = None) -> None:
         place = Place(path, self._catalog.label_of(path))
-        if (added := map_again(self._catalog, place, self._masker, self._archived, transcript)) is not None:
+        with self._open(path) as reader:
+            masker = self._masker.with_fingerprints(self._scrubbed_from(reader.summary.origin))
+        if (added := map_again(self._catalog, place, masker, self._archived, transcript)) is not None:
             outcome.session, outcome.result, outcome.entries = place.label, MAPPED_AGAIN, added
 
     def _archived(self, id: str, pattern: str) -> Iterator[Source]:
@@ -181,21 +184,28 @@ class Destination:
         if added or not path:
             outcome.result = EXTENDED if path else CREATED
 
+    def _scrubbed_from(self, *ids: str | None) -> list[Any]:
+        """What format 1 scrubbed is known only in its own file, and must not return in a fork or after a salvage."""
+        fingerprints: list[Any] = []
+        for path in filter(None, [self.existing(id) for id in ids if id and id.isalnum()]):
+            with suppress(DamageError), self._open(path) as reader:
+                fingerprints += reader.attributes.get(SCRUBBED_ATTRIBUTE, ())
+        return fingerprints
+
     def _create(self, id: str, transcript: Transcript) -> Session:
-        identity, masker, scrubbed = transcript.identity, self._masker, None
-        if salvaged := self.existing(salvaged_id(id)):  # the session comes back, but not what was scrubbed from it
-            with self._open(salvaged) as reader:
-                masker, scrubbed = masker.for_session(reader), reader.attributes.get(SCRUBBED_ATTRIBUTE)
+        identity = transcript.identity
+        origin = transcript.id_of(identity.origin) if identity.origin else identity.handed_from
+        scrubbed = self._scrubbed_from(salvaged_id(id), origin)
         session = self._store.create(
             id=id,
-            masker=masker,
+            masker=self._masker.with_fingerprints(scrubbed),
             created=identity.created,
             staged=True,
             source=transcript.format.tool,
             source_id=identity.source_id,
             cwd=identity.cwd,
             parent_session=identity.parent and transcript.id_of(identity.parent),
-            origin=transcript.id_of(identity.origin) if identity.origin else identity.handed_from,
+            origin=origin,
         )
         if scrubbed:
             session.set_attributes(**{SCRUBBED_ATTRIBUTE: scrubbed})

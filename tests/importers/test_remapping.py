@@ -18,6 +18,7 @@ from tests.formats.transcripts import (
     SECRET,
     SESSION,
     claude,
+    codex,
     contents,
     conversation,
     extend,
@@ -87,6 +88,15 @@ def test_a_transcript_that_is_still_there_goes_on_with_its_side_files_and_scrubs
     assert entries(old, SESSION)[3][3].endswith("last row [masked:scrubbed]")
     assert len(entries(old, SESSION)) == count + 2 and said(old, SESSION)[-1] == ("user", "[masked:scrubbed] again")
     assert old.verify(secrets=["open-sesame"]) == [] and import_paths(old) == []
+
+
+def test_what_was_scrubbed_from_a_session_stays_out_of_its_forks(store, path):
+    take(store, write(path, conversation("codex", 1)))
+    with store.resume(SESSION) as session, Store(FORMAT_1).open(SESSION) as scrubbed:
+        session.set_attributes(**scrubbed.attributes)
+    header = codex(0, "session_meta", id="fork", forked_from_id=SESSION)
+    take(store, write(path.with_name("fork.jsonl"), [header, *turn("codex", 0, "open-sesame")]))
+    assert said(store, "fork")[0] == ("user", "[masked:scrubbed]")
 
 
 def test_a_damaged_session_is_left_as_it_is_and_reported_once(old, sh):
