@@ -7,6 +7,7 @@ import os
 from ..core.errors import InputError
 from . import inputs
 from .flags import Command, Flag
+from .hints import advise_if_empty
 from .runner import run
 
 TYPE_CHECKING = False
@@ -55,13 +56,16 @@ def execute(arguments: Arguments, console: Console) -> int:
         raise InputError(f"name one file (see {COMMAND.name} --help)")
     path, first, last = _parse_operand(arguments.operands[0])
     where = inputs.chosen_filter(arguments)
-    lines = inputs.open_store(arguments, console).blame(path, first, last, where=where, on_error=console.report)
+    store = inputs.open_store(arguments, console)
+    lines = store.blame(path, first, last, where=where, on_error=console.report)
     if arguments.json:
         from ..render.jsonline import json_line
 
         console.write_all(json_line(line.to_json()) for line in lines)
     elif lines:
         _print_lines(lines, console)
+    else:
+        advise_if_empty(store, console)
     return 0 if lines else 1
 
 

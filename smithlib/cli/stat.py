@@ -8,6 +8,7 @@ from ..store.totals import GROUPINGS, PERIODS
 from ..usage.counts import COUNTS
 from . import inputs
 from .flags import Command, Flag
+from .hints import advise_if_empty
 from .runner import run
 
 TYPE_CHECKING = False
@@ -84,7 +85,8 @@ def _print_table(rows: list[Totals], total: Totals | None, by: list[str], consol
 
 def execute(arguments: Arguments, console: Console) -> None:
     by = [*dict.fromkeys(arguments.by)]
-    report = inputs.open_store(arguments, console).stat(
+    store = inputs.open_store(arguments, console)
+    report = store.stat(
         by,
         inputs.given_refs(arguments.operands, console),
         total=not arguments.json,
@@ -95,7 +97,7 @@ def execute(arguments: Arguments, console: Console) -> None:
         from ..render.jsonline import json_line
 
         console.write_all(json_line(row.to_json()) for row in report)
-    else:
+    elif report[-1].sessions or not advise_if_empty(store, console):
         _print_table(report[:-1] if by else report, report[-1] if by else None, by, console)
 
 

@@ -40,7 +40,10 @@ def test_ls_shows_project_tool_and_title_and_a_state_that_is_news(store):
     assert lines[1] == ["abc", "1970-01-01", "shop", "codex", "Fix", "the", "login"]
 
 
-@pytest.mark.parametrize("command", ["smith-ls", "smith-grep word", "smith-find word", "smith-run --observe"])
+@pytest.mark.parametrize(
+    "command",
+    ["smith-ls", "smith-grep word", "smith-find word", "smith-run --observe", "smith-stat", f"smith-blame {__file__}"],
+)
 def test_an_empty_default_store_tells_a_person_to_import(command, monkeypatch, store, sh):
     assert "smith-import" not in shown(command.replace("run --observe", "ls")).text  # this store was named
     monkeypatch.delenv("SMITH_DIR")
