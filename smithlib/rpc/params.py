@@ -34,7 +34,7 @@ class Parameters:
                     self._required.append(public)
 
     def bind(self, given: dict[str, Any]) -> dict[str, Any]:
-        """The keyword arguments for a call. An unknown name is refused, since a misspelt `key` must not pass unnoticed."""
+        """The keyword arguments for a call. An unknown name is refused, or a misspelt `key` would pass unnoticed."""
         bound = {}
         for public, value in given.items():
             if public not in self._known:

@@ -12,8 +12,8 @@ def adopt(catalog: Catalog, place: Place) -> Place | None:
     top = Place(catalog.path_of(id), quote(id))
     try:
         with catalog.open(place) as reader:
-            if reader.writer_pid is not None:
-                raise BusyError(f"{place.label}: another writer holds the session", reader.writer_pid)
+            if (pid := reader.writer_pid) is not None:
+                raise BusyError(f"{place.label}: another writer holds the session{f' (pid {pid})' if pid else ''}", pid)
             if not catalog.disk.exists(top.path):
                 copy_file(reader, top.path, replace=False)
                 return top

@@ -17,7 +17,7 @@ from ..core.errors import BusyError, ExistsError, InputError
 from ..core.model import now_ms
 from ..core.refs import is_url
 from ..masking import Masker
-from ..storage import ID_BYTES, Summary, Writer
+from ..storage import ID_BYTES, Summary, Writer, make_folders
 from .adoption import adopt_fullest
 from .catalog import Catalog, Place
 from .editing import mask_labels
@@ -102,6 +102,8 @@ def open_named(catalog: Catalog, name: str, masker: Masker | None, reveal: bool,
     check_writable(catalog.folder)
     id, masker = derived_id("name", name), masker or Masker()
     place = Place(catalog.path_of(id), id)
+    with suppress(OSError):  # creating the session reports it
+        make_folders(catalog.disk, catalog.folder)  # a missing one would fail the look into the other folders
     wait_for_lock(lambda: adopt_fullest(catalog, id), wait)
     if not catalog.disk.exists(place.path):
         with suppress(ExistsError):
