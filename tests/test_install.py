@@ -32,7 +32,8 @@ def check_installation(sh, prefix):
     script = f"""set -e; export PATH={prefix}/bin:$PWD/other:/usr/bin:/bin
         mkdir other; ln -s {os.path.realpath(sys.executable)} other/python; cp -r {ROOT}/examples .
         test "$(command -v smith-ls)" = {prefix}/bin/smith-ls; examples/demo.sh"""
-    assert "SyntaxError" in sh(script).stdout
+    shown = sh(script).stdout
+    assert "SyntaxError" in shown and "a stand-in for claude, started with: --resume 5b1f0c52" in shown
     for page in (ROOT / "man").iterdir():
         assert Path(prefix, "share/man", f"man{page.suffix[1]}", page.name).read_text() == page.read_text()
     for name in (
