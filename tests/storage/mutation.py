@@ -6,7 +6,7 @@ from smithlib import Image, SmithError, Store, Text, Thinking, ToolCall, ToolRes
 from smithlib.render.jsonline import render_json
 from smithlib.render.text import render_text
 from smithlib.render.tree import render_tree
-from smithlib.storage import pages, records
+from smithlib.storage import SourceBatch, pages, records
 from smithlib.storage.appender import Appender
 from smithlib.storage.log import Log
 from smithlib.store.filters import Filter
@@ -26,7 +26,7 @@ def healthy_records():
     for opener in lambda: create_with_salt(store, "s"), lambda: store.resume("s"):
         with opener() as session:
             with session.batch():
-                session.writer.source.add(b'{"line": 1}\n')
+                session.writer.source.version().add(SourceBatch(b'{"line": 1}\n'))
                 session.writer.set_cursor({"offset": 3})
             session.append("system", "prompt", time=1)
             session.append("user", [Text("héllo"), Image("image/png", b"png")], key=str(session.count), time=2)

@@ -10,7 +10,7 @@ import pytest
 from smithlib import Image, Text, Thinking, ToolCall, ToolResult
 from smithlib.core.errors import NewerFormatError
 from smithlib.core.model import Masked
-from smithlib.storage import LOCAL, Summary, Writer, pages
+from smithlib.storage import LOCAL, SourceBatch, Summary, Writer, pages
 from tests.storage.mutation import SALT
 
 GOLDEN = Path(__file__).with_name("golden")
@@ -25,7 +25,7 @@ def write_golden(path):
         writer = Writer.stage(LOCAL, path, "golden", "golden", summary)
     writer.publish()
     with writer.change():
-        writer.source.add(b'{"n":1}\n', (), False)
+        writer.source.version().add(SourceBatch(b'{"n":1}\n'))
         writer.append(Masked("system", [Text("Be brief.")]), None, 1000)
         writer.append(Masked("user", [Text("héllo 世界"), Image("image/png", b"\x89PNG")], sealed=b"cipher"), 1, 2000)
         writer.remember("retry", "k", 2)

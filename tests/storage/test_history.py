@@ -7,7 +7,7 @@ import pytest
 
 from smithlib import Image, NotFoundError, Store, Text
 from smithlib.core.errors import InputError, WriteError
-from smithlib.storage import records
+from smithlib.storage import SourceBatch, records
 from tests.storage.simdisk import SimulatedDisk
 
 
@@ -117,7 +117,7 @@ def test_the_same_image_is_stored_once_also_inside_the_source(store):
     store.create(id="s").close()
     for _ in range(5):
         with store.resume("s") as session:
-            session.writer.source.add(line, [picture])
+            session.writer.source.version().add(SourceBatch(line, images=[picture]))
             session.append("user", Image("image/png", picture))
     assert store.info("s").bytes < 1.1 * len(picture)
     assert b"".join(store.open("s").source()) == line * 5
