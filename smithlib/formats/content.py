@@ -11,11 +11,12 @@ from xxhash import xxh3_64_hexdigest
 
 from ..core.model import USAGE_COUNTS, Block, Image, Text, ToolResult
 from .records import Record
-from .steps import Add, label
+from .steps import Add, label, stem
 
 _TEXT_FIELDS = ("text", "content", "message", "summary", "prompt", "output", "note", "title", "description")
 _SECRET_FIELD = re.compile(r"passw|passphrase|secret|token$|key$|authorization|credential|cookie", re.IGNORECASE)
 _BASE64 = re.compile(r"(?:data:[\w/+.-]+;base64,)?[\w+/=-]{200,}")
+_UNIQUE = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}")
 _TWO_WORDS = re.compile(r"\S\s+\S|[^\x00-\x7f]")  # some scripts have no spaces
 
 
@@ -25,6 +26,12 @@ class Prompt:
 
     added: list[Block] = field(default_factory=list)
     typed: list[Block] = field(default_factory=list)
+
+    @classmethod
+    def around(cls, typed: str, sent: str, attached: list[Block]) -> "Prompt":
+        """Where a tool records both what was typed and the text that it made of that."""
+        rest = sent.replace(typed, "", 1).strip()
+        return cls([Text(rest)] if rest else [], [Text(typed), *attached] if typed else attached)
 
     def take(self, text: str, spans: re.Pattern[str]) -> None:
         """Text that is the person's, but for each element whose opening tag `spans` finds, with its name as a group."""
@@ -47,6 +54,11 @@ class Prompt:
 def counts(values: Record, *names: str) -> list[int]:
     amounts = map(values.get, names)
     return [int(amount) if isinstance(amount, int | float) and 0 < amount < 2**63 else 0 for amount in amounts]
+
+
+def with_reasoning(output: int, reasoning: int, rest_of_total: int) -> int:
+    """Some providers count reasoning within the output, and some beside it. What the total leaves for both tells."""
+    return output if rest_of_total == output else output + reasoning
 
 
 def reply_meta(model: object, amounts: Iterable[int] = ()) -> dict[str, Any]:
@@ -87,6 +99,12 @@ def decoded(text: str) -> Any:
 def digest(text: str) -> str:
     """Tells a session's texts apart. It is stored, so it has too few bits to confirm a guess at a secret in one."""
     return f"{len(text)}.{xxh3_64_hexdigest(text.encode('utf-8', 'surrogatepass'))[:3]}"
+
+
+def name_of(path: str, first: Record) -> str:
+    """The id of a session whose records have none: its file's name, and its opening too if that name is not unique."""
+    name = stem(path)
+    return name if _UNIQUE.search(name) else f"{name}-{xxh3_64_hexdigest(ascii(first).encode())[:6]}"
 
 
 def remember(recent: dict[Any, Any], key: object, value: object, most: int = 10) -> None:

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 _SUFFIXES = (".jsonl", ".jsonl.zst", ".ndjson")
 _NOT_TRANSCRIPTS = ("journal.jsonl", "history.jsonl", "session_index.jsonl")
 _NOT_TRANSCRIPT_FOLDERS = frozenset(("tool-results", "tool-outputs", "model-calls", "subagent-artifacts"))
+_OPENCODES_NOTES = ("/storage/session_diff", "/storage/session_share", "/storage/todo")  # named like its sessions
 
 
 class Home:
@@ -61,6 +62,7 @@ class Tool:
         return format
 
 
+_QWENS = ("projects/*/chats", "projects/*/subagents")
 # A record belongs to the first tool that recognises it, so those with looser tests come later.
 TOOLS = (
     Tool("gemini", "Gemini CLI", Home("GEMINI_CLI_HOME", "~", ".gemini/tmp/*/chats", ".cache/.gemini/tmp/*/chats")),
@@ -73,6 +75,17 @@ TOOLS = (
         Home("PI_CODING_AGENT_DIR", "~/.pi/agent", "sessions", setting=("settings.json", "sessionDir")),
         Home("PI_CODING_AGENT_SESSION_DIR"),
     ),
+    Tool(
+        "opencode",
+        "opencode",
+        Home("XDG_DATA_HOME", "~/.local/share", "opencode/storage/session"),
+        Home("OPENCODE_DB"),
+        database="opencode/opencode*.db",
+    ),
+    Tool("copilot", "Copilot CLI", Home("COPILOT_HOME", "~/.copilot", "session-state")),
+    Tool("cursor", "Cursor", Home("CURSOR_DATA_DIR", "~/.cursor", "projects/*/agent-transcripts")),
+    Tool("droid", "Factory Droid", Home("FACTORY_HOME_OVERRIDE", "~", ".factory/sessions")),
+    Tool("qwen", "Qwen Code", Home("QWEN_HOME", "~/.qwen", *_QWENS), Home("QWEN_RUNTIME_DIR", "", *_QWENS)),
     Tool("claude", "Claude Code", Home("CLAUDE_CONFIG_DIR", "~/.claude", "projects")),
 )
 
@@ -85,8 +98,10 @@ def is_transcript(path: str) -> bool:
     """Whether a file that was found in a folder is worth opening, to judge by its path."""
     folder, name = os.path.split(path)
     name = name.lower()
-    if not _NOT_TRANSCRIPT_FOLDERS.isdisjoint(folder.split(os.sep)[-2:]):
+    if not _NOT_TRANSCRIPT_FOLDERS.isdisjoint(folder.split(os.sep)[-2:]) or folder.endswith(_OPENCODES_NOTES):
         return False
     if name.endswith(".json"):
-        return name.startswith("session-") or os.path.basename(folder) == "chats"
-    return name.endswith(_SUFFIXES) and name not in _NOT_TRANSCRIPTS and not name.startswith("._")
+        is_chat = os.path.basename(folder) == "chats" and name.count(".") == 1  # Qwen Code keeps ID.title.json there
+        return is_chat or name.startswith(("session-", "ses_"))
+    is_excluded = name in _NOT_TRANSCRIPTS or name.startswith("._") or name.endswith(".ledger.jsonl")
+    return name.endswith(_SUFFIXES) and not is_excluded

@@ -41,6 +41,7 @@ class Driver:
     source: str  # smith's name for its format
     id_pattern: str  # finds the session's id in what a turn prints
     keeps_large_output = True  # whether output that the model got in part is whole among the session's files
+    resumes = forks = True  # whether it can do so without a terminal or a network
     side_text = "A scripted title"
 
     def __init__(self, root, server):
@@ -75,6 +76,14 @@ class Driver:
     def compact(self, session, summary, prompt, reply):
         """Run a turn with this prompt and reply, before or after which the agent compacts to this summary."""
         raise NotImplementedError
+
+    def reads(self, name):
+        """The Calls without which a resumed agent refuses to edit a file."""
+        return []
+
+    def delegate(self, task):
+        """The Calls that give a task to a subagent and wait for it. None if the driver does not know them."""
+        return None
 
     def side_reply(self, request):
         """The reply to a request that is no part of the conversation, such as one for a title. Else None."""

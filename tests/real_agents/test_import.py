@@ -5,7 +5,7 @@ import re
 import shutil
 from collections import Counter
 from dataclasses import dataclass, field
-from itertools import combinations
+from itertools import combinations, takewhile
 
 import pytest
 
@@ -36,6 +36,14 @@ class Story:
     before_fork: Request | None = None
     import_messages: list = field(default_factory=list)
 
+    @property
+    def sessions(self):
+        return [self.session, self.fork] if self.agent.forks else [self.session]
+
+    def need_fork(self):
+        if not self.agent.forks:
+            pytest.skip(f"{self.agent.name} forks only in a terminal")
+
     def info(self, source_id, store=None):
         [info] = [info for info in (store or self.store).list() if info.source_id == source_id]
         return info
@@ -48,7 +56,7 @@ class Story:
         self.import_messages.append(self.agent.run("sh", "-c", 'smith-import -q --dir "$0" 2>&1 || :', store.path))
 
 
-@pytest.fixture(scope="module", params=DRIVERS)
+@pytest.fixture(scope="module", params=[name for name, driver in DRIVERS.items() if driver.resumes])
 def story(request, tmp_path_factory):
     root = tmp_path_factory.mktemp(request.param, numbered=False)
     with Server() as server:
@@ -67,12 +75,17 @@ def play(story, agent):
     count = Say("I will count them.", [agent.shell(f"seq -f 'row %g of many' {ROWS}")], THINKING)
     story.session = session = agent.prompt(PROMPTS[0], count, agent.write("notes.txt", "one\ntwo\n"), REPLIES[0])
     yield
-    changes = agent.edit("notes.txt", "two", "three"), agent.edit("notes.txt", "absent", "never")
+    changes = (
+        *agent.reads("notes.txt"),
+        agent.edit("notes.txt", "two", "three"),
+        agent.edit("notes.txt", "absent", "never"),
+    )
     agent.prompt(PROMPTS[1], *changes, agent.shell("echo no such target; exit 3"), REPLIES[1], resume=session)
     story.before_fork = agent.server.conversation[-1]
     yield
-    story.fork = agent.prompt(FORK_PROMPT, FORK_REPLY, resume=session, fork=True)
-    yield
+    if agent.forks:
+        story.fork = agent.prompt(FORK_PROMPT, FORK_REPLY, resume=session, fork=True)
+        yield
     agent.compact(session, SUMMARY, PROMPTS[2], REPLIES[2])
     yield
     agent.prompt(PROMPTS[3], REPLIES[3], resume=session)
@@ -89,12 +102,12 @@ def words(text):
 
 
 def typed(entries):
-    return [entry.text for entry in entries if entry.kind == "user" and entry.text != "/compact"]
+    return [entry.text for entry in entries if entry.kind == "user" and entry.text not in ("/compact", "/compress")]
 
 
-def test_the_import_has_no_complaint_and_gives_two_sound_sessions(story):
+def test_the_import_has_no_complaint_and_gives_sound_sessions(story):
     assert not any(story.import_messages)
-    assert sorted(info.source_id for info in story.store.list()) == sorted([story.session, story.fork])
+    assert sorted(info.source_id for info in story.store.list()) == sorted(story.sessions)
     assert story.store.verify() == []
 
 
@@ -115,7 +128,8 @@ def test_all_that_the_model_said_is_on_the_branch_once(story):
 
 
 def test_the_calls_and_results_are_those_that_the_model_saw(story):
-    branch, seen = story.read(story.session), story.before_fork
+    branch = takewhile(lambda entry: entry.text != PROMPTS[2], story.read(story.session))
+    branch, seen = list(branch), story.before_fork
     assert [(call.name, call.arguments) for call in blocks(branch, ToolCall)] == [
         (call.name, call.arguments) for call in seen.calls
     ]
@@ -126,13 +140,14 @@ def test_the_calls_and_results_are_those_that_the_model_saw(story):
 
 
 def test_failures_are_known(story):
-    assert [result.error for result in blocks(story.read(story.session), ToolResult)] == [False] * 3 + [True] * 2
+    results = blocks(story.read(story.session), ToolResult)[: len(story.before_fork.calls)]
+    assert [result.error for result in results] == [False] * (len(results) - 2) + [True] * 2
 
 
 def test_large_output_is_found_whole(story):
-    rows = (1, ROWS // 2, ROWS) if story.agent.keeps_large_output else (ROWS,)
-    for row in rows:
-        assert story.info(story.session).session in story.agent.run("smith-grep", "-l", f"row {row} of many")
+    for row in (f"row {number} of many" for number in (1, ROWS // 2, ROWS)):
+        if story.agent.keeps_large_output or story.before_fork.says(row):
+            assert story.info(story.session).session in story.agent.run("smith-grep", "-l", row)
 
 
 def test_the_edits_give_the_file_as_it_is(story):
@@ -143,6 +158,7 @@ def test_the_edits_give_the_file_as_it_is(story):
 
 
 def test_the_fork_goes_on_from_the_history_of_its_origin(story):
+    story.need_fork()
     branch = story.read(story.fork)
     assert typed(branch) == [*PROMPTS[:2], FORK_PROMPT]
     assert len(blocks(branch, ToolCall)) == len(story.before_fork.calls)
@@ -165,9 +181,7 @@ def test_the_tokens_of_each_request_count_once(story, which):
     def total(rows):
         return [sum(column) for column in zip(*rows, strict=True)]
 
-    entries = [
-        entry for id in (story.session, story.fork) for entry in story.read(id, "entries", getattr(story, which))
-    ]
+    entries = [entry for id in story.sessions for entry in story.read(id, "entries", getattr(story, which))]
     counted = Counter(counts(entry.meta.get("usage", {})) for entry in entries if not entry.meta.get("inherited"))
     del counted[counts({})]
     requests = story.agent.server.requests
@@ -190,12 +204,13 @@ def test_importing_after_each_turn_gives_what_one_import_gives(story):
         branch = story.read(id, "branch", store)
         return [(entry.kind, entry.blocks if entry.size < 100_000 else "large") for entry in branch if entry.blocks]
 
-    for id in story.session, story.fork:
+    for id in story.sessions:
         assert content(id, story.store) == content(id, story.fresh)
 
 
 @pytest.mark.parametrize("api", ["anthropic", "openai-chat", "openai-responses"])
 def test_smiths_agent_takes_over_the_calls_and_none_of_the_tools_instructions(story, server, sh, tmp_path, api):
+    story.need_fork()
     shutil.copytree(story.fresh.path, tmp_path / "store")
     url = server.url if api == "anthropic" else f"{server.url}/v1"
     sh(f"smith-run --resume {story.fork} --model {api}/model --base-url {url} 'Go on'")

@@ -8,4 +8,5 @@ from tests.real_agents.driver import Driver
 for module in pkgutil.iter_modules(__path__):
     importlib.import_module(f"{__name__}.{module.name}")
 
-DRIVERS = {driver.name: driver for driver in Driver.__subclasses__()}
+_FAMILIES = Driver.__subclasses__()
+DRIVERS = {driver.name: driver for family in _FAMILIES for driver in (family, *family.__subclasses__())}

@@ -33,6 +33,33 @@ class Opencode(Driver):
     def edit(self, name, old, new):
         return Call("edit", {"filePath": str(self.project / name), "oldString": old, "newString": new})
 
+    def delegate(self, task):
+        return [Call("task", {"description": "Help", "prompt": task, "subagent_type": "general"})]
+
     def compact(self, session, summary, prompt, reply):
         self.side_text = summary
         self.prompt(prompt, charged(reply, 99_000), "Going on after the summary.", resume=session)
+
+
+class Opencode2(Opencode):
+    name = "opencode2"
+    package = "@opencode/cli"
+
+    def arguments(self, prompt, resume, fork):
+        command, *rest = super().arguments(prompt, resume, fork)
+        return [command, "--standalone", "--auto", *rest]
+
+    def compact(self, session, summary, prompt, reply):
+        self.prompt(prompt, charged(self.shell("true"), 99_000), f"## Objective\n{summary}", reply, resume=session)
+
+    def delegate(self, task):
+        return [Call("subagent", {"description": "Help", "prompt": task, "agent": "general"})]
+
+    def shell(self, command):
+        return Call("shell", {"command": command})
+
+    def write(self, name, text):
+        return Call("write", {"path": str(self.project / name), "content": text})
+
+    def edit(self, name, old, new):
+        return Call("edit", {"path": str(self.project / name), "oldString": old, "newString": new})
