@@ -84,6 +84,10 @@ def text_of(blocks: Iterable[Block]) -> str:
     return "\n".join([block.text for block in blocks if isinstance(block, Text)])
 
 
+def attached_to(blocks: Iterable[Block]) -> list[Block]:
+    return [block for block in blocks if not isinstance(block, Text)]
+
+
 def inside(tag: str, text: str) -> str:
     return text.partition(f"<{tag}>")[2].partition(f"</{tag}>")[0].strip()
 

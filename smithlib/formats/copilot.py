@@ -13,7 +13,7 @@ from .steps import ROOT, Add, Describe, Step, label, stem, time_of
 _FAMILIES = ("session.", "user.", "assistant.", "tool.", "system.")
 _BOOKKEEPING = re.compile(
     r"assistant\.turn_|model\.|hook\.|permission\.|subagent\.(?!failed)|external_tool\.|human_response\.|skill\.\w+_ref"
-    r"|session\.(?:usage_checkpoint|compaction_start|truncation|auto_mode_resolved|task_complete)"
+    r"|session\.(?:usage_checkpoint|truncation|auto_mode_resolved|task_complete)"
 )
 _PLACES = ("session.start", "session.resume", "session.context_changed")
 _TOLD = ("system.notification", "skill.invoked", "skill.context_delivered", "session.mode_notice_delivered")
@@ -25,7 +25,7 @@ _EXIT_STATUS = re.compile(r"<[^<>\n]* with exit code -?[1-9]\d*>\s*\Z")
 _ORIGIN = re.compile(r"Forked from .*\(([\w-]+)\) as ", re.DOTALL)
 _WORKSPACE = "workspace.yaml"
 _NAME = re.compile(r"^(name|summary): (?:[|>].*\n +)?(.+)", re.MULTILINE)
-_MOST_RUNNING = 64
+_MOST_REMEMBERED = 128
 
 
 class Copilot(Format):
@@ -65,10 +65,13 @@ class Copilot(Format):
             not agent and label(data.get("newModel") or data.get("selectedModel"))
         ) or self.state.get("model")
         made = self._entries(record, sort, data, key, agent)
-        for entry in made if agent else ():
-            lines = self.state.setdefault("agents", {})
-            entry.parent, entry.aside = lines.pop(agent, ROOT), True
-            content.remember(lines, agent, entry.key, _MOST_RUNNING)
+        for entry in made:
+            if agent:
+                lines = self.state.setdefault("agents", {})
+                entry.parent, entry.aside = lines.pop(agent, ROOT), True
+                content.remember(lines, agent, entry.key, _MOST_REMEMBERED)
+            elif entry.kind == "user" or "compacting" in self.state:
+                content.remember(self.state.setdefault("kept", {}), entry.key, entry.kind, _MOST_REMEMBERED)
         return made
 
     def _entries(self, record: Record, sort: str, data: Record, key: str, agent: str) -> list[Add]:
@@ -92,6 +95,9 @@ class Copilot(Format):
             return [Add(key, "event", _attached([data]), {"type": sort})]
         if sort == "session.usage_record":
             self.state.setdefault("requests", {})[agent] = _amounts(data["usage"])
+            return []
+        if sort == "session.compaction_start":
+            self.state.update({} if agent else {"compacting": True})
             return []
         if sort == "session.compaction_complete":
             return self._compaction(data, key, agent)
@@ -122,7 +128,7 @@ class Copilot(Format):
         return [Add(key, "assistant", blocks, meta)] if blocks else content.spent(key, meta.get("model"), amounts)
 
     def _running(self, id: str, tool: str) -> None:
-        content.remember(self.state.setdefault("running", {}), label(id), label(tool), _MOST_RUNNING * 4)
+        content.remember(self.state.setdefault("running", {}), label(id), label(tool), _MOST_REMEMBERED)
 
     def _tool(self, sort: str, data: Record, key: str) -> list[Add]:
         id, running = data["toolCallId"], self.state.get("running", {})
@@ -145,11 +151,16 @@ class Copilot(Format):
         return [entry, *content.said(key, words.groups() if words else ())]
 
     def _compaction(self, data: Record, key: str, agent: str) -> list[Add]:
-        used = data.get("compactionTokensUsed") or {}
+        """It keeps every prompt, and whatever was said while the summary was being written."""
+        used, kept = data.get("compactionTokensUsed") or {}, {} if agent else self.state.get("kept", {})
         meta = self._count(used.get("model"), _amounts(used))
-        if data.get("summaryContent"):
-            return [Add(key, "compaction", [Text(data["summaryContent"])], meta)]
-        return content.unknown(key, "error", {"message": data.get("error")})
+        if not agent:
+            self.state.pop("compacting", None)
+            self.state["kept"] = {name: kind for name, kind in kept.items() if kind == "user"}
+        if not data.get("summaryContent"):
+            return [Add(key, "event", [Text(data.get("error") or "compaction failed")], {**meta, "type": "error"})]
+        entries = [Add(name, kind, []) for name, kind in kept.items()]
+        return [Add(key, "compaction", [Text(data["summaryContent"])], meta, kept=entries)]
 
     def _count(self, model: object, amounts: list[int]) -> Record:
         """The meta of a request, whose tokens the totals at the end of this run will hold too."""

@@ -75,7 +75,7 @@ class Cursor(Format):
 
 
 def _split_prompt(message: list[Block]) -> Prompt:
-    text, attached = _CLOCK.sub("", content.text_of(message), 1), [it for it in message if not isinstance(it, Text)]
+    text, attached = _CLOCK.sub("", content.text_of(message), 1), content.attached_to(message)
     if query := _QUERY.search(text):
         prompt = Prompt.around(typed := query[1].strip(), typed + text.replace(query[0], ""), attached)
     else:

@@ -18,7 +18,8 @@ _SPANS = re.compile(r"<(system-reminder|system-notification)>")
 _NOTICES = ("Request cancelled by user", "Request interrupted by user")
 _FOLDER = re.compile(r"^% pwd\n(.+)", re.MULTILINE)
 _BRANCH = re.compile(
-    r"^% git (?:rev-parse --abbrev-ref HEAD\n|status[^\n]*\n## (?:No commits yet on )?)(?!HEAD\b)([^\s:]+?)(?:\.\.\.|$)",
+    r"^% git (?:rev-parse --abbrev-ref HEAD\n|status[^\n]*\n## (?:No commits yet on )?)"
+    r"(?!HEAD\b)([^\s:]+?)(?:\.\.\.|$)",
     re.MULTILINE,
 )
 _ANSWER = re.compile(r"^\[answer\] (.*?)(?=\n\n\d+\. \[question\]|\Z)", re.MULTILINE | re.DOTALL)
@@ -116,7 +117,7 @@ class Droid(Format):
 
 def _result(part: Record, key: str) -> list[Add]:
     id, value = part.get("tool_use_id") or part["toolUseId"], part.get("content") or ""
-    blocks = [Text(content.as_text(value))] if isinstance(value, dict) else messages.blocks(value)
+    blocks: list[Block] = [Text(content.as_text(value))] if isinstance(value, dict) else messages.blocks(value)
     text, key = content.text_of(blocks), f"{key}/{id}"
     failed = part.get("is_error", text.startswith("Error:")) or _EXIT_STATUS.search(text[-100:])
     answers = _ANSWER.findall(text) if text.startswith("1. [question] ") else ()

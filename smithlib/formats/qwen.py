@@ -92,7 +92,7 @@ class Qwen(Format):
             return [content.injected(key, blocks)]
         text, attached = (
             _MID_TURN.sub("", content.text_of(blocks), 1),
-            [it for it in blocks if not isinstance(it, Text)],
+            content.attached_to(blocks),
         )
         if shown:
             prompt = Prompt.around(shown, text, attached)
@@ -137,7 +137,7 @@ class Qwen(Format):
             if saved := _SAVED.search(text[:500]):
                 up = "../" * (4 if self.identity.parent or "/chats/archive/" in self.files.path else 3)
                 whole = self.whole_output(f"{up}tmp/{saved[1]}/{saved[2]}", text)
-                blocks = [Text(whole), *[block for block in blocks if not isinstance(block, Text)]]
+                blocks = [Text(whole), *content.attached_to(blocks)]
             meta = {} if failed else self._changes(id, shown, text)
             made.append(Add(name, "tool", content.tool_result(id, blocks, failed), meta))
             made += content.said(name, _ANSWER.findall(text) if tool == "ask_user_question" else ())

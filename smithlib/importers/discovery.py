@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 STDIN = "-"
 _INDEXES = {tool.index for tool in TOOLS}
 _DATABASES = [os.path.basename(tool.database) for tool in TOOLS if tool.database]
-_OTHER_TRANSCRIPTS = (".jsonl", ".zst")
+_OTHER_TRANSCRIPTS = (".jsonl", ".zst", ".json")
 
 
 class Found:

@@ -82,8 +82,8 @@ class Driver:
         return []
 
     def delegate(self, task):
-        """The Calls that give a task to a subagent and wait for it. None if the driver does not know them."""
-        return None
+        """The Calls that give a task to a subagent and wait for it. A driver may do without."""
+        raise NotImplementedError
 
     def side_reply(self, request):
         """The reply to a request that is no part of the conversation, such as one for a title. Else None."""

@@ -136,7 +136,8 @@ def test_the_calls_and_results_are_those_that_the_model_saw(story):
     results = blocks(branch, ToolResult)
     assert [result.id for result in results] == [call.id for call in blocks(branch, ToolCall)]
     for result, call in zip(results[1:], seen.calls[1:], strict=True):
-        assert words(seen.results[call.id].split("<system-reminder>")[0]) <= words(result.text)
+        sent, stored = words(seen.results[call.id].split("<system-reminder>")[0]), words(result.text)
+        assert sent <= stored or (result.error and stored and stored <= sent)  # some record only an error's gist
 
 
 def test_failures_are_known(story):
