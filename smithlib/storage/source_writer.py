@@ -1,7 +1,7 @@
 """Adding imported source to a session, from a transcript or from another session."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 
 from xxhash import xxh32_intdigest as batch_check
 
@@ -119,6 +119,3 @@ class SourceWriter:
                     earlier[name].extend(batch.data)
             if version.is_superseded or batch is None:
                 copy.add(SourceBatch(b""), SUPERSEDED if version.is_superseded else 0)
-
-    def add(self, masked: bytes, images: Sequence[bytes] = (), restart: bool = False) -> None:
-        self.version().add(SourceBatch(masked, b"", images))
