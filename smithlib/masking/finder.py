@@ -15,6 +15,7 @@ from .literals import Literals
 from .patterns import Cues, quote
 from .rules import keyblocks, named, shapes
 from .spans import ENVIRONMENT, SCRUBBED, Span, outside_placeholders
+from .vault import BATCH
 
 # A terminal's escape, raw or in JSON, or a character that a JSON writer spelled in an unusual way, may hide any cue.
 _DISGUISES = [rb"\x1b", rb"\\u00(?:1[bB]|[2-7]|[89]?[A-F])"]
@@ -53,10 +54,11 @@ class Finder:
             return self
         finder = copy.copy(shared_finder(self._settings._replace(fingerprints=self._settings.fingerprints + scrubs)))
         finder.scrubs, finder.known = scrubs, known
-        if known:  # these change often, so they get a scan of their own and the large one is not compiled again
-            literals = Literals(dict.fromkeys(known, "secret"))
+        # These change often. They get scans of their own, of which only the small one for the newest is made anew.
+        settled = len(known) - len(known) % BATCH
+        for literals in map(_known_literals, filter(None, [known[:settled], known[settled:]])):
             finder._literals = [*finder._literals, literals]
-            finder._cues = [*finder._cues, Cues([*map(quote, literals.cues)])]
+            finder._cues = [*finder._cues, literals.scan]
             finder._has_no_cue |= b"" in literals.cues
             finder.active = True
         return finder
@@ -124,12 +126,17 @@ class Finder:
         return min(starts)
 
     def _unfinished(self, data: bytes, whole_lines: bool) -> int:
-        starts = [each.unfinished(data, whole_lines) for each in self._literals]
+        starts = [each.unfinished(data) for each in self._literals]
         if self.rules:
             starts.append(keyblocks.still_open(data))
         if self.rules and not whole_lines:
             starts.append(rules.unfinished(data, self._cues[0]))
         return min(starts, default=len(data))
+
+
+@lru_cache(maxsize=64)
+def _known_literals(known: tuple[str, ...]) -> Literals:
+    return Literals(dict.fromkeys(known, "secret"))
 
 
 shared_finder = lru_cache(maxsize=64)(Finder)

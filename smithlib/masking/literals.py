@@ -1,69 +1,91 @@
 """Finds secrets that are known exactly, by their value or by a fingerprint."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 
 from .escapes import unwrapped
 from .fingerprints import Fingerprint
+from .patterns import Cues, quote
 from .spans import SCRUBBED, Span
 from .spellings import spellings
 
 _NEVER_ESCAPED = bytes(byte if 32 <= byte < 127 and byte not in b'"\\/' else 0 for byte in range(256))
 _CUE_BYTES = 10
+_FEW_CUES = 16  # a search for each of so few is quicker than one for all
+_WRAPPABLE = 2 * _CUE_BYTES  # a line break leaves one end of such a string whole
 _TELLING_START = 6
 
 
 class Literals:
     """`kinds` maps each string to the kind of its placeholder.
 
-    Any text that holds one of the strings holds one of the `cues`, also if JSON has escaped it.
+    Any text that holds one of the strings holds one of the `cues`, also if JSON has escaped it. An empty cue stands
+    for a string that has none.
     """
 
     def __init__(self, kinds: Mapping[str | bytes, str], fingerprints: tuple[Fingerprint, ...] = ()) -> None:
-        self._forms = {form: kind for literal, kind in kinds.items() for form in spellings(literal)}
+        self._kinds = {form: kind for literal, kind in kinds.items() for form in spellings(literal)}
+        self._wrappable = {form for literal in kinds if len(form := spellings(literal)[0]) >= _WRAPPABLE}
         self._fingerprints = fingerprints
-        self.longest = max([0, *map(len, self._forms), *(each.size for each in fingerprints)])
-        self._multiline = bool(fingerprints) or any(b"\n" in form or b"\r" in form for form in self._forms)
-        # A terminal or a mail program may have wrapped a long string, which leaves one of its ends whole.
-        self._long = {form: kind for text, kind in kinds.items() if len(form := spellings(text)[0]) >= 2 * _CUE_BYTES}
-        ends = [form[-_CUE_BYTES:] for form in self._long]
-        self.cues = sorted({*map(_cue, [*self._forms, *ends]), *(each.anchor for each in fingerprints)})
+        self._by_cue: dict[bytes, list[bytes]] = defaultdict(list)
+        self._by_start: dict[bytes, list[bytes]] = defaultdict(list)
+        for form in self._kinds:
+            for cue in {_cue(form), _cue(form[-_CUE_BYTES:] if form in self._wrappable else form)}:
+                self._by_cue[cue].append(form)
+            for start in {form[:1], form[:2]}:
+                self._by_start[start].append(form)
+        self.longest = max([0, *map(len, self._kinds), *(each.size for each in fingerprints)])
+        self.cues = sorted({*self._by_cue, *(each.anchor for each in fingerprints)})
+        self.scan = Cues([quote(cue) for cue in self.cues if cue])
 
     def find(self, data: bytes) -> list[Span]:
-        spans = [*_occurrences(data, self._forms)]
-        if any(data.count(it[:_CUE_BYTES]) + data.count(it[-_CUE_BYTES:]) > 2 * data.count(it) for it in self._long):
+        forms = {form for cue in self._cues_in(data) for form in self._by_cue.get(cue, ())}
+        spans = [*self._occurrences(data, forms)]
+        if wrapped := [form for form in forms & self._wrappable if _has_a_loose_end(data, form)]:
             view = unwrapped(data)
-            spans += view.back([*_occurrences(view.data, self._long)])
+            spans += view.back([*self._occurrences(view.data, wrapped)])
         for each in self._fingerprints:
             places = _places(data, each.anchor, 0, len(data) - each.size)
             spans += [Span(at, at + each.size, SCRUBBED) for at in places if each.matches(data[at : at + each.size])]
         return spans
 
-    def unfinished(self, data: bytes, whole_lines: bool) -> int:
-        """Return where one of the strings may have begun."""
-        if whole_lines and not self._multiline:
-            line = data.rstrip(b"\r\n")
-            starts = [_begun(line, form, len(form)) for form in self._long]
-            return min((at for at in starts if len(line) - at >= _TELLING_START), default=len(data))
-        starts = [_begun(data, form, len(form)) for form in self._forms]
-        return min([len(data), *starts, *(_begun(data, each.anchor, each.size) for each in self._fingerprints)])
+    def _cues_in(self, data: bytes) -> Iterable[bytes]:
+        if len(self._by_cue) <= _FEW_CUES:
+            return [cue for cue in self._by_cue if cue in data]
+        return {b"", *(data[at : at + size + 1] for at in self.scan.places(data) for size in range(_CUE_BYTES))}
 
+    def _occurrences(self, data: bytes, forms: Iterable[bytes]) -> Iterator[Span]:
+        for form in forms:
+            at = data.find(form)
+            while at >= 0:
+                yield Span(at, at + len(form), self._kinds[form])
+                at = data.find(form, at + len(form))
 
-def _occurrences(data: bytes, forms: Mapping[bytes, str]) -> Iterator[Span]:
-    for form, kind in forms.items():
-        at = data.find(form)
-        while at >= 0:
-            yield Span(at, at + len(form), kind)
-            at = data.find(form, at + len(form))
+    def unfinished(self, data: bytes) -> int:
+        """Return where one of the strings may have begun, also one that the last line break has wrapped."""
+        starts = [len(data), *(at for at, _ in self._begun(data))]
+        if (line := data.rstrip(b"\r\n")) != data:
+            begun = self._begun(line)
+            starts += [at for at, form in begun if form in self._wrappable and len(line) - at >= _TELLING_START]
+        for each in self._fingerprints:
+            places = _places(data, each.anchor[:1], len(data) - each.size + 1, len(data) - 1)
+            starts += [at for at in places if each.anchor.startswith(data[at : at + len(each.anchor)])]
+        return min(starts)
+
+    def _begun(self, data: bytes) -> Iterator[tuple[int, bytes]]:
+        """Yield each form whose start ends the data, with that place."""
+        for at in range(max(0, len(data) - self.longest + 1), len(data)) if self._kinds else ():
+            for form in self._by_start.get(data[at : at + 2], ()):
+                if len(form) > len(data) - at and form.startswith(data[at:]):
+                    yield at, form
 
 
 def _cue(form: bytes) -> bytes:
     return max(form.translate(_NEVER_ESCAPED).split(b"\0"), key=len)[:_CUE_BYTES]
 
 
-def _begun(data: bytes, head: bytes, size: int) -> int:
-    """Return the first place at which a string of `size` bytes that starts with `head` could run past the end."""
-    places: Iterable[int] = _places(data, head[:1], len(data) - size + 1, len(data) - 1)
-    return next((at for at in places if head.startswith(data[at : at + len(head)])), len(data))
+def _has_a_loose_end(data: bytes, form: bytes) -> bool:
+    return data.count(form[:_CUE_BYTES]) + data.count(form[-_CUE_BYTES:]) > 2 * data.count(form)
 
 
 def _places(data: bytes, part: bytes, first: int, last: int) -> Iterator[int]:

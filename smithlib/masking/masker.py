@@ -145,7 +145,9 @@ class Masker:
 
     def _sealed(self, masked: Draft, original: Draft, known: Iterable[Known]) -> Masked:
         if self._vault and self._vault.tagged:
-            original = draft_of([self._vault.reveal(part) for part in tree_of(original)], original)
+            meta, *blocks = tree_of(original)
+            revealed = [self._vault.reveal(meta), *([*map(self._vault.reveal, fields)] for fields in blocks)]
+            original = draft_of(revealed, original)
         if not self._seals or tree_of(masked) == tree_of(original):
             return Masked(masked.kind, masked.blocks, masked.meta)
         if self.finder().has_listed:

@@ -12,7 +12,7 @@ from ..core.model import Draft
 from .escapes import COLOUR
 from .patterns import regex
 from .spans import PLACEHOLDER, decode, encode
-from .trees import Rebuilder
+from .trees import Rebuilder, joined
 
 # A placeholder with what masking may have put beside it: the colours of its secret, or quotes in place of a number.
 _GAP = rb'"?%s(?:%s)*+"?' % (PLACEHOLDER, COLOUR)
@@ -106,6 +106,11 @@ def _edited(item: Any, action: int, values: list[Any]) -> Any:
 def tree_of(draft: Draft) -> list[Any]:
     """Lay a draft out as its meta, followed by the fields of each block."""
     return [draft.meta, *([getattr(block, name) for name in block.__match_args__] for block in draft.blocks)]
+
+
+def text_of(tree: list[Any]) -> bytes:
+    """Return all the strings of a draft's tree in one piece."""
+    return joined([tree[0], *(field for block in tree[1:] for field in block)])
 
 
 def draft_of(tree: list[Any], like: Draft) -> Draft:

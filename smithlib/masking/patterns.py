@@ -11,6 +11,7 @@ import re2
 
 # Loading Hyperscan and compiling take as long as RE2 does for this much input.
 _PREFILTER_BYTES = 64 << 20
+_NOTHING = rb"[^\x00-\xff]"
 _BULK = 2048
 _LONGEST_CUE = 1024
 
@@ -76,7 +77,7 @@ os.register_at_fork(after_in_child=_forget_automata)
 
 
 def quote(literal: bytes) -> bytes:
-    return b"".join(b"\\x%02x" % byte for byte in literal)
+    return (b"\\x" + literal.hex(" ").encode().replace(b" ", b"\\x")) if literal else b""
 
 
 class Cues:
@@ -87,7 +88,7 @@ class Cues:
 
     def __init__(self, patterns: list[bytes], prefilter_after: int = _PREFILTER_BYTES) -> None:
         self._patterns = tuple(patterns)
-        self._pattern = b"|".join(b"(?:%s)" % pattern for pattern in patterns)
+        self._pattern = b"|".join(b"(?:%s)" % pattern for pattern in patterns) or _NOTHING
         self._until_prefilter = prefilter_after
         self._prefilter: Any = None
         self._prefilter_lock = threading.Lock()  # Hyperscan serves one thread; any other does without it

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from ..core.errors import InputError, MissingKeyError
-from ..core.model import Draft, Masked, Text
+from ..core.model import Draft, Image, Masked, Text
 from .cipher import key_for
 from .finder import Finder, Settings, shared_finder
 from .fingerprints import ScrubList, parse_fingerprints
-from .patches import draft_of, tree_of
+from .patches import draft_of, text_of, tree_of
 from .rewriter import Rewriter
 from .sealed import SealedBytes, open_difference, open_known, seal_difference, unsealing
 from .spans import OPENING
@@ -36,6 +36,11 @@ class Scrubber:
         self.text = self._rewriter.text
         self.value = self._rewriter.value
         self.holds_listed = finder.holds_listed
+
+    def passes_over(self, stored: Masked) -> bool:
+        """Whether an entry certainly holds nothing to scrub, as most do."""
+        is_opaque = stored.sealed or stored.kind == "output" or any(isinstance(each, Image) for each in stored.blocks)
+        return not (is_opaque or self._rewriter.finder().is_suspect(text_of(tree_of(stored))))
 
     def draft(self, stored: Masked, goes_on: bool) -> Masked:
         """Scrub an entry's content. `goes_on` says that the next one continues its last line."""

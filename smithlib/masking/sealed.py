@@ -8,8 +8,7 @@ from ..core.errors import DamageError, MissingKeyError
 from ..core.model import Draft, Masked
 from ..storage import MemoryEntry, Reader, StoredEntry, Writer
 from .cipher import seal, unseal
-from .patches import Patch, apply_patch, draft_of, make_patch, tree_of
-from .trees import joined
+from .patches import Patch, apply_patch, draft_of, make_patch, text_of, tree_of
 from .vault import Known
 
 _PLACEHOLDERS_INSTEAD = "to accept placeholders, leave out --reveal or pass reveal=False"
@@ -99,7 +98,7 @@ def sealed_texts(reader: Reader) -> Iterator[SealedText]:
             with suppress(DamageError):
                 if (entry := reader.entry(number)).sealed:
                     original = open_difference(tree_of(Draft(entry.kind, entry.blocks, entry.meta)), entry.sealed)
-                    yield SealedText(joined(original.original), number)
+                    yield SealedText(text_of(original.original), number)
         for version in reader.stored_source().versions:
             for batch in version.batches(lambda _: None) if any(chunk.sealed for chunk in version.chunks) else ():
                 yield SealedText(open_difference([batch.data], batch.sealed).original[0])

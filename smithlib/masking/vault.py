@@ -11,6 +11,8 @@ from .spans import ENVIRONMENT, OPENING, PLACEHOLDER, decode, encode, placeholde
 from .trees import gather, rebuild
 
 MOST_KNOWN = 256  # each one slows masking down
+BATCH = 16  # how many of the oldest are forgotten at once
+_LONGEST_KNOWN = 4096
 # One that the model cut short or garbled must not be written either.
 _ANY_PLACEHOLDER = PLACEHOLDER + rb"|\[masked:[\w:-]{1,48}"
 # These are found by the name beside them. A vendor's shape is found anywhere, and needs no remembering.
@@ -58,10 +60,12 @@ class Vault:
 
     def learn(self, secret: bytes, kind: str) -> bool:
         """Have the secret masked wherever it appears, if it is fit for that, and say whether it is."""
-        if kind not in _NAMED_KINDS or not is_distinctive(secret) or regex(_MADE_UP).fullmatch(secret):
+        if kind not in _NAMED_KINDS or len(secret) > _LONGEST_KNOWN:
+            return False
+        if not is_distinctive(secret) or regex(_MADE_UP).fullmatch(secret):
             return False
         if (text := decode(secret)) not in self.known:
-            self.known = (*self.known[1 - MOST_KNOWN :], text)
+            self.known = (*self.known[BATCH if len(self.known) >= MOST_KNOWN + BATCH else 0 :], text)
         return True
 
     def recall(self, known: Known) -> None:

@@ -12,6 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from smithlib import MissingKeyError, SmithError, Text, Thinking, ToolCall, ToolResult
+from smithlib.core import limits
 from smithlib.masking import Masker, Vault, key_path, reveal_bytes
 from smithlib.masking.keyfile import sealing_key
 from tests.masking.examples import GITHUB, KEY_LINES, PASSWORD, mixture, noise
@@ -64,6 +65,16 @@ def test_output_comes_back_byte_for_byte(store, step):
             output.append(data[at : at + step], quiet=True, last=at + step >= len(data))
     text = "".join(entry.text for entry in store.open(session.id, reveal=True).entries())
     assert text.encode("utf-8", "surrogateescape") == data and PASSWORD.encode() not in stored(store)
+
+
+def test_a_secret_at_the_limit_of_nesting_is_sealed_searched_and_scrubbed(store):
+    deep = GITHUB
+    for _ in range(limits.NESTING):
+        deep = [deep]
+    with store.create(id="deep", masker=Masker(vault=Vault())) as session:
+        session.append("assistant", ToolCall("1", "bash", deep))
+        assert session.reader.entry(1).blocks[0].arguments == deep
+    assert store.verify(secrets=[GITHUB]) and not store.verify([store.scrub("deep", [GITHUB])], secrets=[GITHUB])
 
 
 def test_a_source_comes_back_byte_for_byte():

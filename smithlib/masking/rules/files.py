@@ -12,7 +12,9 @@ _NEAR = 2048
 _FIELD = rb"\r?\n(%s)[\w.-]++: ++" % MARGIN
 _HEADER = MARGIN + rb"([\w |,.()-]{1,600}+)(?=\r?\n)"
 _COLUMN = rb"(?i:password|(?:client[ _])?secret|token|(?:api|(?:secret )?access)[ _]?key)"
-_PGPASS = rb"""(?:%s|.*?echo ["']?)[\w.*/-]++:(?:[0-9]++|\*):(?:[A-Za-z_*][\w.@-]*+:){2}([^\s"']{1,256}+)""" % MARGIN
+_PGPASS = (
+    rb"""(?:%s|.{0,300}?echo ["']?)[\w.*/-]++:(?:[0-9]++|\*):(?:[A-Za-z_*][\w.@-]*+:){2}([^\s"']{1,256}+)""" % MARGIN
+)
 _PUTTY = rb"Private-Lines: [0-9]++%s(?P<value>[^\s\x22\\]++(?:%s[\w+/=]{4,}+(?![-:]))*+)" % (NEXT_LINE, NEXT_LINE)
 _SECRET_ATTRIBUTE = rb'" (?:key|name)=%s[\w.]*(?i:password|secret|token|apikey)[\\"]' % CUE_QUOTE
 

@@ -41,8 +41,10 @@ class Copier:
         if not (self.scrubber.active or meta):
             return writer.copy_entry(entry, parent)
         draft = Masked(entry.kind, entry.blocks, {**entry.meta, **meta}, entry.sealed)
-        if self.scrubber.active:
+        if self.scrubber.active and not self.scrubber.passes_over(draft):
             draft = self.scrubber.draft(draft, goes_on)
+        elif not meta:
+            return writer.copy_entry(entry, parent)
         return writer.append(draft, parent, entry.time_ms, counted=False)
 
     def goes_on(self, entry: StoredEntry) -> bool:
