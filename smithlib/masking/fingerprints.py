@@ -19,7 +19,6 @@ from .spellings import spellings
 
 SCRUBBED_ATTRIBUTE = "scrubbed"
 _SUFFIX = ".scrubbed"
-_ANCHOR_BYTES = 6
 _FRESH_SECONDS = 0.002  # writers look at the file no more often than this, so a scrub waits as long
 
 
@@ -103,7 +102,8 @@ class ScrubList:
 
 def _line(key: bytes, form: bytes) -> str:
     digest = _digest(key, form)
-    anchor = _veiled(key, digest, form[: min(_ANCHOR_BYTES, (len(form) + 1) // 2)])
+    # Half of a short string and a third of a long one: enough to be rare in text, and to leave the rest unknown.
+    anchor = _veiled(key, digest, form[: max(min((len(form) + 1) // 2, 6), min(len(form) // 3, 12))])
     return json.dumps([key_id(key).hex(), len(form), anchor.hex(), digest.hex()])
 
 

@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 
+from stringzilla import find
+
 from .escapes import unwrapped
 from .fingerprints import Fingerprint
 from .patterns import Cues, quote
@@ -51,15 +53,15 @@ class Literals:
 
     def _cues_in(self, data: bytes) -> Iterable[bytes]:
         if len(self._by_cue) <= _FEW_CUES:
-            return [cue for cue in self._by_cue if cue in data]
+            return [cue for cue in self._by_cue if find(data, cue) >= 0 or not cue]
         return {b"", *(data[at : at + size + 1] for at in self.scan.places(data) for size in range(_CUE_BYTES))}
 
     def _occurrences(self, data: bytes, forms: Iterable[bytes]) -> Iterator[Span]:
         for form in forms:
-            at = data.find(form)
+            at = find(data, form)
             while at >= 0:
                 yield Span(at, at + len(form), self._kinds[form])
-                at = data.find(form, at + len(form))
+                at = find(data, form, at + len(form))
 
     def unfinished(self, data: bytes) -> int:
         """Return where one of the strings may have begun, also one that the last line break has wrapped."""
@@ -89,7 +91,10 @@ def _has_a_loose_end(data: bytes, form: bytes) -> bool:
 
 
 def _places(data: bytes, part: bytes, first: int, last: int) -> Iterator[int]:
-    at = data.find(part, max(0, first))
+    if not part:
+        yield from range(max(0, first), last + 1)
+        return
+    at = find(data, part, max(0, first))
     while 0 <= at <= last:
         yield at
-        at = data.find(part, at + 1)
+        at = find(data, part, at + 1)

@@ -17,7 +17,8 @@ _LONGEST_KNOWN = 4096
 _ANY_PLACEHOLDER = PLACEHOLDER + rb"|\[masked:[\w:-]{1,48}"
 # These are found by the name beside them. A vendor's shape is found anywhere, and needs no remembering.
 _NAMED_KINDS = ("password", "secret", "authorization", ENVIRONMENT)
-_MADE_UP = rb"(?i)[a-z]{0,10}[_-]?(?:secret|token|key|password)"  # tests are full of these, as values and as words
+# A development password is often the project's name. Only an agent, which sends text on, masks those everywhere.
+_ORDINARY_WORDS = rb"[a-z_-]{0,15}"
 
 
 class Known(NamedTuple):
@@ -62,7 +63,7 @@ class Vault:
         """Have the secret masked wherever it appears, if it is fit for that, and say whether it is."""
         if kind not in _NAMED_KINDS or len(secret) > _LONGEST_KNOWN:
             return False
-        if not is_distinctive(secret) or regex(_MADE_UP).fullmatch(secret):
+        if not is_distinctive(secret) or (not self.tagged and regex(_ORDINARY_WORDS).fullmatch(secret)):
             return False
         if (text := decode(secret)) not in self.known:
             self.known = (*self.known[BATCH if len(self.known) >= MOST_KNOWN + BATCH else 0 :], text)

@@ -61,6 +61,6 @@ RULES = [
     Rule(_COOKIE_HEADER + rb"""[\\"']*[\w.%!$-]+=""", _cookies),
     _random(rb"""%s=|sessionid[\\"']+:""" % _SESSIONS, rb"[\w.]++%s?[=:] ?" % QUOTE),
     _random(
-        rb"(?:TRUE|FALSE)(?:\t|\\+t)[0-9]+(?:\t|\\+t)", rb"\w++\t[0-9]++\t\S++\t(?P<value>[^\s\x22\\]++)"
+        rb"(?:TRUE|FALSE)(?:\t|\\+t)[0-9]+(?:\t|\\+t)", rb'\w++\t[0-9]++\t\S++\t(?P<value>[^\s"\\]++)'
     ),  # a cookie jar
 ]

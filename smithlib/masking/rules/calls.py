@@ -8,19 +8,33 @@ from .rule import CUE_QUOTE, Candidate, Rule, after, judged
 from .syntax import QUOTE, near_line_start, read_value
 from .values import Evidence
 
+_MOST_ARGUMENTS = 6
 _ARGUMENT = rb"""\s*+(?:"[^"\r\n]{0,200}+"|'[^'\r\n]{0,200}+'|[\w$.()]{1,60}+)\s*+,"""
 _USER_AND_PASSWORD = (
     rb"[bB]asic_?[aA]uth(?:entication)?|(?:auth|creds|credentials) ?= ?|[lL]og[iI]n|Credentials?|\.auth"
 )
 _CONNECTS = rb"getConnection|mysqli?_connect|new (?:PDO|mysqli|Sequelize)"
-_CLIENTS = rb"Client|Api|API|Bot|Github|OpenAI|Stripe"
+_CLIENTS = rb"Client|Api|API|Bot|Github|OpenAI|Stripe|Auth|[cC]onnect"
 _IDENTIFIED = rb"(?i:identified (?:with \w++ )?by (?:password )?|password for \S{1,80} = (?:password\()?)"
 
 
-def _argument(functions: bytes, index: int, kind: Kind = Kind.PASSWORD) -> Rule:
-    cue = rb"(?:%s)\(%s%s" % (functions, rb"[^()\n]*?, ?" if index else b"", CUE_QUOTE)
+def _argument(functions: bytes, index: int) -> Rule:
+    cue = rb"(?:%s)\([^()\n]*?, ?%s" % (functions, CUE_QUOTE)
     lead = rb"(?:%s)\((?:%s){%d}\s*+(?=%s)" % (functions, _ARGUMENT, index, QUOTE)
-    return after(cue, lead, kind, Evidence.ASSIGNED)
+    return after(cue, lead, Kind.PASSWORD, Evidence.ASSIGNED)
+
+
+def _any_argument(data: bytes, at: int) -> Iterator[Candidate]:
+    """A random string that a client is given at any position, or a likely password after a host and a user."""
+    at = data.index(b"(", at) + 1
+    for index in range(_MOST_ARGUMENTS):
+        if literal := regex(rb"\s*+(?=%s)" % QUOTE).match(data, at):
+            yield judged(
+                data, read_value(data, literal.end()), Kind.PASSWORD if index >= 2 else Kind.TOKEN, Evidence.NEARBY
+            )
+        if not (argument := regex(_ARGUMENT).match(data, at)):
+            return
+        at = argument.end()
 
 
 def _inserted(data: bytes, at: int) -> Iterator[Candidate]:
@@ -36,8 +50,7 @@ def _inserted(data: bytes, at: int) -> Iterator[Candidate]:
 RULES = [
     _argument(_USER_AND_PASSWORD + rb"|jwt\.(?:sign|verify|encode|decode)", 1),
     _argument(_CONNECTS, 2),
-    _argument(_CLIENTS, 0, Kind.HINT),
-    _argument(_CLIENTS, 1, Kind.HINT),
+    Rule(rb"""(?:%s)\([^()\n]*?%s[^\s"'\\./]{10}""" % (_CLIENTS, CUE_QUOTE), _any_argument),
     after(rb"(?i:identified (?:with|by) |password for \S+ =)", _IDENTIFIED + rb"""(?=["'\\]|\S+;|\S*?[0-9])"""),
     after(rb"(?i:(?:with|login|encrypted) password) " + CUE_QUOTE, rb"\w++ \w++ "),
     Rule(rb"\) ?(?:VALUES|values) ?\(", _inserted),

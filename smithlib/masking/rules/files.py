@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from ..patterns import regex
+from ..spans import ALNUM
 from .names import Kind, kind_of
 from .rule import CUE_LINE_END, CUE_QUOTE, Candidate, Rule, after, before, judged
 from .syntax import MARGIN, NEXT_LINE, Value, near_line_start, read_setting, read_value
@@ -12,21 +13,26 @@ _NEAR = 2048
 _FIELD = rb"\r?\n(%s)[\w.-]++: ++" % MARGIN
 _HEADER = MARGIN + rb"([\w |,.()-]{1,600}+)(?=\r?\n)"
 _COLUMN = rb"(?i:password|(?:client[ _])?secret|token|(?:api|(?:secret )?access)[ _]?key)"
-_PGPASS = (
-    rb"""(?:%s|.{0,300}?echo ["']?)[\w.*/-]++:(?:[0-9]++|\*):(?:[A-Za-z_*][\w.@-]*+:){2}([^\s"']{1,256}+)""" % MARGIN
-)
-_PUTTY = rb"Private-Lines: [0-9]++%s(?P<value>[^\s\x22\\]++(?:%s[\w+/=]{4,}+(?![-:]))*+)" % (NEXT_LINE, NEXT_LINE)
+_PGPASS_FIELDS = rb"""[\w.*/-]++:(?:[0-9]++|\*):(?:[A-Za-z_*][\w.@-]*+:){2}([^\s"']{1,256}+)"""
+_PGPASS = rb"""(?:%s|.{0,300}?echo ["']?)%s""" % (MARGIN, _PGPASS_FIELDS)
+_PUTTY = rb"Private-Lines: [0-9]++%s(?P<value>[\w+/=]++(?:%s[\w+/=]{4,}+(?![-:]))*+)" % (NEXT_LINE, NEXT_LINE)
 _SECRET_ATTRIBUTE = rb'" (?:key|name)=%s[\w.]*(?i:password|secret|token|apikey)[\\"]' % CUE_QUOTE
 
 
 def _kubernetes_secret(data: bytes, at: int) -> Iterator[Candidate]:
     """Every value under `data` is a secret, whatever its name."""
-    if data[at - 1 : at].isalpha() or data.find(b"kind: Secret", max(0, at - _NEAR), at + 8 * _NEAR) < 0:
-        return
-    column, at = at - near_line_start(data, at), data.index(b":", at) + 1
+    if not data[at - 1 : at].isalpha() and data.find(b"kind: Secret", max(0, at - _NEAR), at + 8 * _NEAR) >= 0:
+        yield from _mapping(data, at, Kind.SECRET, Evidence.CERTAIN)
+
+
+def _mapping(
+    data: bytes, at: int, kind: Kind = Kind.SECRET, evidence: Evidence = Evidence.NEARBY
+) -> Iterator[Candidate]:
+    """The values of the YAML mapping whose key is at `at`."""
+    column, at = len(data[near_line_start(data, at) : at].rstrip(ALNUM + b"_")), data.index(b":", at) + 1
     while (field := regex(_FIELD).match(data, at)) and len(field[1]) > column:
         value = read_setting(data, field.end())
-        yield judged(data, value, Kind.SECRET, Evidence.CERTAIN)
+        yield judged(data, value, kind, evidence)
         at = value.end + value.quoted
 
 
@@ -60,12 +66,14 @@ def _column(data: bytes, at: int) -> Iterator[Candidate]:
 
 RULES = [
     Rule(rb"(?:stringD|d)ata:" + CUE_LINE_END, _kubernetes_secret),
+    Rule(rb"(?:secrets|tokens|passwords|credentials|_keys):" + CUE_LINE_END, _mapping),
+    after(rb"(?i:cred(?:ential)?s|log ?in(?: with)?):? [\w.@-]+ / ", rb"[^/]++/ ", evidence=Evidence.NEARBY),
     Rule(rb'"(?:[dkpq]|d[pq]|qi)\\*": ?\\*"[\w-]{22}', _json_web_key),
     Rule(rb"(?:,|\| ?)%s(?:,\w| ?\||%s)" % (_COLUMN, CUE_LINE_END), _column),
     Rule(rb":(?:[0-9]{4,5}|\*):[\w*.-]+:[\w*.@-]+:[^\s:]", _pgpass),
     after(rb"Private-Lines: [0-9]", _PUTTY, Kind.TOKEN),
     # A mail relay's password map
-    after(rb"\]:(?:25|465|587)(?:[ \t]|\\+t)", rb"\]:[0-9]++\s++[\w.@+-]++:(?P<value>[^\s\x22\\]++)"),
+    after(rb"\]:(?:25|465|587)(?:[ \t]|\\+t)", rb'\]:[0-9]++\s++[\w.@+-]++:(?P<value>[^\s"\\]++)'),
     # The hashes in /etc/shadow and .htpasswd
     after(rb":\$(?:[156y]|2[aby]|apr1)\$", rb":(?P<value>[\w$./=,-]{20,}+)"),
     # The secret that follows the id of an AWS key
