@@ -11,7 +11,7 @@ from ..storage import unfinished_escape
 from . import rules
 from .escapes import ESC, Unescaped, without_colour, without_escapes
 from .fingerprints import Fingerprint
-from .literals import Literals
+from .literals import Fingerprinted, Literals
 from .patterns import Cues, quote
 from .rules import keyblocks, named, shapes
 from .spans import ENVIRONMENT, SCRUBBED, Span, outside_placeholders
@@ -37,13 +37,16 @@ class Finder:
 
     def __init__(self, settings: Settings) -> None:
         kinds: dict[str | bytes, str] = dict.fromkeys(settings.environment, ENVIRONMENT)
-        literals = Literals(kinds | dict.fromkeys(settings.listed, SCRUBBED), settings.fingerprints)
+        literals = Literals(kinds | dict.fromkeys(settings.listed, SCRUBBED))
         self._settings = settings
-        self._literals = [literals] if literals.longest else []
-        self._cues = [
-            Cues([*(rules.CUES if settings.rules else ()), *map(quote, filter(None, literals.cues)), *_DISGUISES])
-        ]
-        self._has_no_cue = b"" in literals.cues  # a string that JSON may spell wholly in escapes, or a short one
+        self._literals: list[Literals | Fingerprinted] = [literals] if literals.longest else []
+        rule_cues = rules.CUES if settings.rules else []
+        self._scan = Cues([*rule_cues, *map(quote, filter(None, literals.cues)), *_DISGUISES])
+        self._cues: list[Cues | Fingerprinted] = [self._scan]
+        if settings.fingerprints:
+            self._literals.append(fingerprinted := Fingerprinted(settings.fingerprints))
+            self._cues.append(fingerprinted)
+        self._has_no_cue = b"" in literals.cues  # a string that JSON may spell wholly in escapes
         self.rules = settings.rules
         self.has_listed = bool(settings.listed or settings.fingerprints)
         self.active = bool(self.rules or self._literals)
@@ -112,7 +115,7 @@ class Finder:
         return view.back(self.literals_in(view.data) + (shapes.find(view.data) if self.rules else []))
 
     def _by_rule(self, data: bytes) -> list[Span]:
-        return rules.find(data, self._cues[0]) if self.rules else []
+        return rules.find(data, self._scan) if self.rules else []
 
     def unfinished(self, data: bytes, *, whole_lines: bool) -> int:
         """Return where a secret may have begun that later bytes could complete."""
@@ -130,7 +133,7 @@ class Finder:
         if self.rules:
             starts.append(keyblocks.still_open(data))
         if self.rules and not whole_lines:
-            starts.append(rules.unfinished(data, self._cues[0]))
+            starts.append(rules.unfinished(data, self._scan))
         return min(starts, default=len(data))
 
 

@@ -25,10 +25,9 @@ class Literals:
     for a string that has none.
     """
 
-    def __init__(self, kinds: Mapping[str | bytes, str], fingerprints: tuple[Fingerprint, ...] = ()) -> None:
+    def __init__(self, kinds: Mapping[str | bytes, str]) -> None:
         self._kinds = {form: kind for literal, kind in kinds.items() for form in spellings(literal)}
         self._wrappable = {form for literal in kinds if len(form := spellings(literal)[0]) >= _WRAPPABLE}
-        self._fingerprints = fingerprints
         self._by_cue: dict[bytes, list[bytes]] = defaultdict(list)
         self._by_start: dict[bytes, list[bytes]] = defaultdict(list)
         for form in self._kinds:
@@ -36,8 +35,8 @@ class Literals:
                 self._by_cue[cue].append(form)
             for start in {form[:1], form[:2]}:
                 self._by_start[start].append(form)
-        self.longest = max([0, *map(len, self._kinds), *(each.size for each in fingerprints)])
-        self.cues = sorted({*self._by_cue, *(each.anchor for each in fingerprints)})
+        self.longest = max(map(len, self._kinds), default=0)
+        self.cues = sorted(self._by_cue)
         self.scan = Cues([quote(cue) for cue in self.cues if cue])
 
     def find(self, data: bytes) -> list[Span]:
@@ -46,9 +45,6 @@ class Literals:
         if wrapped := [form for form in forms & self._wrappable if _has_a_loose_end(data, form)]:
             view = unwrapped(data)
             spans += view.back([*self._occurrences(view.data, wrapped)])
-        for each in self._fingerprints:
-            places = _places(data, each.anchor, 0, len(data) - each.size)
-            spans += [Span(at, at + each.size, SCRUBBED) for at in places if each.matches(data[at : at + each.size])]
         return spans
 
     def _cues_in(self, data: bytes) -> Iterable[bytes]:
@@ -69,17 +65,54 @@ class Literals:
         if (line := data.rstrip(b"\r\n")) != data:
             begun = self._begun(line)
             starts += [at for at, form in begun if form in self._wrappable and len(line) - at >= _TELLING_START]
-        for each in self._fingerprints:
-            places = _places(data, each.anchor[:1], len(data) - each.size + 1, len(data) - 1)
-            starts += [at for at in places if each.anchor.startswith(data[at : at + len(each.anchor)])]
         return min(starts)
 
     def _begun(self, data: bytes) -> Iterator[tuple[int, bytes]]:
         """Yield each form whose start ends the data, with that place."""
-        for at in range(max(0, len(data) - self.longest + 1), len(data)) if self._kinds else ():
+        for at in range(max(0, len(data) - self.longest + 1), len(data)):
             for form in self._by_start.get(data[at : at + 2], ()):
                 if len(form) > len(data) - at and form.startswith(data[at:]):
                     yield at, form
+
+
+class Fingerprinted:
+    """Finds strings by their fingerprints. It is its own scan for cues, since an anchor alone may be common."""
+
+    def __init__(self, fingerprints: tuple[Fingerprint, ...]) -> None:
+        self._by_anchor: dict[bytes, list[Fingerprint]] = defaultdict(list)
+        for each in fingerprints:
+            self._by_anchor[each.anchor].append(each)
+        self._sizes = set(map(len, self._by_anchor))
+        self._scan = Cues([*map(quote, self._by_anchor)])
+        self.longest = max(each.size for each in fingerprints)
+
+    def _anchored(self, data: bytes) -> Iterator[tuple[int, Fingerprint]]:
+        for at in range(len(data)) if 0 in self._sizes else self._scan.places(data):
+            for size in self._sizes:
+                yield from ((at, each) for each in self._by_anchor.get(data[at : at + size], ()))
+
+    def find(self, data: bytes) -> list[Span]:
+        found = ((at, each) for at, each in self._anchored(data) if each.matches(data[at : at + each.size]))
+        return [Span(at, at + each.size, SCRUBBED) for at, each in found]
+
+    def places(self, data: bytes) -> Iterator[int]:
+        """Yield where a string is, or may be behind more escapes than its spellings have."""
+        for at, each in self._anchored(data):
+            if b"\\" in (text := data[at : at + each.size]) or each.matches(text):
+                yield at
+
+    def occur_in(self, data: bytes) -> bool:
+        return next(self.places(data), None) is not None
+
+    def unfinished(self, data: bytes) -> int:
+        """Return where one of the strings may have begun."""
+        starts = [len(data)]
+        for anchor, fingerprints in self._by_anchor.items():
+            at = max(0, len(data) - max(each.size for each in fingerprints) + 1)
+            while (at := data.find(anchor[:1], at)) >= 0 and not anchor.startswith(data[at : at + len(anchor)]):
+                at += 1
+            starts += [at] if at >= 0 else []
+        return min(starts)
 
 
 def _cue(form: bytes) -> bytes:
@@ -88,13 +121,3 @@ def _cue(form: bytes) -> bytes:
 
 def _has_a_loose_end(data: bytes, form: bytes) -> bool:
     return data.count(form[:_CUE_BYTES]) + data.count(form[-_CUE_BYTES:]) > 2 * data.count(form)
-
-
-def _places(data: bytes, part: bytes, first: int, last: int) -> Iterator[int]:
-    if not part:
-        yield from range(max(0, first), last + 1)
-        return
-    at = find(data, part, max(0, first))
-    while 0 <= at <= last:
-        yield at
-        at = find(data, part, at + 1)
