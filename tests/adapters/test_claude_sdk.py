@@ -11,6 +11,7 @@ from claude_agent_sdk.testing import run_session_store_conformance
 from smithlib import Store
 from smithlib.adapters.claude_sdk import SmithSessionStore
 from smithlib.residency import Residency, UnsavedError
+from tests.masking.examples import in_clear
 from tests.residency.disks import MoodyDisk
 
 run = asyncio.run
@@ -98,7 +99,7 @@ def test_with_placeholders_masked_thinking_is_not_sent_again(store):
     run(mirror.append(KEY, [record(1, "assistant", parts) | {"toolUseResult": {"stdout": TOKEN}}]))
     (loaded,) = run(mirror.load(KEY))
     assert loaded["message"]["content"] == [{"type": "text", "text": "[masked:github-token]"}]
-    assert store.verify(secrets=[TOKEN]) == []
+    assert not in_clear(store, TOKEN)
 
 
 def test_real_transcripts_come_back_as_they_were_spelled(samples, store):

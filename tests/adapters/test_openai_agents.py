@@ -16,6 +16,7 @@ from smithlib import InputError, Store
 from smithlib.adapters import openai_agents
 from smithlib.adapters.openai_agents import SmithSession
 from smithlib.residency import Residency, UnsavedError
+from tests.masking.examples import in_clear
 from tests.residency.disks import MoodyDisk
 
 set_tracing_disabled(True)
@@ -153,7 +154,7 @@ def test_secrets_are_masked_unless_that_is_turned_off(sessions, store):
     run(plain.add_items(items))
     assert run(plain.get_items()) == items
     assert json.loads(run(masked.get_items())[1]["arguments"]) == {"text": "key\n[masked:github-token]\n", "n": 1}
-    assert store.verify([masked.id], secrets=[TOKEN]) == []
+    assert not in_clear(store, TOKEN, [masked.id])
 
 
 def test_a_scrub_reaches_arguments_whose_spelling_is_sealed(sessions, store):
@@ -164,7 +165,7 @@ def test_a_scrub_reaches_arguments_whose_spelling_is_sealed(sessions, store):
     session.close()
     store.scrub("s", [listed])
     assert json.loads(run(session.get_items())[0]["arguments"]) == {"z": TOKEN, "a": "[masked:scrubbed]"}
-    assert store.verify(secrets=[listed]) == []
+    assert not in_clear(store, listed)
 
 
 def test_a_scrubbed_image_comes_back_as_text(sessions, store):

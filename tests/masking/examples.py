@@ -129,3 +129,8 @@ def mixture(seed: int) -> str:
     lines += chance.sample(ORDINARY, 5)
     chance.shuffle(lines)
     return "".join(line + chance.choice(["\n", "\r\n", " "]) for line in lines)
+
+
+def in_clear(store, secret, refs=None):
+    """The findings of a search for the secret, but for those that say it is sealed."""
+    return [finding for finding in store.verify(refs, secrets=[secret]) if not finding.problem.endswith("sealed")]
