@@ -6,6 +6,7 @@ import signal
 import pytest
 
 from tests.agent.scripts import bash, call, write_script
+from tests.masking.examples import in_clear
 from tests.pty.terminal import CTRL_C, CTRL_D, ENTER, ESCAPE, UP, Terminal
 
 
@@ -143,4 +144,4 @@ def test_a_fork_still_masks_what_the_chat_has_learned(chat, store, tmp_path):
         enter(terminal, f"look{ENTER}", "seen")
         enter(terminal, f"/fork{ENTER}", "a fork of")
         enter(terminal, f"print{ENTER}", "printed")
-    assert store.verify(secrets=["Zq8xK2mPv9Lw"]) == []
+    assert not in_clear(store, "Zq8xK2mPv9Lw")

@@ -168,7 +168,7 @@ def test_secrets_reach_the_screen_and_not_the_disk(sh, tmp_path):
     )
     assert done.stdout.count(secret) == 2 and recorded(sh).count(b"[masked:") >= 2
     (tmp_path / "list").write_text(secret)
-    sh("smith-verify --secrets list")
+    assert all(", sealed;" in line for line in sh("smith-verify --secrets list", status=1).stdout.splitlines())
 
 
 def test_an_endless_line_is_recorded_in_bounded_memory(sh):

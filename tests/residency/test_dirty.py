@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from smithlib import BusyError, Image, InputError, NotFoundError, Text, Thinking, ToolCall, ToolResult, WriteError
 from smithlib.residency import Residency, UnsavedError, cold, pool, workingset
+from tests.masking.examples import in_clear
 from tests.residency.looking import picture, slot_of, stored_texts, texts, tiers
 
 TOKEN = "ghp_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7bC0eF3hJ6"
@@ -175,7 +176,7 @@ def test_dirty_state_is_masked_and_out_of_the_callers_reach(residency, disk, sto
     assert TOKEN.encode() not in slot_of(sessions, id).payload
     disk.full = False
     sessions.flush()
-    assert store.verify(secrets=[TOKEN]) == []
+    assert not in_clear(store, TOKEN)
 
 
 def test_a_failed_demotion_stays_hot(residency, monkeypatch):

@@ -4,6 +4,7 @@ import pytest
 
 from tests.agent.conftest import api, server  # noqa: F401
 from tests.agent.server import Fail, Say
+from tests.masking.examples import in_clear
 from tests.rpc.test_turns import TOKEN
 
 
@@ -29,7 +30,7 @@ def test_a_conversation_with_tools_failures_and_a_compaction(client, model, stor
     assert client.call("session.prompt", session=id, prompt="more")["text"] == "ok"
     client.finish()
     assert "the summary" in model.last and TOKEN not in str([model.requests, model.summaries, client.notifications])
-    assert store.verify(secrets=[TOKEN]) == []
+    assert not in_clear(store, TOKEN)
 
 
 def test_a_stream_that_hangs_holds_up_no_other_turn_and_can_be_cancelled(client, model):

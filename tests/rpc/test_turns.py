@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from smithlib.masking import Masker
+from tests.masking.examples import in_clear
 from tests.rpc.client import lines, request
 
 TOKEN = "ghp_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7bC0eF3hJ6"
@@ -30,7 +31,7 @@ def test_a_turn_streams_masked_text_and_each_entry_once(serve, store):
     assert [entry["entry"] for entry in client.notified("session.entry")] == [*range(1, count + 1)]
     assert "".join(piece["text"] for piece in client.notified("session.text")) == "Working." + result["text"]
     assert TOKEN not in str(client.notifications) and "[masked:" in result["text"]
-    assert store.verify(secrets=[TOKEN]) == []
+    assert not in_clear(store, TOKEN)
 
 
 def test_turns_run_at_once_and_finish_after_their_sessions_went_cold(serve, tmp_path):
