@@ -51,11 +51,14 @@ class Finder:
         self.has_listed = bool(settings.listed or settings.fingerprints)
         self.active = bool(self.rules or self._literals)
 
+    def with_fingerprints(self, added: tuple[Fingerprint, ...]) -> Finder:
+        return shared_finder(self._settings._replace(fingerprints=self._settings.fingerprints + added))
+
     def extended(self, scrubs: tuple[Fingerprint, ...], known: tuple[str, ...] = ()) -> Finder:
         """Return a finder that also finds scrubbed strings and `known` secrets."""
         if not (scrubs or known):
             return self
-        finder = copy.copy(shared_finder(self._settings._replace(fingerprints=self._settings.fingerprints + scrubs)))
+        finder = copy.copy(self.with_fingerprints(scrubs))
         finder.scrubs, finder.known = scrubs, known
         # These change often. They get scans of their own, of which only the small one for the newest is made anew.
         settled = len(known) - len(known) % BATCH
@@ -71,6 +74,7 @@ class Finder:
         return shared_finder(self._settings._replace(rules=False, environment=()))
 
     def known_only(self) -> Finder:
+        """Return the finder of the secrets that have been learned."""
         return shared_finder(Settings(rules=False)).extended((), self.known)
 
     def holds_listed(self, data: bytes) -> bool:

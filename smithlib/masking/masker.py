@@ -81,7 +81,7 @@ class Masker:
     def with_fingerprints(self, fingerprints: Iterable[Any]) -> Masker:
         """Return a masker that also masks the strings that these fingerprints recognise."""
         masker = copy.copy(self)
-        masker._latest = masker._base = self._base.extended(parse_fingerprints(fingerprints))
+        masker._latest = masker._base = self._base.with_fingerprints(parse_fingerprints(fingerprints))
         return masker
 
     def finder(self) -> Finder:

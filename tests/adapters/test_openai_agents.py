@@ -232,7 +232,7 @@ def test_masked_reasoning_loses_its_encrypted_content_and_nothing_sent_refers_to
     if secret != TOKEN:
         store.scrub("s", [secret])
     assert run(session.get_items()) == [*before, asked, *after]
-    assert store.verify(secrets=["sealed-rs_1"]) == []
+    assert not in_clear(store, "sealed-rs_1")
 
 
 def test_items_read_while_hot_are_not_decoded_again_when_cold(sessions, monkeypatch):
