@@ -165,7 +165,7 @@ def test_a_scrub_reaches_arguments_whose_spelling_is_sealed(sessions, store):
     session.close()
     store.scrub("s", [listed])
     assert json.loads(run(session.get_items())[0]["arguments"]) == {"z": TOKEN, "a": "[masked:scrubbed]"}
-    assert not in_clear(store, listed)
+    assert store.verify(secrets=[listed]) == []
 
 
 def test_a_scrubbed_image_comes_back_as_text(sessions, store):
@@ -233,6 +233,7 @@ def test_masked_reasoning_loses_its_encrypted_content_and_nothing_sent_refers_to
         store.scrub("s", [secret])
     assert run(session.get_items()) == [*before, asked, *after]
     assert not in_clear(store, "sealed-rs_1")
+    assert bool(store.verify(secrets=["sealed-rs_1"])) == (secret == TOKEN)  # a scrub destroys it; masking seals it
 
 
 def test_items_read_while_hot_are_not_decoded_again_when_cold(sessions, monkeypatch):
