@@ -53,11 +53,26 @@ export default function (pi) {
 """
 
 OPENCODE_PLUGIN = """\
-export const Smith = async () => ({
-  event: async ({ event }) => {
-    if (event.type === "session.idle") runHook({ smith_source: "opencode" });
+const TURN_ENDS = /^session\\.(idle|execution\\.(succeeded|failed|interrupted))$/;
+
+function onEvent(event) {
+  if (TURN_ENDS.test(event.type)) runHook({ smith_source: "opencode" });
+}
+
+async function follow(events) {
+  for await (const event of events) onEvent(event);
+}
+
+// opencode 1 calls server, and opencode 2 calls setup.
+export default {
+  id: "smith",
+  server: async () => ({ event: async ({ event }) => onEvent(event) }),
+  setup(context) {
+    const listening = new AbortController();
+    follow(context.event.subscribe({ signal: listening.signal })).catch(() => {});
+    return () => listening.abort();
   },
-});
+};
 """
 
 

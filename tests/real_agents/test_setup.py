@@ -35,9 +35,9 @@ def folder(tmp_path):
 def set_up(start, folder):
     def run(name, agent=None):
         agent = agent or start(name)
-        if name == "opencode":
+        if agent.source == "opencode":
             pretend_to_have_fetched_the_plugin_library(agent)
-        agent.run("smith-setup", "--agents", "--only", name, "--dir", folder)
+        agent.run("smith-setup", "--agents", "--only", agent.source, "--dir", folder)
         return agent
 
     return run
