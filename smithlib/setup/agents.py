@@ -12,7 +12,7 @@ from typing import Any
 from . import texts
 from .commands import Commands
 from .document import Keys
-from .entries import Entry, Hook, Named, Required, Settings, WholeFile
+from .entries import Entry, Hook, Named, Notify, Required, Settings, WholeFile
 from .files import Original, xdg_folder
 from .json_document import CommentedJsonDocument, JsonDocument
 from .toml_document import TomlDocument
@@ -83,7 +83,7 @@ class Codex(Agent):
 
     def _hooks_and_server(self) -> Iterator[Entry]:
         config = Settings(self._home / "config.toml", TomlDocument)
-        notify = Named(HOOK, config, ("notify",), ["/bin/sh", "-c", self._commands.hook_line(' "$1"'), "smith"])
+        notify = Notify(HOOK, config, ("notify",), ["/bin/sh", "-c", self._commands.hook_line(' "$1"'), "smith"])
         is_taken = any(_is_taken_in(path, notify) for path in (config.path, Path("/etc/codex/config.toml")))
         if is_taken:
             self.advice = (
@@ -107,7 +107,7 @@ class Gemini(Agent):
 
 
 class Opencode(Agent):
-    """With any plugin, it does not start until it has fetched its plugin library, so offline it would hang."""
+    """With any plugin, version 1 does not start until it has fetched its plugin library, so offline it would hang."""
 
     name = title = "opencode"
 
@@ -116,10 +116,11 @@ class Opencode(Agent):
 
     def _hooks_and_server(self) -> Iterator[Entry]:
         has_library = (self._home / "node_modules/@opencode-ai/plugin").is_dir()
-        if not has_library:
+        takes_plugins = has_library or shutil.which("opencode2") is not None
+        if not takes_plugins:
             self.advice = "it gets no hook until it has fetched its plugin library: start it once, then run this again"
         plugin = texts.script(self._commands, texts.OPENCODE_PLUGIN)
-        yield WholeFile(HOOK, self._home / "plugins/smith.js", plugin, wanted=has_library)
+        yield WholeFile(HOOK, self._home / "plugins/smith.js", plugin, wanted=takes_plugins)
         server = self._commands.server
         fields = {"type": "local", "command": server.words, "environment": server.variables}
         files = [self._home / "opencode.jsonc", self._home / "opencode.json"]

@@ -16,7 +16,8 @@ from ..masking.keyfile import key_path
 KEY_VARIABLE = "SMITH_KEY_FILE"
 # Agents expand $NAME and {env:NAME} in their settings before any shell sees them, and fish reads \\ inside quotes.
 _EXPANDED = re.compile(r"[${\\]")
-_HOOK = re.compile(rf"{KEY_VARIABLE}=.*/smith-import'? --hook --dir .* \|\| true")
+_WORD = r"""(?:[\w@%+=:,./-]|'[^']*'|"'")+"""  # as `quote` writes one
+_HOOK = re.compile(rf'{KEY_VARIABLE}=(?:{_WORD} ){{2,3}}--hook --dir {_WORD}(?: "\$1")? \|\| true')
 
 
 def quote(word: str) -> str:
@@ -25,7 +26,7 @@ def quote(word: str) -> str:
 
 
 def is_hook_line(line: object) -> bool:
-    """Whether smith-setup wrote this line, with whatever paths."""
+    """Whether smith-setup wrote this line, with whatever paths, and the person has added no command to it."""
     return isinstance(line, str) and _HOOK.fullmatch(line) is not None
 
 

@@ -34,5 +34,10 @@ class Document(ABC):
             return None
         return value
 
+    def checked_text(self) -> str:
+        """The text, parsed once more, so that no edit can leave a file that its agent cannot read."""
+        self.value()
+        return self.text
+
     def _splice(self, start: int, end: int, text: str = "") -> None:
         self.text = self.text[:start] + text.replace("\n", self._newline) + self.text[end:]

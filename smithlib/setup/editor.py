@@ -69,4 +69,6 @@ class Editor:
 def _cause(error: Exception) -> str:
     if isinstance(error, UnicodeError):
         return "it is not UTF-8"
+    if isinstance(error, ValueError | RecursionError):
+        return f"it cannot be read as settings: {error}"
     return getattr(error, "strerror", None) or str(error)

@@ -72,8 +72,7 @@ class _Setting(Entry):
     def added_to(self, text: str, made: Made) -> str:
         document = self.settings.syntax(text)
         self._add(document, made)
-        document.value()  # what cannot be parsed is never written
-        return document.text
+        return document.checked_text()
 
     def removed_from(self, text: str, made: Made) -> str:
         if not made and "smith" not in text:
@@ -84,7 +83,7 @@ class _Setting(Entry):
             if document.get(keys) in ({}, []):
                 document.delete(keys)
         made -= {keys for keys in made if document.get(keys) is None}
-        return document.text
+        return document.checked_text()
 
     @abstractmethod
     def _add(self, document: Document, made: Made) -> None: ...
@@ -110,9 +109,11 @@ class Named(_Setting):
     value: Any
 
     def is_taken(self, document: Document) -> bool:
-        """Whether the key has a value that is not smith's, which always names a command and the key file."""
         found = document.get(self.keys)
-        return found is not None and not all(sign in str(found) for sign in ("/smith-", KEY_VARIABLE))
+        return found is not None and not self._is_own(found)
+
+    def _is_own(self, found: Any) -> bool:
+        return all(sign in str(found) for sign in ("/smith-mcp", KEY_VARIABLE))
 
     def _add(self, document: Document, made: Made) -> None:
         if self.is_taken(document):
@@ -125,6 +126,13 @@ class Named(_Setting):
     def _remove(self, document: Document, made: Made) -> None:
         if document.get(self.keys) is not None and not self.is_taken(document):
             document.delete(self.keys)
+
+
+class Notify(Named):
+    """A shell that runs the hook's line. Once another program has wrapped it in its own, it is no longer smith's."""
+
+    def _is_own(self, found: Any) -> bool:
+        return isinstance(found, list) and found[:2] == self.value[:2] and any(map(is_hook_line, found))
 
 
 @dataclass

@@ -64,8 +64,8 @@ class Timer(ABC):
     def stop(self) -> None: ...
 
     def is_written(self) -> bool:
-        """Whether the files of an earlier run are there."""
-        return all(entry.path.is_file() and MARK.encode() in entry.path.read_bytes() for entry in self.entries())
+        """Whether a file of an earlier run is there."""
+        return any(entry.path.is_file() and MARK.encode() in entry.path.read_bytes() for entry in self.entries())
 
     def _control(self, *words: str) -> None:
         command = [self.program, *words]

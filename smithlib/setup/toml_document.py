@@ -4,6 +4,7 @@ tomlkit reads and writes each statement. It is not given the whole file to edit,
 delete with a table the comments that introduce the next one.
 """
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -15,6 +16,8 @@ from tomlkit.exceptions import TOMLKitError
 from tomlkit.items import Table
 
 from .document import Document, Keys
+
+_MAY_CLOSE_A_VALUE = re.compile(r"""[]}]|"{3}|'{3}""")
 
 
 @dataclass(frozen=True)
@@ -102,8 +105,11 @@ def _statements(text: str) -> list[_Statement]:
     """A statement ends with the first line at which it can be parsed alone."""
     statements = []
     table: Keys = ()
-    start = end = 0
-    while end := text.find("\n", end) + 1:
+    start = 0
+    for line in re.finditer(".*\n", text):
+        if line.start() > start and not _MAY_CLOSE_A_VALUE.search(line[0]):
+            continue  # parsing a long value again at each of its lines would take seconds
+        end = line.end()
         with suppress(TOMLKitError):
             if keys := _name(tomlkit.parse(text[start:end])):
                 is_header = text[start:end].lstrip().startswith("[")

@@ -35,7 +35,7 @@ def folder(tmp_path):
 def set_up(start, folder):
     def run(name, agent=None):
         agent = agent or start(name)
-        if agent.source == "opencode":
+        if name == "opencode":
             pretend_to_have_fetched_the_plugin_library(agent)
         agent.run("smith-setup", "--agents", "--only", agent.source, "--dir", folder)
         return agent
@@ -72,6 +72,9 @@ def test_a_turn_is_findable_within_two_seconds_and_the_skill_is_offered(set_up, 
 def test_an_agent_finds_the_right_session_through_the_server(set_up, server, folder, name):
     agent = set_up(name)
     agent.allowed_tools = "mcp__smith__find"
+    if name == "codex":  # it waits only a second for a server, and unlike a real model, the script answers at once
+        config = agent.home / ".codex/config.toml"
+        config.write_text("mcp_optional_startup_grace_ms = 60000\n" + config.read_text())
     agent.prompt("Rename the submarine module", "It is renamed.")
     agent.prompt(PROMPT, "The gondola was rounded twice.")
     wanted, other = imported(folder, "gondola").session, imported(folder, "submarine").session
@@ -80,10 +83,21 @@ def test_an_agent_finds_the_right_session_through_the_server(set_up, server, fol
     assert wanted in result and PROMPT in result and other not in result
 
 
-@pytest.mark.parametrize("name", ["gemini", "opencode", "copilot", "qwen"])
+@pytest.mark.parametrize("name", ["gemini", "opencode", "opencode2", "copilot", "qwen"])
 def test_other_agents_offer_the_servers_tools(set_up, server, name):
-    set_up(name).prompt(PROMPT, "Done.")
-    assert re.search(r"smith[-_]+find\b", json.dumps(server.conversation[-1].body))
+    def is_offered(request):
+        return re.search(r"smith[-_.]+find\b", json.dumps(request.body))
+
+    def work_until_offered(request):
+        """Not every agent waits for its servers to start."""
+        if is_offered(request) or len(server.conversation) > 30:
+            return "Done."
+        server.script.append(work_until_offered)
+        return agent.shell(f"echo {len(server.conversation)}")
+
+    agent = set_up(name)
+    agent.prompt(PROMPT, work_until_offered)
+    assert is_offered(server.conversation[-1])
 
 
 @pytest.mark.parametrize("name", ["pi", "droid"])

@@ -136,6 +136,8 @@ def test_the_hooks_and_the_server_work_with_any_paths_and_no_environment(sh, age
     assert run_bare([server["command"], *server["args"]], home, input="").stderr == ""
     (awkward / "smith-import").unlink()
     run_bare(["sh", "-c", line], home, input="{}")
+    sh(REMOVE)
+    assert {name: (home / name).read_text() for name in SETTINGS} == SETTINGS
 
 
 def test_the_commands_in_the_skill_run(sh, agents, home, store, tmp_path):
@@ -157,6 +159,16 @@ def test_a_notify_command_is_never_replaced_and_no_hook_is_trusted(sh, save, hom
     assert len(read(home / ".codex/hooks.json")["hooks"]["Stop"]) == 1
     sh(REMOVE)
     assert snapshot() == before
+
+
+@pytest.mark.parametrize(("old", "new"), [('["/bin/sh"', '["chime", "--then", "/bin/sh"'), (" || ", "; chime || ")])
+def test_a_notify_command_that_was_built_on_smiths_is_the_persons(sh, save, old, new):
+    config = save(".codex/config.toml", "")
+    sh(ADD)
+    config.write_text(config.read_text().replace(old, new))
+    notify = read(config)["notify"]
+    sh(f"{ADD}; {REMOVE}")
+    assert "chime" in str(notify) and read(config) == {"notify": notify}
 
 
 def test_the_persons_own_server_and_skill_of_that_name_stay(sh, save):
