@@ -11,6 +11,7 @@ from smithlib.adapters.claude_records import to_draft
 from tests.formats.transcripts import (
     OTHER,
     SESSION,
+    at,
     call,
     chain,
     claude,
@@ -339,3 +340,65 @@ def test_an_edit_is_noted_with_the_files_earlier_text(store, path, new, diff):
     take(store, write(path, [says("r", result("t", "edited"), toolUseResult=details)]))
     [note] = entries(store)[0].meta["changes"]
     assert note == {"call": "t", "path": "/a", "before": "a\nb\n", "diff": diff}
+
+
+def enqueued(text, second=1):
+    return {"type": "queue-operation", "operation": "enqueue", "content": text, "timestamp": at(second)}
+
+
+@pytest.mark.parametrize("has_original", [True, False])
+def test_an_unmarked_forks_copies_count_once(store, path, has_original):
+    history = [says("u", "go"), answers("a", "old")]
+    if has_original:
+        write(path, chain(*history))
+    records = chain(enqueued("on", 8), *history, says("v", "on", timestamp=at(8)), answers("b", "new", timestamp=at(9)))
+    write(path.with_stem(OTHER), [{**record, "sessionId": OTHER} for record in records])
+    take(store, path.parent)
+    assert tokens(store) == {"m": [20, 10, 0, 0]}
+
+
+def test_a_fallback_after_an_import_counts_nothing_twice(store, path):
+    first, fallback = answers("a", "part", id="one", output=1), answers("b", "rest", id="one", output=8)
+    fallback["message"]["model"] = "other"
+    take_line_by_line(store, path, chain(first, fallback))
+    assert [sum(column) for column in zip(*tokens(store).values(), strict=True)] == [10, 8, 0, 0]
+
+
+@pytest.mark.parametrize("in_queue", [False, True])
+def test_context_of_a_message_that_came_from_the_queue_is_kept_once(store, path, in_queue):
+    context = "<ide_selection>rows</ide_selection>"
+    queued = enqueued(context + "go" if in_queue else "go")
+    records = chain(says("s", "start"), queued, says("u", context + "go"), answers("a", "done"))
+    take_line_by_line(store, path, records)
+    take(store, write(path, [{"type": "mode", "sessionId": SESSION}, *records]))
+    assert sorted(words(store)) == sorted(words(store, view="entries")) == [context, "done", "go", "start"]
+
+
+def test_a_preview_among_other_text_gives_way_to_the_whole_output(store, path):
+    write(path.parent / SESSION / "tool-results" / "b1.txt", b"all rows")
+    preview = f"<persisted-output>\nOutput saved to: /far/{SESSION}/tool-results/b1.txt\n\nall\n</persisted-output>"
+    hook = {"type": "hook_additional_context", "content": [f"It says: {preview}"]}
+    records = chain(
+        says("r", result("t", f"Exit code 1\n{preview}\nMind the frost.")),
+        says("u", f"<bash-input>seq</bash-input><bash-stdout>{preview}</bash-stdout>"),
+        {"type": "attachment", "uuid": "h", "attachment": hook},
+    )
+    take(store, write(path, records))
+    assert said(store) == [
+        ("tool", "Exit code 1\nall rows\nMind the frost."),
+        ("system", "<bash-stdout>all rows</bash-stdout>"),
+        ("user", "!seq"),
+        ("system", "It says: all rows"),
+    ]
+
+
+def test_a_document_of_plain_text_is_searchable_but_not_the_persons(store, path):
+    document = {"type": "document", "source": {"type": "text", "media_type": "text/plain", "data": "A leaflet."}}
+    take(store, write(path, [claude("u", None, [document, {"type": "text", "text": "Summarise"}])]))
+    assert (said(store), only(store).title) == ([("system", "A leaflet."), ("user", "Summarise")], "Summarise")
+
+
+def test_a_call_that_the_provider_ran_is_searchable(store, path):
+    search = {"type": "server_tool_use", "id": "s", "name": "web_search", "input": {"query": "quince"}}
+    take(store, write(path, [reply("a", None, [search])]))
+    assert words(store) == ["web_search\nquery: quince"]

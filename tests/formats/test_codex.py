@@ -189,3 +189,27 @@ def test_the_last_name_in_the_index_is_the_title(store, tmp_path, sh):
         write(tmp_path / ".codex" / "session_index.jsonl", [{"id": SESSION, "thread_name": name} for name in names])
         sh(f"HOME={tmp_path} CODEX_HOME={tmp_path}/.codex smith-import -q")
         assert only(store).title == names[-1]
+
+
+@pytest.mark.parametrize("opening", ["PLEASE IMPLEMENT THIS PLAN:", "A previous agent produced the plan below. Do it."])
+def test_a_plan_is_not_the_persons_and_its_heading_is_the_title(store, path, opening):
+    plan = codex_says(1, "user", f"{opening}\n\n# Prune the pears\n\n- the north row")
+    take(store, write(path, [*CODEX_HEADER, plan, codex_says(2, "user", "go on")]))
+    assert (only(store).title, typed(store)) == ("Prune the pears", ["go on"])
+
+
+def test_a_summary_in_the_users_role_is_not_the_persons(store, path):
+    summary = "Another language model started to solve this problem and produced a summary."
+    take(store, write(path, [*CODEX_HEADER, codex_says(1, "user", summary)]))
+    assert said(store) == [("system", summary)]
+
+
+def test_a_subagents_report_in_json_is_lines_of_text(store, path, sh):
+    report = r'{"status":{"completed":"Surveyed.\nVerdict: \"canker\""}}'
+    records = [
+        codex_says(1, "user", f"<subagent_notification>\n{report}\n</subagent_notification>"),
+        codex(2, "function_call", call_id="t", name="wait_agent", arguments="{}"),
+        codex(3, "function_call_output", call_id="t", output=report),
+    ]
+    take(store, write(path, [*CODEX_HEADER, *records]))
+    assert len(sh("""smith-grep '^Verdict: "canker"$'""").stdout.splitlines()) == 2

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from smithlib import Image, ToolCall
 from smithlib.formats.records import parse
-from smithlib.masking import Masker
 from tests.formats.transcripts import conversation, take, write
 
 # A field's path joins the names that lead to it, each object's type included.
@@ -53,8 +52,9 @@ def strings(value, path=""):
         for inner in value:
             yield from strings(inner, path)
     elif isinstance(value, str) and " " in value:
+        text = re.sub(r"</?subagent_notification>", "", value).strip()
         try:
-            inner = json.loads(value) if value.startswith("{") else None
+            inner = json.loads(text) if text.startswith("{") else None
         except ValueError:
             inner = None
         yield from strings(inner, path) if inner else [(path, value)]
@@ -72,20 +72,16 @@ def kept_texts(reader):
 
 def lost(store, *paths):
     """Import, and return the path and text of each piece of prose that no entry holds."""
-    missing, masker = [], Masker()
+    missing = []
     outcomes = [outcome for outcome in take(store, *paths) if outcome.session]
     assert outcomes
     for outcome in outcomes:
-        with store.open(outcome.session) as reader:
+        with store.open(outcome.session, reveal=True) as reader:
             kept = set(kept_texts(reader))
         joined = "\n".join(kept)
         for _, record in parse(Path(outcome.path).read_bytes(), 1):
             for path, text in strings(record):
-                if (
-                    text not in kept
-                    and not _IGNORED.match(path + text[:40])
-                    and (text := masker.text(text)) not in kept
-                ):
+                if text not in kept and not _IGNORED.match(path + text[:40]):
                     missing += [(path, piece) for piece in pieces(text) if piece not in joined]
     return missing
 

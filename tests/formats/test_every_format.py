@@ -2,13 +2,17 @@
 
 import pytest
 
+from smithlib.formats.base import HANDED_OVER
 from tests.formats.transcripts import (
     at,
     conversation,
+    entries,
     only,
     said,
     take,
     take_line_by_line,
+    tokens,
+    turn,
     write,
 )
 
@@ -38,3 +42,10 @@ def test_an_unknown_record_without_prose_makes_no_entry(store, tool, path):
 def test_the_title_is_the_first_prompt_whenever_the_import_ran(store, tool, path, importer):
     importer(store, path, conversation(tool, 2))
     assert only(store).title == "prompt 0"
+
+
+def test_records_that_were_handed_over_count_where_they_came_from(store, tool, path):
+    handed = [{**record, HANDED_OVER: "abcdefghjkmn:4"} for record in conversation(tool, 1)]
+    take(store, write(path, [*handed, *turn(tool, 1)]))
+    assert [bool(entry.meta.get("inherited")) for entry in entries(store)] == [True] * 4 + [False] * 4
+    assert (tokens(store)["m"][:2], only(store).origin) == ([10, 5], "abcdefghjkmn:4")

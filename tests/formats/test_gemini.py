@@ -135,3 +135,49 @@ def test_results_have_their_whole_output_documents_and_failures(store, tmp_path)
     assert [result.text for result in results(store)[:2]] == ["all the rows", "row\n" * 99]
     assert [result.error for result in results(store)] == [False, False, True, False]
     assert entries(store)[-1].blocks[1] == Image("application/pdf", b"%PDF")
+
+
+@pytest.mark.parametrize(
+    ("prompt", "urging"),
+    [("go", "Run the tests first."), ("/tidy", "Please continue."), ("/tidy", "System: Potential loop detected.")],
+)
+def test_what_keeps_the_model_going_does_not_repeat_the_prompt_that_it_displays(store, path, prompt, urging):
+    first = gemini("u", "user", "go", **{"displayContent": prompt} if prompt != "go" else {})
+    take(store, write(path, [GEMINI_HEADER, first, gemini("v", "user", urging, displayContent=prompt)]))
+    assert (typed(store), said(store)[-1]) == ([prompt], ("system", urging))
+
+
+def test_a_command_that_is_typed_twice_is_two_prompts(store, path):
+    records = [gemini(id, "user", f"Tidy {id}.", displayContent="/tidy") for id in "uv"]
+    take(store, write(path, [GEMINI_HEADER, *records, gemini("w", "user", "Please continue.")]))
+    assert typed(store) == ["/tidy", "/tidy", "Please continue."]
+
+
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [
+        ("User has manually exited Plan Mode. Switching to Default mode.", "system"),
+        ("Background execution update:\n<background_output>\ndone\n</background_output>", "system"),
+        ("- **Workspace Directories:**\n  - /work/app", "system"),
+        ("```xml\n<state_snapshot>so far</state_snapshot>\n```", "compaction"),
+    ],
+)
+def test_what_the_tool_writes_in_the_users_role_is_not_the_persons(store, path, text, kind):
+    take(store, write(path, [GEMINI_HEADER, gemini("u", "user", text)]))
+    assert said(store) == [(kind, text)]
+
+
+def test_a_shell_command_is_spelled_as_it_was_typed(store, path):
+    command, output = r"```sh" + "\necho \\`date\\` \\\\n\n```", "```\na\\\\b\n```"
+    text = f"I ran the following shell command:\n{command}\n\nThis produced the following result:\n{output}"
+    take(store, write(path, [GEMINI_HEADER, gemini("u", "user", text)]))
+    assert said(store) == [("user", r"!echo `date` \n"), ("output", r"a\b")]
+
+
+def test_a_fork_names_its_origin(store, tmp_path):
+    chats = tmp_path / "chats"
+    write(chats / "session-1-11111111.jsonl", conversation("gemini", 1))
+    notice = gemini("import-1", "info", "Imported session from /far/chats/session-1-11111111.jsonl")
+    write(chats / "session-2-99999999.jsonl", [{**GEMINI_HEADER, "sessionId": OTHER, "startTime": at(5)}, notice])
+    take(store, chats)
+    assert store.info(OTHER).origin == store.info(SESSION).session

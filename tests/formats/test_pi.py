@@ -82,3 +82,39 @@ def test_an_extensions_debug_files_are_no_transcripts(store, path):
     write(path, conversation("pi", 1))
     write(path.with_suffix("") / "subagent-artifacts" / "r1_transcript.jsonl", [{"recordType": "message"}])
     assert [outcome.path for outcome in take(store, path.parent)] == [str(path)]
+
+
+def test_a_reply_and_its_results_that_were_edited_out_become_a_branch(store, path):
+    edits = [{"type": "context_edit", "targetId": id, "replacement": None} for id in ("e1", "e2")]
+    take(store, write(path, [PI_HEADER, *tree(*turn("pi", 0)[:3], *edits, pi(3, "assistant", "done"))]))
+    assert words(store, view="effective") == ["prompt 0", "done"]
+
+
+def test_what_replaces_a_message_in_the_context_is_searchable(store, path):
+    edit = {"type": "context_edit", "targetId": "e0", "replacement": {"content": "shorter"}}
+    take(store, write(path, [PI_HEADER, *tree(pi(1, "user", "a long story"), edit)]))
+    assert said(store) == [("user", "a long story"), ("system", "shorter")]
+
+
+def test_large_output_comes_whole_from_pis_temporary_file_and_from_no_other(store, path, tmp_path):
+    own, gone, other = (tmp_path / name for name in (f"pi-bash-{'a' * 16}.log", f"pi-bash-{'b' * 16}.log", "diary.log"))
+    for file in own, other:
+        write(file, b"row 1\nrow 2")
+    failure = "\n\nCommand exited with code 3"
+    cut = [f"row 2\n\n[Showing lines 2-2 of 2. Full output: {file}]{failure}" for file in (own, gone, other)]
+    records = [pi(1, "toolResult", text, message={"toolCallId": f"t{n}"}) for n, text in enumerate(cut)]
+    shell = {"command": "seq", "output": "row 2", "fullOutputPath": str(own), "excludeFromContext": True}
+    take(store, write(path, [PI_HEADER, *records, pi(2, "bashExecution", None, message=shell)]))
+    assert words(store) == ["row 1\nrow 2" + failure, *cut[1:], "!!seq", "row 1\nrow 2"]
+
+
+def test_what_a_script_changed_is_known(store, path, sh):
+    calls = [
+        {"id": f"n{n}", "name": name, "arguments": {"path": f"{n}.py", "content": "x"}, "status": status}
+        for n, (name, status) in enumerate([("write", "ok"), ("write", "error"), ("read", "ok")])
+    ]
+    script = pi(1, "assistant", [{"type": "toolCall", "id": "t", "name": "codemode", "arguments": {}}])
+    result = pi(2, "toolResult", "ran", message={"toolCallId": "t", "nestedCalls": {"calls": calls}})
+    take(store, write(path, [PI_HEADER, *tree(script, result)]))
+    assert [line for line in sh(f"smith-diff {only(store).session}").stdout.split() if ".py" in line][-1] == "b/0.py"
+    assert sh("smith-ls --ids --touched 0.py").stdout == only(store).session + "\n"

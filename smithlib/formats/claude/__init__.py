@@ -1,17 +1,16 @@
 """Claude Code's transcripts: a tree of records, of which most are bookkeeping."""
 
-import re
 from collections.abc import Iterable
 from typing import Any
 
 from ...core.model import Block, Text, ToolCall
-from .. import content
+from .. import content, plans
 from ..base import Files, Format, Identity
 from ..records import Record
 from ..steps import MALFORMED, ROOT, Add, Alias, Rank, Step, label
 from . import context, messages, surroundings
 from .copies import Copies
-from .queue import Queue
+from .queue import Made, Queue
 from .results import Results
 from .usage import ReplyUsage, model_calls
 
@@ -23,7 +22,6 @@ _BOOKKEEPING = frozenset(
 _QUIET_NOTICES = ("turn_duration", "stop_hook_summary", "compact_boundary", "bridge_status")
 _TITLES = ("summary", "ai-title", "custom-title")
 _PLAN = "Implement the following plan:"
-_HEADING = re.compile(r"^#+ +(?:Plan: *)?(\S.*)", re.MULTILINE)
 _SIDE_QUESTION = "<system-reminder>This is a side question"
 
 
@@ -75,6 +73,7 @@ class Claude(Format):
         key = uuid or self.timed_key(record, str(sort))
         if sort == "queue-operation":
             self._queue.note(record, key)
+            self._copies.note_queued(record)
             return ()
         if uuid and "sourceToolAssistantUUID" in record and self._results.hold_if_early(record):
             return ()
@@ -96,8 +95,9 @@ class Claude(Format):
         self.is_copy = self._copies.holds(record)
         aside = bool(record.get("isSidechain")) and not self.identity.parent
         made = self._entries(record, sort, key)
-        if sort != "assistant" and not aside and made and made[-1].key == key and made[-1].kind != "tool":
-            made, parent = self._without_queued(made, parent, sort == "attachment")
+        is_message = sort != "assistant" and not aside and made and made[-1].key == key and made[-1].kind != "tool"
+        if is_message and (earlier := self._queue.claim(made[-1], sort == "attachment")):
+            return self._after_queued(made, earlier)
         if not made:
             told = self._told(record, key, parent, aside) if sort in ("attachment", "system") else []
             return [Alias(key, parent), *told] if "uuid" in record else [*told]
@@ -111,18 +111,18 @@ class Claude(Format):
 
     def _told(self, record: Record, key: str, parent: str | None, aside: bool) -> list[Add]:
         """What the model is told along the way follows whatever came last, since its record may hang anywhere."""
-        made = context.told(record, key, self.state, self._results.whole)
+        made = context.told(record, key, self.state, self._results.whole_blocks)
         for entry in made if aside else ():
             entry.parent, entry.aside = parent, True
         return made
 
-    def _without_queued(self, made: list[Add], parent: str | None, attached: bool) -> tuple[list[Add], str | None]:
-        """The entries and their parent, without the words that are already there from the queue."""
-        if not (earlier := self._queue.claim(made[-1], attached)):
-            return made, parent
-        self.suggest_title(made[-1].blocks if made[-1].kind == "user" else [])
-        made[-1].blocks = [block for block in made[-1].blocks if not isinstance(block, Text)]
-        return made if made[-1].blocks else [], earlier
+    def _after_queued(self, made: list[Add], earlier: Made) -> list[Step]:
+        """What a message's own record adds to the words that are already there from the queue."""
+        *context, message = made
+        self.suggest_title(message.blocks if message.kind == "user" else [])
+        message.blocks = [block for block in message.blocks if not isinstance(block, Text)]
+        same = [Alias(message.key + "/injected", earlier.key + "/injected")] if earlier.has_context else []
+        return [*same, *context, message if message.blocks else Alias(message.key, earlier.key)]
 
     def _entries(self, record: Record, sort: Any, key: str) -> list[Add]:
         if sort == "assistant":
@@ -173,6 +173,9 @@ class Claude(Format):
             made = self._results.entries(record, key + "/results" if parts else key, results)
             if not parts:
                 return made
+        if isinstance(parts, list) and (documents := [*filter(messages.is_attached_text, parts)]):
+            parts = [part for part in parts if part not in documents]
+            made.append(content.injected(key + "/documents", messages.blocks(documents)))
         blocks = messages.blocks(parts)
         if record.get("isCompactSummary"):
             return [*made, Add(key, "compaction", blocks, first_kept=self.state.pop("kept", None))]
@@ -184,10 +187,11 @@ class Claude(Format):
             is_task = self.identity.parent and not record.get("isMeta") and not self.is_copy
             return [self.task(key, blocks) if is_task else content.injected(key, blocks)]
         if text.startswith(_PLAN) and (not typed or "planContent" in record):  # the model wrote it
-            heading = _HEADING.search(text)
-            self.suggest_title([Text(heading[1] if heading else text.removeprefix(_PLAN))])
+            self.suggest_title(plans.title_of(text.removeprefix(_PLAN)))
             return [content.injected(key, blocks), *content.said(key, text.split("User feedback on this plan:")[1:])]
-        made = messages.split_prompt(blocks, typed).entries(key)
+        prompt = messages.split_prompt(blocks, typed)
+        prompt.added = self._results.whole_blocks(prompt.added)
+        made = prompt.entries(key)
         if made and text.lstrip().startswith("<command-") and not content.inside("command-args", text):
             made[-1].mid_turn = True  # /clear lies beside the next prompt, and is no branch
         return made

@@ -25,11 +25,11 @@ def without_envelope(record: Record) -> Record:
     return {name: value for name, value in record.items() if name not in _ENVELOPE}
 
 
-def told(record: Record, key: str, state: dict[str, Any], whole: Callable[[str], str]) -> list[Add]:
+def told(record: Record, key: str, state: dict[str, Any], whole: Callable[[list[Block]], list[Block]]) -> list[Add]:
     """The entry for an attachment, if the model saw it. `whole` puts large output in place of its preview."""
     attachment = record.get("attachment") or {}
     sort = attachment.get("type")
-    blocks = [Text(whole(it.text)) if isinstance(it, Text) else it for it in _blocks(record, attachment) if it]
+    blocks = whole([block for block in _blocks(record, attachment) if block])
     if sort == "prompt_snapshot":  # the system prompt, which is written again and again
         earlier, state["system"] = state.get("system"), content.digest(content.text_of(blocks))
         if earlier == state["system"]:

@@ -17,6 +17,7 @@ _GENERATED = re.compile(
     r"|(?:Stop|SubagentStop|TeammateIdle|TaskCompleted) hook feedback:|Another Claude session sent a message"
     r"|This session is being continued from a previous conversation|Tool loaded\.$|\[Image: (?:source|original))"
 )
+_COMMAND_TAGS = re.compile(r"<(command-(?:name|message|args)|bash-input|user-memory-input)>.*?</\1>", re.DOTALL)
 _SPANS = re.compile(r"<(system-reminder|ide_opened_file|ide_selection|ide_diagnostics)>")
 
 
@@ -35,9 +36,16 @@ def _block(part: Record) -> Block | None:
     if sort in ("image", "document") and "data" in (source := part["source"]):
         is_text = source.get("type") == "text"
         return Text(source["data"]) if is_text else content.image(source.get("media_type"), source["data"])
+    if sort in ("server_tool_use", "mcp_tool_use"):  # the provider ran it, and its result is in the same reply
+        return Text(content.as_text([part["name"], part.get("input")]))
     if sort == "tool_reference":
         return Text(part["tool_name"])
     return content.unknown_block(part)
+
+
+def is_attached_text(part: Record) -> bool:
+    """Whether a part is a document that comes as text, and so is neither the person's words nor like an image."""
+    return part.get("type") == "document" and part["source"].get("type") != "base64"
 
 
 def is_typed(record: Record) -> bool | None:
@@ -61,6 +69,8 @@ def split_prompt(message: list[Block], typed: bool | None = None) -> Prompt:
             prompt.typed.append(block)
         elif command := _command(block.text):
             prompt.typed.append(Text(command))
+            if rest := _COMMAND_TAGS.sub("", block.text).strip():  # its output, or its expansion
+                prompt.added.append(Text(rest))
         elif _ECHOES.match(block.text) or (not typed and _GENERATED.match(block.text)):
             prompt.added.append(block)
         else:

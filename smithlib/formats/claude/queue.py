@@ -1,6 +1,6 @@
 """Messages that wait while Claude Code works, of which some never get a record of their own."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...core.model import Block, Text
 from ..content import digest, text_of
@@ -10,6 +10,11 @@ from . import messages
 
 _WAITING, _DEQUEUED, _REMOVED = "waiting", "dequeued", "removed"
 _MOST = 64
+
+
+class Made(NamedTuple):
+    key: str  # of the message's entry
+    has_context: bool  # what the tool added to the words has an entry too
 
 
 class Queue:
@@ -29,6 +34,7 @@ class Queue:
         if operation == "enqueue":
             if text:
                 message = {"key": key, "text": text, "name": name, "typed": bool(prompt.typed), "status": _WAITING}
+                message["has_context"] = bool(prompt.typed and prompt.added)
                 self._messages[:] = [*self._messages, message][-_MOST:]
             return
         waiting = [it for it in self._messages if it["status"] == _WAITING and (not text or it["name"] == name)]
@@ -38,8 +44,8 @@ class Queue:
             first = next((message for message in waiting if message["typed"]), waiting[0])  # the person goes first
             first["status"] = _REMOVED if operation == "remove" else _DEQUEUED
 
-    def claim(self, entry: Add, is_attachment: bool) -> str | None:
-        """Take note of a message's own record. Returns the key of the entry that was already made for it, if any."""
+    def claim(self, entry: Add, is_attachment: bool) -> Made | None:
+        """Take note of a message's own record. Returns what was already made of it, if anything."""
         if not self._messages:
             return None
         name = _name(entry.blocks)
@@ -49,7 +55,7 @@ class Queue:
         # The record may join several messages, or spell one in another way.
         taken = [it for it in expected if it["status"] == _DEQUEUED and it["typed"] == (entry.kind == "user")]
         self._forget(same or taken)
-        return same[0]["key"] if same and "text" not in same[0] else None
+        return Made(same[0]["key"], same[0].get("has_context", False)) if same and "text" not in same[0] else None
 
     def entries(self, waiting_too: bool = False) -> list[Add]:
         """Entries for the messages that have left the queue and have had no record."""

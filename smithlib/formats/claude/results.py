@@ -2,7 +2,7 @@
 
 import re
 
-from ...core.model import Image, ToolResult
+from ...core.model import Block, Image, Text, ToolResult
 from .. import content
 from ..base import Format
 from ..records import Record
@@ -16,6 +16,7 @@ _REFUSAL = re.compile(
 )
 _ANSWERED = ("User has answered your question", "Your questions have been answered", "The user answered:")
 _ANSWER = re.compile(r'"="(.*?)"(?=, "|\. [A-Z]| selected preview:| user notes:|\.?$)', re.DOTALL)
+_PREVIEW = re.compile(r"<persisted-output>\n.*?(?:</persisted-output>|\Z)", re.DOTALL)
 _CALLS_REMEMBERED = 64
 _MOST_HELD = 16
 
@@ -66,11 +67,20 @@ class Results:
 
     def whole(self, text: str, longer: object = None) -> str:
         """Large output in place of its preview: all of it, or else the `longer` part that the record has."""
-        if output := surroundings.whole_output(text, self._format.identity, self._format.files):
-            return output
-        if isinstance(longer, str) and text.startswith("<persisted-output>") and len(longer) > len(text):
-            return text.partition("Preview (")[0] + longer
-        return text
+        if text.startswith("Error: result ("):
+            return self._saved(text) or text
+        return _PREVIEW.sub(lambda preview: self._saved(preview[0]) or _lengthened(preview[0], longer), text)
+
+    def whole_blocks(self, blocks: list[Block]) -> list[Block]:
+        return [Text(self.whole(block.text)) if isinstance(block, Text) else block for block in blocks]
+
+    def _saved(self, preview: str) -> str | None:
+        return surroundings.whole_output(preview, self._format.identity, self._format.files)
+
+
+def _lengthened(preview: str, longer: object) -> str:
+    is_longer = isinstance(longer, str) and len(longer) > len(preview)
+    return f"{preview.partition('Preview (')[0]}{longer}" if is_longer else preview
 
 
 def _words_in_result(text: str, details: Record) -> list[object]:

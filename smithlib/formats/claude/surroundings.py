@@ -12,9 +12,7 @@ from ..steps import label, stem, time_of
 from . import messages
 
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
-_SAVED = re.compile(
-    r"(?:<persisted-output>\n|Error: result \()[^\n]* saved to[^\n]*?([\w-]+)[/\\]tool-results[/\\]([\w.-]*\w)"
-)
+_SAVED = re.compile(r"(?:<persisted-output>\n)?[^\n]* saved to[^\n]*?([\w-]+)[/\\]tool-results[/\\]([\w.-]*\w)")
 _HEADER_LENGTH = 1000
 _MODEL_CALLS = "subagents/model-calls/calls.jsonl.record"
 
@@ -55,9 +53,9 @@ def _project(files: Files) -> str:
     return "../" * (2 + below.count(os.sep)) if subagents else ""
 
 
-def whole_output(text: str, identity: Identity, files: Files) -> str | None:
-    """The output of which a text is the preview. It is sought nearby: the recorded path may be another machine's."""
-    if not (saved := _SAVED.match(text, 0, _HEADER_LENGTH)):
+def whole_output(preview: str, identity: Identity, files: Files) -> str | None:
+    """The output that a preview stands for. It is sought nearby: the recorded path may be another machine's."""
+    if not (saved := _SAVED.match(preview, 0, _HEADER_LENGTH)):
         return None
     for session in dict.fromkeys((identity.source_id, saved[1])):
         if data := files.keep(f"{_project(files)}{session}/tool-results/{saved[2]}"):
@@ -73,6 +71,12 @@ def parents_messages(identity: Identity, files: Files) -> set[object]:
     records = _records(files.read(f"{_project(files)}{identity.parent}.jsonl"))
     spoken = [record for record in records if isinstance(record.get("message"), dict)]
     return {id for record in spoken for id in (record.get("uuid"), record["message"].get("id")) if id}
+
+
+def is_in_another(reply_id: str, files: Files) -> bool:
+    """Whether another transcript of the project has this reply."""
+    others = (name for name in files.glob("*.jsonl") if stem(name) != stem(files.path))
+    return any(f'"{reply_id}"'.encode() in files.read(name) for name in others)
 
 
 def model_calls(files: Files) -> Iterator[Record]:

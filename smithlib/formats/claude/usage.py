@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from ...core.model import USAGE_COUNTS
 from .. import content
 from ..records import Record
 from ..steps import Add, label
@@ -26,9 +27,10 @@ class ReplyUsage:
             counted, self._entries = {"model": model, "amounts": [0, 0, 0, 0], "apart": 0}, []
             content.remember(self._replies, id, counted)
         elif model != counted["model"]:  # a fallback, whose counts take the place of the first attempt's
-            counted.update(model=model, amounts=[0, 0, 0, 0])
-            for earlier in self._entries:
-                earlier.meta.pop("usage", None)
+            counted["model"] = model
+            for earlier in self._entries:  # what an earlier import stored has to stay, and is not counted again
+                withdrawn = content.counts(earlier.meta.pop("usage", {}), *USAGE_COUNTS)
+                counted["amounts"] = list(map(int.__sub__, counted["amounts"], withdrawn))
         before, amounts = counted["amounts"], content.counts(usage, *_COUNTS)
         if amounts == before:
             entry.meta = content.reply_meta(model)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from ...core.model import Block, Text, Thinking
-from .. import content
+from .. import content, plans
 from ..base import Files, Format, Identity
 from ..records import Record
 from ..steps import Add, Alias, Rewind, Step, Usage, label
@@ -163,8 +163,11 @@ class Codex(Format):
             return content.shell_command(key, content.inside("command", text), content.inside("result", text))
         prompt = messages.split_prompt(item, blocks)
         if not prompt.typed:
-            return [content.injected(key, blocks, messages.is_harness(item, blocks))]
-        if self.identity.unattended and not self.is_copy:
+            return [content.injected(key, [*map(messages.readable, blocks)], messages.is_harness(item, blocks))]
+        if opening := messages.PLAN.match(text):
+            self.suggest_title(plans.title_of(text[opening.end() :]))
+            made = [content.injected(key, blocks)]
+        elif self.identity.unattended and not self.is_copy:
             made = [self.task(key, [*prompt.typed, *prompt.added])]
         else:
             made = prompt.entries(key)

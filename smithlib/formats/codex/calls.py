@@ -11,6 +11,7 @@ from . import messages
 
 _SHOWN_TO_MODEL = 40_000  # characters; of a longer output the result has only the two ends
 _MOST_RUNNING = 32
+_REPORTING = ("wait", "wait_agent", "close_agent", "resume_agent")  # their output holds what a subagent answered
 
 
 class Calls:
@@ -29,7 +30,8 @@ class Calls:
 
     def result(self, item: Record, key: str) -> list[Add]:
         known, output = self._running.pop(item["call_id"], {}), messages.output(item)
-        blocks = content.tool_result(item["call_id"], output.blocks, output.failed or known.get("failed"))
+        shown = [*map(messages.readable, output.blocks)] if known.get("name") in _REPORTING else output.blocks
+        blocks = content.tool_result(item["call_id"], shown, output.failed or known.get("failed"))
         entry = Add(key, "tool", blocks, {"changes": known["changes"]} if "changes" in known else {})
         is_question = known.get("name") == "request_user_input"
         return [entry, *content.said(key, messages.answers(content.text_of(output.blocks)) if is_question else ())]

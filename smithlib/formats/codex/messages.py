@@ -18,10 +18,14 @@ _WRAPPERS = re.compile(r"\s*</?(?:image|audio|heartbeat|codex_delegation)\b")
 # Only where no label says who wrote it.
 _GENERATED = re.compile(
     r"\s*(?:# AGENTS\.md|Warning: (?:apply_patch was requested|The maximum number of unified exec|Your account was)"
+    r"|Another language model started to solve this problem|You were originally given instructions from a user"
     r"|<(?:environment_context|subagent_notification|turn_aborted|user_instructions|user_action|skill|hook_prompt"
     r"|recommended_plugins|goal_context|codex_internal_context|external_\w+|current_time_reminder|rollout_budget"
-    r"|context_window\w*|agent_message_board_notification|user_verification_notice|startup_context|INSTRUCTIONS)\b)"
+    r"|context_window\w*|agent_message_board_notification|user_verification_notice|startup_context|INSTRUCTIONS"
+    r"|(?:apps|plugins|skills)_instructions|side_conversation|realtime_conversation|image_resize_notice)\b)"
 )
+PLAN = re.compile(r"PLEASE IMPLEMENT THIS PLAN:|A previous agent produced the plan below[^\n]*")
+_NOTIFICATION = "subagent_notification"
 _REQUEST = re.compile(r"^## My request(?: for Codex)?:", re.MULTILINE)
 _ANSWERS = "send_user_message_question_reply"
 _EXIT_STATUS = re.compile(r"^(?:Process exited with code|Exit code:) -?[1-9]", re.MULTILINE)
@@ -45,6 +49,16 @@ def _block(part: Record) -> Block | None:
         return Text(part["text"])
     url = part.get("image_url") or part.get("file_data") or part.get("audio_url")
     return content.data_url(url) or content.unknown_block(part)
+
+
+def readable(block: Block) -> Block:
+    """A subagent's report as lines of text, where it came as JSON: in a notification, or as a call's output."""
+    text = block.text if isinstance(block, Text) else ""
+    is_notification = text.startswith(f"<{_NOTIFICATION}>")
+    if not isinstance(report := decoded(inside(_NOTIFICATION, text) if is_notification else text), dict):
+        return block
+    lines = content.as_text(report)
+    return Text(f"<{_NOTIFICATION}>\n{lines}\n</{_NOTIFICATION}>" if is_notification else lines)
 
 
 def labels(item: Record) -> list[str]:

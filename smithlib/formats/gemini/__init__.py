@@ -12,12 +12,8 @@ from ..steps import ROOT, Add, Alias, Nested, Rewind, Step, Usage, label, time_o
 from . import messages, surroundings
 
 _OLD_SUBAGENT = "Your task is to do a deep investigation of the codebase"
-_SUMMARY = "<state_snapshot>"
+_SUMMARY = re.compile(r"\s*(?:```\w*\s*)?(?:<scratchpad>.*?)?<state_snapshot>", re.DOTALL)
 _ACKNOWLEDGEMENT = "Got it. Thanks for the additional context!"
-_SHELL = re.compile(
-    r"I ran the following shell command:\n```sh\n(.*?)\n```\n\nThis produced the following result:\n```\n(.*)\n```",
-    re.DOTALL,
-)
 _MOST_RUNNING = 64
 
 
@@ -67,7 +63,7 @@ class Gemini(Format):
 
     def _message(self, message: Record) -> list[Step]:
         key, sort, blocks = str(message["id"]), message["type"], messages.blocks(message.get("content"))
-        if key.startswith("import-"):  # the messages of another session follow, with their own times
+        if key.startswith(surroundings.FORK_NOTICE):  # the messages of another session follow, with their own times
             self.state["forked"] = True
         self.is_copy = "forked" in self.state and (time_of(message) or 0) < self.identity.created
         if self._is_kept_copy(message, blocks):
@@ -106,15 +102,20 @@ class Gemini(Format):
             # In a file that opens with a summary, the messages after it are all that there is of them.
             self.state.update(summary=label(key), compacting=self.state.get("answered", False))
             return [self._compaction]
-        if shell := _SHELL.fullmatch(text):
-            return [*content.shell_command(key, shell[1], shell[2])]
+        if shell := messages.shell_command(key, text):
+            return [*shell]
         if text.startswith(_OLD_SUBAGENT):
             self.state["unattended"] = True
-        prompt = messages.split_prompt(blocks, messages.blocks(message.get("displayContent")))
+        displayed = messages.blocks(message.get("displayContent"))
+        shown = content.text_of(displayed)
+        if messages.urges_on(text, shown, content.digest(shown) == self.state.get("prompt")):
+            return [content.injected(key, blocks)]
+        prompt = messages.split_prompt(blocks, displayed)
         if any("functionResponse" in part for part in messages.parts(message.get("content"))):
             prompt.typed = [block for block in prompt.typed if isinstance(block, Text)]  # the result has the rest
         if not prompt.typed:
             return [content.injected(key, prompt.added, text.startswith(messages.HARNESS))] if prompt.added else []
+        self.state["prompt"] = content.digest(content.text_of(prompt.typed))
         is_task = self.identity.unattended or self.state.get("unattended")
         made = [self.task(key, blocks)] if is_task else prompt.entries(key)
         return [*made, Alias(_by_text(text), made[0].key, movable=True)]
@@ -167,7 +168,7 @@ def _is_summary(message: object) -> bool:
     if not isinstance(message, dict) or message.get("type") != "user":
         return False
     first = next(iter(messages.parts(message.get("content"))), {})
-    return first.get("text", "").lstrip().startswith((_SUMMARY, "<scratchpad>")) and _SUMMARY in first["text"]
+    return bool(_SUMMARY.match(first.get("text", "")))
 
 
 def _by_text(text: str) -> str:

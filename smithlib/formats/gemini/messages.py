@@ -8,6 +8,7 @@ from .. import content
 from ..base import Format
 from ..content import Prompt
 from ..records import Record
+from ..steps import Add
 
 HARNESS = ("<session_context>", "This is the Gemini CLI.")
 _GENERATED = (
@@ -17,7 +18,17 @@ _GENERATED = (
     "Here is the user's editor context",
     "Here is a summary of changes in the user's editor context",
     "[Continuing from previous AI thoughts",
+    "[System: You previously",
+    "User has manually exited Plan Mode.",
+    "Background execution update:",
+    "- **Workspace Directories:**",
 )
+_CONTINUE = "Please continue."
+_SHELL = re.compile(
+    r"I ran the following shell command:\n```sh\n(.*?)\n```\n\nThis produced the following result:\n```\n(.*)\n```",
+    re.DOTALL,
+)
+_ESCAPED = re.compile(r"\\([\\`])")
 _HOOK = re.compile(r"<(hook_context)>")
 REFERENCED = "--- Content from referenced files ---"
 _STEERING = "User steering update:"
@@ -48,6 +59,20 @@ def _block(part: Record) -> Block | None:
 
 def thought(thought: Record) -> Thinking:
     return Thinking(f"{thought.get('subject') or ''}\n{thought.get('description') or ''}".strip())
+
+
+def shell_command(key: str, text: str) -> list[Add]:
+    """The entries of a command that the person ran, if the text tells of one."""
+    shell = _SHELL.fullmatch(text)
+    return content.shell_command(key, _ESCAPED.sub(r"\1", shell[1]), _ESCAPED.sub(r"\1", shell[2])) if shell else []
+
+
+def urges_on(text: str, displayed: str, is_latest_prompt: bool) -> bool:
+    """Whether the tool or a hook wrote this to keep the model going. Such a message displays the turn's prompt."""
+    if not displayed or displayed in text:
+        return False
+    is_expansion = displayed.startswith("/") or REFERENCED in text
+    return text == _CONTINUE or text.startswith(_GENERATED) or (is_latest_prompt and not is_expansion)
 
 
 def split_prompt(message: list[Block], displayed: list[Block]) -> Prompt:

@@ -7,9 +7,11 @@ from collections.abc import Iterable
 from hashlib import sha256
 
 from ..base import Files, Identity
-from ..records import Record, parse_object
+from ..records import Record, parse, parse_object
 from ..steps import label, time_of
 
+FORK_NOTICE = "import-"  # how the id of a fork's first message begins
+_FORKED_FILE = re.compile(r"session-[\w-]+\.jsonl?$")
 _START = re.compile(rb'"startTime":\s*"([\w:.+-]+)"')
 _SAVED = re.compile(r"\btool-outputs[/\\](?:(session-[\w-]+)[/\\])?([\w-]+\.txt)")
 _CUT = re.compile(r"(?:<\w+>\n)?Output too large\.|<tool_output_masked>")
@@ -17,12 +19,27 @@ _CUT = re.compile(r"(?:<\w+>\n)?Output too large\.|<tool_output_masked>")
 
 def identify(records: Iterable[Record], files: Files) -> Identity:
     """Two files can share an id, so a session is named by its start as well."""
-    header = next(iter(records))
+    records = iter(records)
+    header = next(records)
     id, start = header["sessionId"][:200], time_of(header) or 0
     folder, is_subagent = os.path.basename(os.path.dirname(files.path)), header.get("kind") == "subagent"
     parent = _parent_name(files, folder, start) if is_subagent and folder != "chats" else None
     cwd = _project_root(files, "../.." if parent else "..", header.get("projectHash"))
-    return Identity(f"{id} {start}", id, start, cwd, parent, unattended=is_subagent)
+    origin = _origin_name(files, next(records, {}))
+    return Identity(_name(header), id, start, cwd, parent, origin, unattended=is_subagent)
+
+
+def _name(header: Record) -> str:
+    return f"{header['sessionId'][:200]} {time_of(header) or 0}"
+
+
+def _origin_name(files: Files, first: Record) -> str | None:
+    """A fork names the file that it was made from, which is sought beside it."""
+    is_fork = str(first.get("id")).startswith(FORK_NOTICE)
+    if not is_fork or not (file := _FORKED_FILE.search(str(first.get("content")))):
+        return None
+    _, header = next(parse(files.read(file[0]), 1), (0, b""))
+    return _name(header) if isinstance(header, dict) and "sessionId" in header else None
 
 
 def _parent_name(files: Files, id: str, start: int) -> str:

@@ -4,18 +4,19 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from ..core.model import Block, Text, Thinking, ToolCall
-from . import content
-from .base import Files, Format, Identity
-from .content import Prompt
-from .records import Record
-from .steps import ROOT, Add, Alias, Rank, Rewind, Step, label, stem, time_of
+from ...core.model import Block, Text, Thinking, ToolCall
+from .. import content
+from ..base import Files, Format, Identity
+from ..content import Prompt
+from ..records import Record
+from ..steps import ROOT, Add, Alias, Rank, Rewind, Step, label, stem, time_of
+from . import results
 
 _USAGE = ("input", "output", "cacheRead", "cacheWrite")
 _BOOKKEEPING = ("thinking_level_change", "custom")
 _SKILL = re.compile(r'(<skill name="([^"]+)"[^\n]*>\n.*?\n</skill>)(?:\n\n(.*))?', re.DOTALL)
 _FILE = re.compile(r'^<(file) name="[^\n]*?">', re.MULTILINE)
-_PATCHED = re.compile(r"--- [^\n]*\n\+\+\+ ([^\n\t]+)")
+_RECENT = 32
 
 
 class Pi(Format):
@@ -45,21 +46,28 @@ class Pi(Format):
         key = self.timed_key(record, message.get("toolCallId", "") if sort == "message" and message else sort)
         parent = None if "parentId" not in record else f"id {record['parentId']}" if record["parentId"] else ROOT
         name = f"id {record['id']}" if "id" in record else f"index {index}"
-        earlier, self.state["last"] = self.state.get("last"), [label(name), label(parent) or ROOT]
-        if sort == "context_edit" and not record.get("replacement") and earlier:
-            last, before_last = earlier
-            if last == parent == f"id {record['targetId']}":  # the model goes on without it, so it is a branch
-                return [Rewind(before_last, inclusive=True), Alias(name)]
+        content.remember(self.state.setdefault("parents", {}), label(name), label(parent) or ROOT, _RECENT)
+        if sort == "context_edit" and not record.get("replacement"):
+            return self._omission(name, f"id {record['targetId']}")
+        self.state.pop("omitted", None)
         made = self._message(record["message"], key) if sort == "message" else self._other(record, key)
         if not made:
             return [Alias(name, parent)]
         made[0].parent = parent
         return [*made, Alias(name)]
 
+    def _omission(self, name: str, target: str) -> list[Step]:
+        """When the model goes on without the last messages, such as a reply that failed, they become a branch."""
+        omitted = self.state["omitted"] = [*self.state.get("omitted", ()), label(name), label(target)][-2 * _RECENT :]
+        last, parents = name, dict(self.state["parents"])
+        while last in omitted and last in parents:
+            last = parents.pop(last)
+        return [Rewind(last, inclusive=True), Alias(name)]
+
     def _message(self, message: Record, key: str) -> list[Add]:
         role = message["role"]
         if role == "bashExecution":
-            return content.shell_command(key, message["command"], message.get("output") or "")
+            return results.shell_command(message, key, self)
         if role not in ("user", "assistant", "toolResult", "system", "custom", "hookMessage"):
             return content.unknown(key, role, message)
         blocks = _blocks(message["content"])
@@ -68,8 +76,10 @@ class Pi(Format):
         if role == "assistant":
             return self._reply(message, key, blocks)
         if role == "toolResult":
+            blocks = [results.whole(block, self) for block in blocks]
             result = content.tool_result(message["toolCallId"], blocks, message.get("isError"))
-            return [Add(key, "tool", result, {**self._usage(message), **_changes(message)})]
+            meta = {**self._usage(message), **results.changes(message)}
+            return [Add(key, "tool", result, meta), *results.nested_changes(message, key)]
         return self._system(message, key, blocks) if role == "system" else [content.injected(key, blocks)]
 
     def _reply(self, message: Record, key: str, blocks: list[Block]) -> list[Add]:
@@ -105,6 +115,8 @@ class Pi(Format):
         if sort in ("branch_summary", "custom_message"):
             blocks = _blocks(record.get("summary") or record.get("content") or "")
             return [Add(key, "system", blocks, {"injected": True, **self._usage(record)})]
+        if sort == "context_edit":
+            return [content.injected(key, _blocks(record["replacement"]["content"]))]
         if sort == "usage":
             return content.spent(key, record.get("model") or self.state.get("model"), self._amounts(record))
         if sort == "model_change":
@@ -134,14 +146,6 @@ def _split_prompt(message: list[Block]) -> Prompt:
         else:
             prompt.take(block.text, _FILE)
     return prompt
-
-
-def _changes(result: Record) -> dict[str, Any]:
-    details = result.get("details")
-    patch = details.get("patch") if isinstance(details, dict) else None
-    if not isinstance(patch, str) or not (header := _PATCHED.match(patch)):
-        return {}
-    return {"changes": [{"call": result["toolCallId"], "path": header[1], "diff": patch}]}
 
 
 def _blocks(parts: Any) -> list[Block]:
