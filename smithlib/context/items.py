@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -15,6 +16,11 @@ BYTES_PER_TOKEN = 3  # low for prose and about right for code, so estimates err 
 _IMAGE_TOKENS = 1600
 _RECORDING_CHARACTERS = 16_000
 _RESULT_CHARACTERS = 40_000  # more than smith's own tools return
+# smith 0.1.0 did not mark these when it imported them from Codex.
+_UNMARKED_HARNESS = re.compile(
+    r"\s*(?:<(?:permissions |skills_|plugins_)instructions>|<environment_context>|<collaboration_mode>"
+    r"|Approved command prefix)"
+)
 
 
 @dataclass
@@ -42,6 +48,11 @@ class Item:
     @property
     def tokens(self) -> int:
         return sum(map(_block_tokens, self.blocks))
+
+
+def is_harness(entry: Entry) -> bool:
+    """Whether it is another agent's account of its sandbox, tools and plugins, which is not true of this one."""
+    return bool(entry.meta.get("harness") or (entry.meta.get("injected") and _UNMARKED_HARNESS.match(entry.text)))
 
 
 def text_tokens(text: str) -> int:
@@ -80,8 +91,7 @@ class Context:
         self._recording = None
         if entry.kind == "event":
             self._repeat_omission(entry)
-        # Another agent's account of its sandbox, tools and plugins is not true of this one.
-        if not entry.is_for_model or entry.meta.get("harness"):
+        if not entry.is_for_model or is_harness(entry):
             return
         masked = self._masker.draft(Draft(entry.kind, entry.blocks))
         item = Item(entry.ref, entry.kind, [_fitted(block, entry.ref) for block in masked.blocks], entry.meta)

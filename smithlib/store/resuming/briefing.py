@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from ...context.excerpt import shortened
-from ...context.items import BYTES_PER_TOKEN, Context, Item
+from ...context.items import BYTES_PER_TOKEN, Context, Item, is_harness
 from ...core.errors import InputError
 from ...core.model import Block, Entry, Ref, Text, Thinking, ToolCall, ToolResult
 from ...formats.native.handover import NOTE_TAG, is_note, note
@@ -61,13 +61,15 @@ def _conversation(entries: Iterable[Entry]) -> Iterator[Entry]:
     openers: list[Entry] = []
     is_between_turns = True
     for entry in entries:
+        if is_harness(entry):
+            continue
         if entry.kind != "system":
             if entry.kind in ("user", "assistant", "tool", "compaction"):
                 yield from openers if entry.kind == "assistant" else ()
                 openers, is_between_turns = [], entry.kind == "assistant"
             if entry.is_for_model:
                 yield entry
-        elif not entry.meta.get("injected") or entry.meta.get("harness"):
+        elif not entry.meta.get("injected"):
             continue
         elif _REPORT.match(entry.text):
             yield entry

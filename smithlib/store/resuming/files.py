@@ -4,7 +4,7 @@ import io
 import os
 import sqlite3
 from collections.abc import Iterable, Iterator
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
 
@@ -55,7 +55,7 @@ class NewFiles:
 
     def __exit__(self, failure: object, *_: object) -> None:
         if failure:
-            self.take_back()
+            self._take_back()
 
     def create(self, path: str, pieces: Iterable[bytes]) -> None:
         try:
@@ -75,13 +75,21 @@ class NewFiles:
         self.paths.append(path)
         self.count += 1
 
+    @contextmanager
+    def temporary(self, path: str, pieces: Iterable[bytes]) -> Iterator[None]:
+        self.create(path, pieces)
+        try:
+            yield
+        finally:
+            os.remove(self.paths.pop())
+
     def _make_folder(self, folder: str) -> None:
         if not os.path.lexists(folder):
             self._make_folder(os.path.dirname(folder))
             make_folders(LOCAL, folder)
             self._folders.append(folder)
 
-    def take_back(self) -> None:
+    def _take_back(self) -> None:
         while self.paths:
             with suppress(OSError):
                 os.remove(self.paths.pop())

@@ -5,6 +5,7 @@ import shlex
 import shutil
 import sys
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from ...context.messages import paired, well_formed
 from ...core.errors import InputError, NotFoundError
@@ -17,7 +18,7 @@ from ..copying.fork import fork
 from ..writing import check_writable
 from .briefing import Briefing, brief
 from .files import NewFiles
-from .opencode import Opencode
+from .opencode import Opencode, RowRestorer
 from .programs import Claude, Codex, Copilot, Droid, Gemini, Pi, Program, Qwen
 from .restoring import CannotRestore, Restorer, thread_of
 from .rollouts import RolloutRestorer
@@ -26,6 +27,7 @@ BUDGET = 400_000  # bytes, or about 100,000 tokens, which leaves room in a windo
 TAKERS = ("claude", "codex", "opencode", "pi", "smith")
 _SMALLEST_BUDGET = 4000
 _PROGRAMS = {program.name: program for program in (Claude, Codex, Copilot, Droid, Gemini, Opencode, Pi, Qwen)}
+_RESTORERS: dict[str, type[Restorer[Any]]] = {"codex": RolloutRestorer, "opencode": RowRestorer}
 _OWN_SOURCES = (None, "smith", "openai-agents", "claude-sdk")
 _ELSEWHERE = f"choose a tool with --in: {', '.join(TAKERS)}"
 
@@ -77,7 +79,7 @@ class Launcher:
                 raise CannotRestore("it is a subagent's session")
             if (reader.leaf or 0) != reader.cursor.get("place", {}).get("tip", reader.cursor.get("selected", 0)):
                 raise CannotRestore("it has gone on in smith since it was imported")
-            return self._put_back(program, replace(thread_of(reader), cwd=self._cwd), reveal)
+            return self._put_back(program, reveal)
         except CannotRestore as error:
             if program.name not in TAKERS:
                 raise CannotRestore(f"{reader.id}: {error}; {_ELSEWHERE}") from None
@@ -109,13 +111,11 @@ class Launcher:
             raise NotFoundError(f"{name} is not installed, or not on the PATH; install it, or {_ELSEWHERE}")
         return _PROGRAMS[name]()
 
-    def _put_back(self, program: Program, thread: Thread, reveal: bool) -> Launch:
+    def _put_back(self, program: Program, reveal: bool) -> Launch:
+        thread = thread_of(self._reader, self._cwd)
         with NewFiles() as files:
-            if isinstance(program, Codex):
-                restorer: Restorer = RolloutRestorer(self._catalog, program, files, reveal)
-            else:
-                restorer = Restorer(self._catalog, program, files, reveal)
-            path = restorer.restore(self._reader, thread, self._is_moved)
+            restorer = _RESTORERS.get(program.name, Restorer)(self._catalog, program, files, self._cwd, reveal)
+            path = restorer.restore(self._reader)
         launch = self._launch(program, thread, path, "restored" if files.count else "kept", files)
         launch.missing = [it for it in dict.fromkeys(map(os.path.normpath, restorer.missing)) if not os.path.exists(it)]
         return launch

@@ -35,11 +35,12 @@ def fits(stored: str, layout: str) -> bool:
 class Program:
     """`name` is that of the tool and its executable. `layout` is a glob pattern for a transcript, from `root`.
 
-    The folder at the first star holds all the files of a session.
+    The folder at the first star holds the files of a session, but for side files that fit one of `shared_layouts`.
     """
 
     name: str
     layout: str
+    shared_layouts: tuple[str, ...] = ()
     write: Callable[[Handover], Iterable[bytes]]
     resumes_subagents = False
 
@@ -231,6 +232,7 @@ class Copilot(Program):
 class Qwen(Program):
     name = "qwen"
     layout = "projects/*/chats/{id}.jsonl"
+    shared_layouts = "tmp/*/*.output", "tmp/*/tool-results/*"
 
     def copies(self, thread: Thread, path: str) -> list[str]:
         return glob.glob(glob.escape(path))  # it looks only among the chats of its folder

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Generic, TypeVar
 
 from ...core.errors import SmithError
 from ...formats.native.handover import Thread
@@ -14,7 +15,9 @@ from ...storage import Reader, SourceFile, SourceRole
 from ..catalog import Catalog, Place
 from ..listing import list_sessions
 from .files import NewFiles, read_lines
-from .programs import SAFE_ID, Program
+from .programs import SAFE_ID, Program, fits
+
+P = TypeVar("P", bound=Program)
 
 
 class CannotRestore(SmithError):
@@ -52,34 +55,36 @@ def _holds(path: str, file: SourceFile) -> bool:
     return _identities(file.read()) <= _identities(read_lines(path))
 
 
-class Restorer:
-    """Restores one session with all that belongs to it. `missing` collects the side files that cannot be had."""
+class Restorer(Generic[P]):
+    """Restores one session to go on in `cwd`. `missing` collects the side files that cannot be had."""
 
-    def __init__(self, catalog: Catalog, program: Program, files: NewFiles, reveal: bool) -> None:
+    def __init__(self, catalog: Catalog, program: P, files: NewFiles, cwd: str, reveal: bool) -> None:
         self._catalog, self._program, self._files, self._reveal = catalog, program, files, reveal
+        self._cwd = cwd
         self.missing: list[str] = []
 
-    def restore(self, reader: Reader, thread: Thread, is_moved: bool) -> str:
-        """Return the path of the transcript. It `is_moved` if it goes on in another folder than its own."""
-        archived = self._transcripts(reader, thread, is_moved)
-        if not archived:
-            raise CannotRestore("it has no transcript")
+    def restore(self, reader: Reader) -> str:
+        """Return the path of the transcript."""
+        archived = self._transcripts(reader)
         paths = [self._transcript(reader, each) for each in archived]
-        self._program.prepare(thread, paths[-1], self._files)
+        self._program.prepare(archived[-1].thread, paths[-1], self._files)
         self._belongings(reader, archived[-1].file.path, paths[-1], self._program.project_folder(paths[-1]))
         return paths[-1]
 
     def content(self, file: SourceFile) -> Iterator[bytes]:
         return file.read(reveal_bytes if self._reveal else None)
 
-    def _transcripts(self, reader: Reader, thread: Thread, is_moved: bool = False) -> list[Archived]:
+    def _transcripts(self, reader: Reader) -> list[Archived]:
         """A transcript that was imported from several places is one."""
         found: dict[str, Archived] = {}
+        thread, is_moved = thread_of(reader, self._cwd), self._cwd != reader.summary.cwd
         for file in stored_files(reader, SourceRole.TRANSCRIPT):
             path = self._program.path(thread, file.path, next(records(file.read()), {}), is_moved)
             versions = [*(found[path].file.versions if path in found else ()), *file.versions]
             is_document = path.endswith(".json")  # whose versions cannot be joined
             found[path] = Archived(file._replace(versions=versions[-1:] if is_document else versions), thread, path)
+        if not found:
+            raise CannotRestore("its transcript was not archived")
         return list(found.values())
 
     def _transcript(self, reader: Reader, archived: Archived) -> str:
@@ -109,20 +114,28 @@ class Restorer:
 
     def _belongings(self, reader: Reader, stored: str, path: str, project: str) -> None:
         """Put back the side files and the subagents of the transcript that was at `stored` and is at `path`."""
+        self._side_files(reader, stored, path, project)
+        self._subagents(reader, stored, path, project)
+
+    def _side_files(self, reader: Reader, stored: str, path: str, project: str) -> None:
         for file in stored_files(reader, SourceRole.SIDE_FILE):
-            if not (target := _beside(stored, path, file.path, project)):
+            is_shared = any(fits(file.path, layout) for layout in self._program.shared_layouts)
+            target = f"{self._program.root}/{file.path}" if is_shared else _beside(stored, path, file.path, project)
+            if not target:
                 self.missing.append(file.path)
             elif not os.path.lexists(target):
                 self._files.create(target, self.content(file))
         self.missing += [os.path.join(os.path.dirname(path), name) for name in reader.cursor.get("missing", ())]
-        for place in self._subagents.pop(self._catalog.id_of(reader.path), ()):
+
+    def _subagents(self, reader: Reader, stored: str, path: str, project: str) -> None:
+        for place in self._children.pop(self._catalog.id_of(reader.path), ()):
             with self._catalog.open(place) as subagent:
                 self._subagent(subagent, stored, path, project)
 
     def _subagent(self, reader: Reader, parents_stored: str, parents_path: str, project: str) -> None:
         if self._program.resumes_subagents:
             try:
-                self.restore(reader, thread_of(reader), False)
+                self.restore(reader)
             except CannotRestore:
                 pass  # its parent goes on without it
             return
@@ -135,18 +148,18 @@ class Restorer:
                 self._belongings(reader, file.path, path, project)
 
     @cached_property
-    def _subagents(self) -> dict[str | None, list[Place]]:
+    def _children(self) -> dict[str | None, list[Place]]:
         found = defaultdict(list)
         for info in list_sessions(self._catalog, None, None, True, None, None, lambda _: None):
             found[info.parent_session].append(Place(info.path, info.session))
         return found
 
 
-def thread_of(reader: Reader) -> Thread:
+def thread_of(reader: Reader, cwd: str) -> Thread:
     summary = reader.summary
     if not SAFE_ID.fullmatch(summary.source_id or ""):
         raise CannotRestore("its id cannot be a file's name")
-    return Thread(summary.source_id or "", summary.cwd or "", summary.created)
+    return Thread(summary.source_id or "", cwd, summary.created)
 
 
 def stored_files(reader: Reader, role: SourceRole) -> list[SourceFile]:

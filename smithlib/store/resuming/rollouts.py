@@ -10,10 +10,9 @@ from ...core.errors import NotFoundError
 from ...formats.native.handover import Thread
 from ...formats.records import parse_object
 from ...storage import Reader, SourceFile, SourceRole
-from ..catalog import Catalog
-from .files import NewFiles, read_lines
+from .files import read_lines
 from .programs import SAFE_ID, Codex
-from .restoring import Archived, CannotRestore, Restorer, records, stored_files, thread_of
+from .restoring import Archived, CannotRestore, Restorer, records, stored_files
 
 _OFFSET = re.compile(rb'("end_byte_offset"\s*:\s*)\d+')
 
@@ -43,11 +42,8 @@ def _offset(pieces: Iterable[bytes], end: int) -> int | None:
     return None
 
 
-class RolloutRestorer(Restorer):
-    def __init__(self, catalog: Catalog, codex: Codex, files: NewFiles, reveal: bool) -> None:
-        super().__init__(catalog, codex, files, reveal)
-        self._codex = codex
-        self._following: list[str] = []
+class RolloutRestorer(Restorer[Codex]):
+    _following: tuple[str, ...] = ()  # the chain so far, which must not run in a circle
 
     def _to_write(self, reader: Reader, file: SourceFile) -> Iterator[bytes]:
         """Placeholders change the length of the earlier file, so the offset is taken from that file as it is now."""
@@ -65,21 +61,21 @@ class RolloutRestorer(Restorer):
         """See that the earlier file is here, and return the offset at which its part ends."""
         if base.id in self._following or not SAFE_ID.fullmatch(base.id):
             raise CannotRestore("its chain of rollouts is malformed")
-        self._following.append(base.id)
+        self._following += (base.id,)
         try:
-            if not (own := self._codex.rollouts(ending := f"{base.id}.jsonl")):
+            if not (own := self._program.rollouts(ending := f"{base.id}.jsonl")):
                 path = self._put_back(reader, ending, set())
             else:
                 self._check_own(reader, path := own[0])
         finally:
-            self._following.pop()
+            self._following = self._following[:-1]
         if not path or (offset := _offset(read_lines(path), base.end)) is None:
             raise CannotRestore(f"the rollout {base.id}, which it goes on from, is lost or cut short")
         return offset
 
     def _put_back(self, reader: Reader, ending: str, seen: set[str]) -> str | None:
         """Restore a file from the session or one that it was forked from, or else the opening that the fork kept."""
-        for archived in self._transcripts(reader, thread_of(reader)):
+        for archived in self._transcripts(reader):
             if archived.path.endswith(ending):
                 return self._transcript(reader, archived)
         origin = reader.summary.origin
@@ -91,7 +87,7 @@ class RolloutRestorer(Restorer):
             header = next(records(file.read()), {}).get("payload") or {}
             if SAFE_ID.fullmatch(id := str(header.get("id"))):
                 thread = Thread(id, "", reader.summary.created)
-                if (path := self._codex.path(thread, file.path, {}, False)).endswith(ending):
+                if (path := self._program.path(thread, file.path, {}, False)).endswith(ending):
                     return self._transcript(reader, Archived(file, thread, path))
         return None
 

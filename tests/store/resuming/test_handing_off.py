@@ -77,6 +77,7 @@ def test_instructions_thinking_and_secrets_stay_behind_and_the_work_does_not(mac
         ("system", "DROP the system prompt"),
         ("system", "DROP the sandbox", {**injected, "harness": True}),
         ("system", "<permissions instructions>DROP, though an old import did not mark it", injected),
+        ("system", "Approved command prefix saved: DROP", injected),
         ("system", "Implement the following plan: KEEP", injected),
         ("assistant", [Thinking("DROP", "DROP"), Text("KEEP"), ToolCall("c", "Read", {"token": SECRET})]),
         ("tool", ToolResult("c", "KEEP\n\n<system-reminder>\nDROP\n</system-reminder>\n")),

@@ -207,6 +207,41 @@ def test_smiths_own_session_goes_on_in_smith_run(machine):
     assert "more" in machine.store.read("mine") and len(machine.store.list()) == 1
 
 
+def opencode_database(machine, prompts):
+    (folder := machine.home / ".local/share/opencode").mkdir(parents=True, exist_ok=True)
+    (folder / "opencode.db").unlink(missing_ok=True)
+    with closing(sqlite3.connect(folder / "opencode.db")) as database, database:
+        database.executescript(
+            "CREATE TABLE session (id, slug, project_id, directory, title, time_created, time_updated);"
+            "CREATE TABLE message (id, session_id, time_created, time_updated, data);"
+            "CREATE TABLE part (id, message_id, session_id, time_updated, data);"
+        )
+        database.execute("INSERT INTO session VALUES ('ses_1', 'a-b', 'p', ?, 'T', 1, 1)", [str(machine.project)])
+        for n, prompt in enumerate(prompts, 1):
+            message, part = {"role": "user", "time": {"created": n}}, {"type": "text", "text": prompt}
+            database.execute("INSERT INTO message VALUES (?, 'ses_1', ?, 1, ?)", (f"msg_{n}", n, json.dumps(message)))
+            database.execute(
+                "INSERT INTO part VALUES (?, ?, 'ses_1', 1, ?)", (f"prt_{n}", f"msg_{n}", json.dumps(part))
+            )
+
+
+def test_opencode_keeps_a_whole_session_and_imports_a_lost_one_under_its_own_ids(machine):
+    opencode_database(machine, ["one", f"use {SECRET}"])
+    machine.archive()
+    assert machine.resume("ses_1")["action"] == "kept"
+    opencode_database(machine, ["one"])
+    assert machine.resume("ses_1")["action"] == "created"
+    machine.purge()
+    assert machine.resume("ses_1")["command"] == ["opencode", "--session", "ses_1"]
+    [document] = map(json.loads, machine.files().values())
+    part = {"id": "prt_2", "type": "text", "text": f"use {SECRET}", "sessionID": "ses_1", "messageID": "msg_2"}
+    assert (document["info"]["slug"], document["messages"][1]["parts"]) == ("a-b", [part])
+
+
+def test_a_tool_that_resumes_from_no_transcript_is_refused(machine):
+    assert "--in" in machine.refusal(archive_as(machine, "cursor", [("", SourceRole.TRANSCRIPT, b"{}\n")]))
+
+
 def rollout(machine, id, start, prompt, base=None, suffix=""):
     """Write a rollout whose ordinals begin at `start`, and return its path."""
     meta = {"id": id, "cwd": "/work/app"}
