@@ -13,7 +13,7 @@ complete -c smith-setup -l agents -d 'give each installed agent a hook, the MCP 
 complete -c smith-setup -l only -d 'only these, separated by commas: agents such as claude,codex, and timer' -x -a 'claude codex gemini opencode pi copilot qwen droid cursor timer'
 complete -c smith-setup -l all-projects -d 'let the MCP server show every project'"'"'s sessions, not only the current one'"'"'s'
 complete -c smith-setup -l dry-run -d 'show the changes, and make none'
-complete -c smith-setup -l remove -d 'take the links away again, or with --agents, smith'"'"'s entries'
+complete -c smith-setup -l remove -d 'undo it all, or only what --agents or --prefix names'
 complete -c smith-setup -l dir -d 'a folder of the store (default: $SMITH_DIR, else $XDG_DATA_HOME/smith)' -x -a '(__fish_complete_directories)'
 complete -c smith-setup -s h -l help -d 'show the usage and exit'
 complete -c smith-setup -l version -d 'show the version and exit'

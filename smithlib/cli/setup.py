@@ -27,7 +27,7 @@ COMMAND = Command(
         ),
         Flag("--all-projects", "let the MCP server show every project's sessions, not only the current one's"),
         Flag("--dry-run", "show the changes, and make none"),
-        Flag("--remove", "take the links away again, or with --agents, smith's entries"),
+        Flag("--remove", "undo it all, or only what --agents or --prefix names"),
     ],
     operand="",
 )
@@ -70,7 +70,10 @@ def execute(arguments: Arguments, console: Console) -> None:
         raise InputError("--prefix is for the man pages and completions, not for --agents")
     if not arguments.agents and (arguments.only or arguments.all_projects or arguments.dir):
         raise InputError("--only, --all-projects and --dir need --agents")
-    (setup_agents.execute if arguments.agents else _link)(arguments, console)
+    if not arguments.agents:
+        _link(arguments, console)
+    if arguments.agents or (arguments.remove and arguments.prefix is None):
+        setup_agents.execute(arguments, console)
 
 
 def main() -> None:

@@ -43,7 +43,7 @@ class _Setup:
         if self._timers:
             self._add_timer()
 
-    def remove(self) -> None:
+    def remove(self, is_expected: bool) -> None:
         changes = []
         for agent in self._agents:
             changes += self._apply(agent.title, agent.entries(), remove=True)
@@ -51,7 +51,7 @@ class _Setup:
             if not self._dry_run and timer.is_written() and timer.is_running():
                 self._attempt(timer.stop)
             changes += self._apply(timer.title, timer.entries(), remove=True)
-        if not changes and not self._editor.problems:
+        if is_expected and not changes and not self._editor.problems:
             self._say("there was nothing of smith's to take out")
 
     def close(self, keep_store: bool) -> None:
@@ -114,6 +114,9 @@ def _diff(change: Change) -> str:
 def execute(arguments: Arguments, console: Console) -> None:
     setup = _Setup(arguments, console)
     try:
-        (setup.remove if arguments.remove else setup.add)()
+        if arguments.remove:
+            setup.remove(is_expected=arguments.agents)
+        else:
+            setup.add()
     finally:
         setup.close(keep_store=not arguments.remove or bool(arguments.only))

@@ -288,3 +288,11 @@ def test_without_agents_it_only_links_the_manual(sh, agents, snapshot, home):
     assert (home / ".local/share/man/man1/smith-ls.1").is_file() and before.items() <= snapshot().items()
     sh("smith-setup --remove")
     assert not [path for path in home.rglob("*") if path.is_symlink()]
+
+
+def test_a_bare_remove_takes_out_the_entries_too_and_one_for_a_prefix_does_not(sh, agents, snapshot):
+    before = snapshot()
+    sh(f"{ADD}; smith-setup --prefix elsewhere --remove")
+    assert snapshot() != before
+    sh("smith-setup --remove")
+    assert snapshot() == before
