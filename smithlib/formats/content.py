@@ -33,6 +33,17 @@ class Prompt:
         rest = sent.replace(typed, "", 1).strip()
         return cls([Text(rest)] if rest else [], [Text(typed), *attached] if typed else attached)
 
+    @classmethod
+    def without(cls, spans: re.Pattern[str], blocks: Iterable[Block]) -> "Prompt":
+        """Where all is the person's but for the elements that `spans` finds."""
+        prompt = cls()
+        for block in blocks:
+            if isinstance(block, Text):
+                prompt.take(block.text, spans)
+            else:
+                prompt.typed.append(block)
+        return prompt
+
     def take(self, text: str, spans: re.Pattern[str]) -> None:
         """Text that is the person's, but for each element whose opening tag `spans` finds, with its name as a group."""
         rest, done = [], 0
@@ -49,6 +60,13 @@ class Prompt:
         if not self.typed:
             return [injected(key, self.added)] if self.added else []
         return [*([injected(key + "/injected", self.added)] if self.added else []), Add(key, "user", self.typed)]
+
+
+def field_at(value: Any, *names: str) -> Any:
+    """A field within fields, or None if any of them is absent."""
+    for name in names:
+        value = value.get(name) if isinstance(value, dict) else None
+    return value
 
 
 def counts(values: Record, *names: str) -> list[int]:

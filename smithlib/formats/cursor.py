@@ -15,7 +15,7 @@ from .content import Prompt
 from .records import Record, parse_object
 from .steps import ORDINAL, Add, Nested, Step, label, time_of
 
-_QUERY = re.compile(r"<user_query>(.*)</user_query>", re.DOTALL)
+_QUERY = re.compile(r"(?<![^\n>])<user_query>(.*?)</user_query>(?=\s*<\w|\n|\Z)", re.DOTALL)
 _ELEMENT = re.compile(r"^<([a-z]+(?:_[a-z]+)+|rules)(?: [^<>\n]*)?>", re.MULTILINE)
 _CLOCK = re.compile(r"<timestamp>([^<>\n]*)</timestamp>")
 _SPELLED_TIME = re.compile(r"\w+, (\w{3})\w* (\d+, \d{4}, \d+:\d\d)\s([AP]M) \(UTC(?:([+-]\d\d?)(?::(\d\d))?)?\)")
@@ -25,7 +25,7 @@ _GENERATED = (
     "You are the forked subagent",
     "[Previous conversation summary]",
 )
-_REDACTED = re.compile(r"(?:^|\n)\s*\[REDACTED\]\s*\Z")  # stands for the model's reasoning
+_REDACTED = re.compile(r"^\[REDACTED\]\s*\Z", re.MULTILINE)  # stands for the model's reasoning
 _PLACE = re.compile(r".*/([^/]+)/agent-transcripts/(.*)")
 _RECORDS_TRIED = 50
 
@@ -49,46 +49,50 @@ class Cursor(Format):
         return Identity(name, name, created, _workspace(files, opening), parent, unattended=bool(parent))
 
     def convert(self, record: Record) -> Iterable[Step]:
-        if "message" not in record or "role" not in record:
-            key = f"{self.state.get('turn')} {record['type']}{ORDINAL}1"
-            return content.unknown(key, record["type"], record)
-        if "timestamp" not in record and (time := _time_in(record)):
-            return [Nested({**record, "timestamp": time})]
-        blocks = self._blocks(record["message"]["content"])
-        if record["role"] == "user":
-            self.state["turn"] = content.digest(content.text_of(blocks))
-        elif not self.identity.cwd and "folder" not in self.state:
+        sort = record.get("role") or record["type"]
+        if sort == "user" and "timestamp" not in record:
+            self.state["is_timed"] = (time := _time_in(record)) is not None or self.state.get("is_timed")
+            return [Nested({**record, "timestamp": time if self.state["is_timed"] else self.files.modified_ms()})]
+        if sort == "user":
+            self.state["turn"] = content.digest(_text_in(record))
+        key = f"{self.state.get('turn')} {sort}{ORDINAL}1"  # like records are told apart by their content
+        if sort not in ("user", "assistant"):
+            return content.unknown(key, sort, record)
+        if not self.identity.cwd and "folder" not in self.state:
             self.locate(_workspace(self.files, [record]))
-        key = f"{self.state.get('turn')} {record['role']}{ORDINAL}1"  # like records are told apart by their content
-        if record["role"] == "user":
+        blocks = messages.blocks(self._with_ids(record["message"]["content"]))
+        if sort == "user":
             return self.prompt(key, _split_prompt(blocks))
         shown = [Text(_REDACTED.sub("", it.text).rstrip()) if isinstance(it, Text) else it for it in blocks]
         blocks = [block for block in shown if block != Text("")]
         return [Add(key, "assistant", blocks)] if blocks else []
 
-    def _blocks(self, parts: str | list[Record]) -> list[Block]:
+    def _with_ids(self, parts: str | list[Record]) -> str | list[Record]:
         for part in () if isinstance(parts, str) else parts:
             if part.get("type") == "tool_use" and not part.get("id"):
                 self.state["calls"] = self.state.get("calls", 0) + 1
                 part["id"] = f"call_{self.state['calls']}"
-        return messages.blocks(parts)
+        return parts
 
 
 def _split_prompt(message: list[Block]) -> Prompt:
-    text, attached = _CLOCK.sub("", content.text_of(message), 1), content.attached_to(message)
-    if query := _QUERY.search(text):
-        prompt = Prompt.around(typed := query[1].strip(), typed + text.replace(query[0], ""), attached)
+    text, attached = _CLOCK.sub("", content.text_of(message), count=1).strip(), content.attached_to(message)
+    if queries := _QUERY.findall(text):
+        rest = _QUERY.sub("", text).strip()
+        prompt = Prompt([Text(rest)] if rest else [], [*[Text(it.strip()) for it in queries if it.strip()], *attached])
     else:
-        prompt = Prompt(typed=attached)
-        if text.strip():
-            prompt.take(text.strip(), _ELEMENT)
+        prompt = Prompt.without(_ELEMENT, [Text(text), *attached] if text else attached)
     is_generated = content.text_of(prompt.typed).startswith(_GENERATED)
     return Prompt(added=prompt.added + prompt.typed) if is_generated else prompt
 
 
+def _text_in(record: Record) -> str:
+    return content.text_of(messages.blocks(record["message"]["content"])) if record.get("role") == "user" else ""
+
+
 def _time_in(record: Record) -> str | None:
     """Newer releases tell the model the time of each prompt, to the minute."""
-    told = _CLOCK.search(content.prose(record["message"])) if record.get("role") == "user" else None
+    told = _CLOCK.search(_text_in(record))
     if not told or not (spelled := _SPELLED_TIME.fullmatch(told[1])):
         return told and told[1]
     month, rest, half, hours, minutes = spelled.groups()

@@ -23,6 +23,9 @@ _BRANCH = re.compile(
     re.MULTILINE,
 )
 _ANSWER = re.compile(r"^\[answer\] (.*?)(?=\n\n\d+\. \[question\]|\Z)", re.MULTILINE | re.DOTALL)
+_COMMENT = re.compile(r"\ASpecification [^\n]*\n\nUser comment: (.*)", re.DOTALL)
+_SKILL = re.compile(r"The user has selected the following skill .*\n<skill .*\n<name>([^<]+)</name>")
+_SAVED = re.compile(r"saved to:? [^\n]*[/\\]artifacts[/\\]tool-outputs[/\\](\w[\w.-]*\.log)")
 _EXIT_STATUS = re.compile(r"\[Process exited with code -?[1-9]\d*\]\s*\Z")
 _USAGE = ("inputTokens", "outputTokens", "cacheReadTokens", "cacheCreationTokens")
 
@@ -75,9 +78,9 @@ class Droid(Format):
             return [Add(key, "compaction", [Text(record["summaryText"])], first_kept=kept)]
         if sort != "message":
             return () if sort in _BOOKKEEPING else content.unknown(key, sort, record)
-        if self.identity.origin and "own" not in self.state:  # a fork opens with its origin's messages
+        if self.identity.origin and not self.state.get("own"):  # a fork opens with its origin's messages
             self.is_copy = f'"{key}"'.encode() in self._origin
-            self.state.update({} if self.is_copy else {"own": True})
+            self.state["own"] = not self.is_copy
         made = self._message(record["message"], key)
         earlier, self.state["last"] = self.state.get("last"), key
         return [*made, Alias(f"after {earlier}", made[0].key)] if made else []
@@ -86,7 +89,7 @@ class Droid(Format):
         parts = message["content"]
         parts = [{"type": "text", "text": parts}] if isinstance(parts, str) else parts
         blocks = messages.blocks([part for part in parts if part.get("type") != "tool_result"])
-        results = [entry for part in parts if part.get("type") == "tool_result" for entry in _result(part, key)]
+        results = [it for part in parts if part.get("type") == "tool_result" for it in self._result(part, key)]
         if not blocks:
             return results
         if message.get("visibility") == "user_only" or content.text_of(blocks) in _NOTICES:
@@ -97,16 +100,14 @@ class Droid(Format):
         return [*results, *self._prompt(message, key, blocks)]
 
     def _prompt(self, message: Record, key: str, blocks: list[Block]) -> list[Add]:
-        text, prompt = content.text_of(blocks), Prompt()
+        text = content.text_of(blocks)
         if text.startswith('{"type":"bash_result"') and (ran := content.decoded(text)):
             return content.shell_command(key, ran["command"], ran.get("stdout", "") + ran.get("stderr", ""))
         is_told = message["role"] != "user" or message.get("visibility") == "llm_only" or "hookEventName" in message
-        for block in blocks:
-            if is_told or not isinstance(block, Text):
-                (prompt.added if is_told else prompt.typed).append(block)
-            else:
-                prompt.take(block.text, _SPANS)
+        prompt = Prompt(added=blocks) if is_told else Prompt.without(_SPANS, blocks)
         told = content.text_of(prompt.added)
+        if not is_told and (skill := _SKILL.search(told)):
+            prompt.typed = [Text(f"/{skill[1]} {content.text_of(prompt.typed)}".strip())]
         folder, branch = _FOLDER.search(told), _BRANCH.search(told)
         self.locate(folder and folder[1], branch and branch[1])
         made = self.prompt(key, prompt)
@@ -114,11 +115,12 @@ class Droid(Format):
             made[0].meta["harness"] = True
         return made
 
-
-def _result(part: Record, key: str) -> list[Add]:
-    id, value = part.get("tool_use_id") or part["toolUseId"], part.get("content") or ""
-    blocks: list[Block] = [Text(content.as_text(value))] if isinstance(value, dict) else messages.blocks(value)
-    text, key = content.text_of(blocks), f"{key}/{id}"
-    failed = part.get("is_error", text.startswith("Error:")) or _EXIT_STATUS.search(text[-100:])
-    answers = _ANSWER.findall(text) if text.startswith("1. [question] ") else ()
-    return [Add(key, "tool", content.tool_result(id, blocks, failed)), *content.said(key, answers)]
+    def _result(self, part: Record, key: str) -> list[Add]:
+        id, value = part.get("tool_use_id") or part["toolUseId"], part.get("content") or ""
+        blocks: list[Block] = [Text(content.as_text(value))] if isinstance(value, dict) else messages.blocks(value)
+        text, key = content.text_of(blocks), f"{key}/{id}"
+        failed = part.get("is_error", text.startswith("Error:")) or _EXIT_STATUS.search(text[-100:])
+        if saved := _SAVED.search(text[-1000:]):
+            blocks = [Text(self.whole_output(f"../../artifacts/tool-outputs/{saved[1]}", text))]
+        words = (_ANSWER if text.startswith("1. [question] ") else _COMMENT).findall(text)
+        return [Add(key, "tool", content.tool_result(id, blocks, failed)), *content.said(key, words)]

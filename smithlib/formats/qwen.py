@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterable
+from functools import cached_property
+from typing import Any
 
 from ..core.model import Block, Text, ToolCall
 from . import content
 from .base import Files, Format, Identity
-from .content import Prompt
+from .content import Prompt, field_at
 from .gemini import messages
 from .records import Record, parse_object
 from .steps import ROOT, Add, Alias, Rank, Rewind, Step, label, stem, time_of
@@ -19,7 +21,9 @@ _BY_A_PERSON = (None, "mid_turn_user_message", "realtime_message")
 _MID_TURN = re.compile(r"\s*\[User message received [^\]\n]*\]: ")
 _SPANS = re.compile(r"<(system-reminder|qwen:user-prompt-submit-context)>")
 _SAVED = re.compile(r"output (?:has been )?saved to: [^\n]*[/\\]tmp[/\\](\w+)[/\\]((?:tool-results[/\\])?\w[\w.-]*\w)")
+_ANSWERED = "User has provided the following answers"
 _ANSWER = re.compile(r"^\*\*[^\n]*?\*\*: (.*)", re.MULTILINE)
+_USAGE = [f"{name}TokenCount" for name in ("prompt", "candidates", "thoughts", "cachedContent", "total")]
 _CREATED = ("Successfully created", "Created new file")
 _SUMMARY_MESSAGES = 2  # the summary and its acknowledgement, where a record does not say
 
@@ -40,7 +44,7 @@ class Qwen(Format):
         identity = Identity(id, id, time_of(first) or 0, label(first.get("cwd")))
         if agent:
             identity.name, identity.source_id, identity.parent, identity.unattended = f"{id} {agent}", agent, id, True
-        identity.origin = label((first.get("forkedFrom") or {}).get("sessionId"))
+        identity.origin = label(field_at(first, "forkedFrom", "sessionId"))
         return identity
 
     @staticmethod
@@ -63,7 +67,7 @@ class Qwen(Format):
 
     def _entries(self, record: Record, key: str) -> list[Add]:
         sort, subtype, payload = record["type"], record.get("subtype"), record.get("systemPayload") or {}
-        parts = messages.parts((record.get("message") or {}).get("parts"))
+        parts = messages.parts(field_at(record, "message", "parts"))
         if sort == "user":
             return self._prompt(record, key, messages.blocks(parts), payload.get("displayText"))
         if sort == "assistant":
@@ -80,9 +84,8 @@ class Qwen(Format):
         if subtype == "slash_command":
             return content.unknown(key, subtype, {"output": payload.get("outputHistoryItems")})
         if subtype == "custom_title":
-            self.entitle(
-                payload["customTitle"], Rank.GENERATED if payload.get("titleSource") == "auto" else Rank.CUSTOM
-            )
+            rank = Rank.GENERATED if payload.get("titleSource") == "auto" else Rank.CUSTOM
+            self.entitle(payload["customTitle"], rank)
             return []
         return [] if _BOOKKEEPING.fullmatch(subtype or "") else content.unknown(key, subtype or sort, record)
 
@@ -90,72 +93,61 @@ class Qwen(Format):
         is_typed = record.get("subtype") in _BY_A_PERSON and record.get("provenance", "real_user") == "real_user"
         if self.state.pop("expanded", False) or not (is_typed or self.identity.unattended):
             return [content.injected(key, blocks)]
-        text, attached = (
-            _MID_TURN.sub("", content.text_of(blocks), 1),
-            content.attached_to(blocks),
-        )
+        text, attached = _MID_TURN.sub("", content.text_of(blocks), count=1), content.attached_to(blocks)
         if shown:
             prompt = Prompt.around(shown, text, attached)
         else:
             own, marker, files = text.partition(messages.REFERENCED)
-            prompt = Prompt(added=[Text(marker + files)] if marker else [])
-            prompt.take(own.strip() if marker else own, _SPANS)
-            prompt.typed += attached
+            prompt = Prompt.without(_SPANS, [Text(own.strip() if marker else own), *attached])
+            prompt.added += [Text(marker + files)] if marker else []
         made = self.prompt(key, prompt)
         for entry in made:
             entry.mid_turn = record.get("subtype") == "mid_turn_user_message"
         return made
 
     def _reply(self, record: Record, key: str, parts: list[Record]) -> list[Add]:
+        self.state.pop("expanded", None)
         calls = [part["functionCall"] for part in parts if "functionCall" in part]
         blocks = messages.blocks([part for part in parts if part.get("text") != ""])
         blocks += [ToolCall(call.get("id") or call["name"], call["name"], call.get("args", {})) for call in calls]
-        names = "promptTokenCount", "candidatesTokenCount", "thoughtsTokenCount", "cachedContentTokenCount"
-        sent, output, thought, cached, total = content.counts(
-            record.get("usageMetadata") or {}, *names, "totalTokenCount"
-        )
+        sent, output, thought, cached, total = content.counts(record.get("usageMetadata") or {}, *_USAGE)
         amounts = [sent - cached, content.with_reasoning(output, thought, total - sent), cached]
-        model = record.get("model") or self._subagents_model()
-        return (
-            [Add(key, "assistant", blocks, content.reply_meta(model, amounts))]
-            if blocks
-            else content.spent(key, model, amounts)
-        )
+        model = record.get("model") or self._subagents_model
+        if not blocks:
+            return content.spent(key, model, amounts)
+        return [Add(key, "assistant", blocks, content.reply_meta(model, amounts))]
 
+    @cached_property
     def _subagents_model(self) -> object:
-        described = [parse_object(self.files.read(name)) for name in self.side_files(self.identity, self.files.path)]
-        return next((it.get("model") or it.get("persistedCliFlags", {}).get("model") for it in described), None)
+        meta = parse_object(b"".join(map(self.files.read, self.side_files(self.identity, self.files.path))))
+        return meta.get("model") or field_at(meta, "persistedCliFlags", "model")
 
     def _results(self, outcome: Record, key: str, parts: list[Record]) -> list[Add]:
-        made, shown = [], outcome.get("resultDisplay")
-        responses = [part["functionResponse"] for part in parts if "functionResponse" in part]
-        for index, response in enumerate(responses):
-            id, tool, name = response.get("id") or response["name"], response.get("name"), f"{key}/{index}"
-            blocks = messages.result([{"functionResponse": response}, *([] if index else _others(parts))], id)
+        made, attached = [], [part for part in parts if "functionResponse" not in part]
+        for index, response in enumerate(part["functionResponse"] for part in parts if "functionResponse" in part):
+            id, name = response.get("id") or response["name"], f"{key}/{index}"
+            blocks = messages.result([{"functionResponse": response}, *([] if index else attached)], id)
             text = content.text_of(blocks)
-            failed = "error" in (response.get("response") or ()) or messages.has_failed({**outcome, "name": tool}, text)
-            if saved := _SAVED.search(text[:500]):
-                up = "../" * (4 if self.identity.parent or "/chats/archive/" in self.files.path else 3)
-                whole = self.whole_output(f"{up}tmp/{saved[1]}/{saved[2]}", text)
-                blocks = [Text(whole), *content.attached_to(blocks)]
-            meta = {} if failed else self._changes(id, shown, text)
-            made.append(Add(name, "tool", content.tool_result(id, blocks, failed), meta))
-            made += content.said(name, _ANSWER.findall(text) if tool == "ask_user_question" else ())
+            failed = field_at(response, "response", "error") or messages.has_failed(outcome | response, text)
+            meta = {} if failed else self._changes(id, outcome.get("resultDisplay"), text)
+            whole = [Text(self._whole(text)), *content.attached_to(blocks)]
+            made.append(Add(name, "tool", content.tool_result(id, whole, failed), meta))
+            made += content.said(name, _ANSWER.findall(text) if text.startswith(_ANSWERED) else ())
         return made
 
-    def _changes(self, call: str, shown: object, text: str) -> Record:
-        if (
-            not isinstance(shown, dict)
-            or not {"filePath", "newContent"} <= shown.keys()
-            or shown.get("truncatedForSession")
-        ):
+    def _whole(self, text: str) -> str:
+        if not (saved := _SAVED.search(text[:500])):
+            return text
+        home = "../" * (4 if self.identity.parent or "/chats/archive/" in self.files.path else 3)
+        return self.whole_output(f"{home}tmp/{saved[1]}/{saved[2]}", text)
+
+    def _changes(self, call: str, shown: Any, text: str) -> Record:
+        """The texts that were shown of a file, unless they were cut."""
+        path, after = field_at(shown, "filePath"), field_at(shown, "newContent")
+        if not path or after is None or shown.get("truncatedForSession"):
             return {}
         before = None if text.startswith(_CREATED) else shown.get("originalContent")
-        return {"changes": [self.change_note(call, shown["filePath"], before, shown["newContent"])]}
-
-
-def _others(parts: list[Record]) -> list[Record]:
-    return [part for part in parts if "functionResponse" not in part]
+        return {"changes": [self.change_note(call, path, before, after)]}
 
 
 def _compaction(payload: Record, key: str) -> list[Add]:
@@ -168,6 +160,5 @@ def _compaction(payload: Record, key: str) -> list[Add]:
 def _by_content(message: Record) -> str:
     """The key of the latest message that ends as this one does."""
     last = (messages.parts(message.get("parts")) or [{}])[-1]
-    return (
-        f"{message.get('role')} {label(last.get('functionCall', {}).get('id')) or content.digest(last.get('text', ''))}"
-    )
+    sign = label(field_at(last, "functionCall", "id")) or content.digest(last.get("text", ""))
+    return f"{message.get('role')} {sign}"

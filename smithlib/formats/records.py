@@ -1,5 +1,6 @@
 """JSON Lines as tools really write them: with torn lines, several objects on a line, or one indented document."""
 
+import re
 from collections.abc import Iterator
 from json import JSONDecoder
 from typing import Any
@@ -11,12 +12,17 @@ Record = dict[str, Any]
 
 _GLUE_TRIES = 64
 _BOM = b"\xef\xbb\xbf"
+_BANNER = re.compile(rb"(?:\xef\xbb\xbf)?Exporting session: \w+")  # what `opencode export 2>&1` puts first
 _FILLER = " \t\r\n\0\ufeff"  # a power cut leaves NULs, and `cat` a BOM in the middle
 
 
 def is_document(start: bytes) -> bool:
     """Whether this opens one object that is indented over many lines."""
-    return start[:256].removeprefix(_BOM).lstrip().partition(b"\n")[0].rstrip() == b"{"
+    return start[_after_banner(start) : 256].removeprefix(_BOM).lstrip().partition(b"\n")[0].rstrip() == b"{"
+
+
+def _after_banner(start: bytes) -> int:
+    return banner.end() if (banner := _BANNER.match(start)) else 0
 
 
 def line_ends(data: bytes) -> int:
@@ -30,7 +36,7 @@ def is_whole(line: bytes) -> bool:
 
 def parse(data: bytes, line: int) -> Iterator[tuple[int, Record | bytes]]:
     """Each object with its line number. A line that holds anything else comes as its bytes."""
-    start, document = 0, line == 1 and is_document(data)
+    start, document = _after_banner(data), line == 1 and is_document(data)
     while start < len(data):
         end = len(data) if document else data.find(b"\n", start) + 1 or len(data)
         for value in _values(data[start:end]):

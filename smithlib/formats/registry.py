@@ -82,7 +82,11 @@ TOOLS = (
         Home("OPENCODE_DB"),
         database="opencode/opencode*.db",
     ),
-    Tool("copilot", "Copilot CLI", Home("COPILOT_HOME", "~/.copilot", "session-state")),
+    Tool(
+        "copilot",
+        "Copilot CLI",
+        Home("COPILOT_HOME", "~/.copilot", "session-state/*/events.jsonl", "session-state/*.jsonl"),
+    ),
     Tool("cursor", "Cursor", Home("CURSOR_DATA_DIR", "~/.cursor", "projects/*/agent-transcripts")),
     Tool("droid", "Factory Droid", Home("FACTORY_HOME_OVERRIDE", "~", ".factory/sessions")),
     Tool("qwen", "Qwen Code", Home("QWEN_HOME", "~/.qwen", *_QWENS), Home("QWEN_RUNTIME_DIR", "", *_QWENS)),

@@ -18,12 +18,18 @@ IGNORED = {
         r"event_msg\.payload\.(\w+_end|item_completed|user_message|agent_reasoning)\.",
         r".*\.toolCalls\.(resultDisplay|description)",
         r"message\.message\.(details|content\.toolCall\.partialJson)",
+        r"tool_result\.toolCallResult\.resultDisplay|(parts|assistant\.content)\.tool\.state\.(metadata|title)\.",
+        r"tool\.execution_complete\.data\.result\.detailedContent|assistant\.message\..*\.intentionSummary",
     ],
     "a copy of what was sent, or of the list that the model's own calls keep": [
         r"api-request|call-started|user\.todos|attachment\.attachment\.task_reminder",
         r".*\$patch\.",
+        r"model\.|todo_state|system\.systemPayload\.compressedHistory\.parts\.text\.Got it",
     ],
-    "a title, which is a label of the session": [r"(ai|custom)-title|summary\.|agent-name|.*\.thread_name\."],
+    "a title, which is a label of the session": [
+        r"(ai|custom)-title|summary\.|agent-name|.*\.thread_name\.",
+        r"info\.title|session_start\.|system\.systemPayload\.customTitle",
+    ],
     "settings and declarations of tools": [
         r"turn_context|world_state|.*\.(thread_settings_applied|command_permissions|goal_status)\.",
         r".*\.(dynamic_tools|additional_tools|toolsAdded|prompt_snapshot\.(tools|cliPrefix))\.",
@@ -78,8 +84,9 @@ def lost(store, *paths):
     for outcome in outcomes:
         with store.open(outcome.session, reveal=True) as reader:
             kept = set(kept_texts(reader))
+            data = b"".join(reader.source()) if outcome.path.endswith(".db") else Path(outcome.path).read_bytes()
         joined = "\n".join(kept)
-        for _, record in parse(Path(outcome.path).read_bytes(), 1):
+        for _, record in parse(data, 1):
             for path, text in strings(record):
                 if text not in kept and not _IGNORED.match(path + text[:40]):
                     missing += [(path, piece) for piece in pieces(text) if piece not in joined]

@@ -4,6 +4,7 @@ import pytest
 
 from smithlib import Store
 from smithlib.core.model import USAGE_COUNTS, ToolCall, ToolResult
+from tests.formats.test_conservation import lost
 from tests.real_agents.driver import Driver
 from tests.real_agents.drivers import DRIVERS
 from tests.real_agents.test_import import blocks, typed
@@ -37,4 +38,5 @@ def test_each_prompt_call_result_and_token_counts_once(start, server, tmp_path, 
 
     counted = [sum(usage[count] for info in infos for usage in info.usage.values()) for count in USAGE_COUNTS]
     assert counted == [sum(request.usage[count] for request in server.conversation) for count in USAGE_COUNTS]
+    assert lost(Store(tmp_path / "again"), *{info.source_path for info in infos}) == []
     assert agent.run("smith-blame", "notes.txt").count("three") == 1

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from ...core.model import Block, Text, Thinking, ToolCall
 from .. import content
 from ..base import Files, Format, Identity
-from ..content import Prompt
+from ..content import Prompt, field_at
 from ..records import Record
 from ..steps import Add, Nested, Step, Usage, label, time_of
 from . import storage
@@ -39,9 +39,9 @@ class Opencode(Format):
             id,
             id,
             time_of(info) or 0,
-            label(info.get("directory") or info.get("location", {}).get("directory")),
+            label(info.get("directory") or field_at(info, "location", "directory")),
             parent=label(info.get("parentID")),
-            origin=label(info.get("forkedFrom") or info.get("fork", {}).get("sessionID")),
+            origin=label(info.get("forkedFrom") or field_at(info, "fork", "sessionID")),
             handed_from=slug.removeprefix(_HANDED_OVER) if slug.startswith(_HANDED_OVER) else None,
         )
 
@@ -51,20 +51,16 @@ class Opencode(Format):
         key, sort = record["id"], record.get("role") or record["type"]
         # What a fork or a hand-off copied keeps its times, which precede the session's.
         self.is_copy = (time_of(record) or self.identity.created) < self.identity.created
-        self.locate(record.get("path", {}).get("cwd") or record.get("location", {}).get("directory"))
+        self.locate(field_at(record, "path", "cwd") or field_at(record, "location", "directory"))
         if sort == "user":
             return self._prompt(record, key)
+        if sort == "compaction" or (record.get("summary") and sort == "assistant" and not record.get("error")):
+            return [*self._compaction(record, key), *_failure(record, key)]
         if sort == "assistant":
-            return [*self._reply(record, key), *self._ending(record, key)]
-        if sort == "compaction":
-            blocks: list[Block] = [Text(text) for name in ("summary", "recent") if (text := record.get(name))]
-            summary = Add(key, "compaction", blocks, first_kept=label(record.get("metadata", {}).get("keepID")))
-            return [*([summary] if blocks else []), *self._ending(record, key)]
+            usage = [Usage(f"{key}/usage", meta)] if "usage" in (meta := _spent(record)) else []
+            return [*self._reply(record, key), *usage, *_failure(record, key)]
         if sort == "shell":
-            output = record.get("output") or ""
-            return content.shell_command(
-                key, record["command"], output if isinstance(output, str) else output["output"]
-            )
+            return content.shell_command(key, record["command"], _output(record.get("output")))
         if sort in ("synthetic", "system", "skill"):
             return [content.injected(key, [Text(record["text"])], harness=sort == "system")]
         return () if sort in _QUIET_MESSAGES else content.unknown(key, sort, record)
@@ -75,12 +71,14 @@ class Opencode(Format):
         if "messages" not in record:
             self.state["data"] = "../../../"
             return [*map(Nested, storage.messages_in_files(record["id"], self.files))]
-        return [Nested({**it["info"], "parts": it["parts"]} if "info" in it else it) for it in record["messages"]]
+        return [
+            Nested({**it["info"], "parts": it.get("parts") or []} if "info" in it else it) for it in record["messages"]
+        ]
 
     def _prompt(self, message: Record, key: str) -> list[Add]:
         prompt = Prompt(typed=[Text(message["text"])] if message.get("text") else [])
         prompt.typed += _attachments(message.get("files"))
-        prompt.added += [Text(skill["text"]) for skill in message.get("skills", ()) if skill.get("text")]
+        prompt.added += [Text(skill["text"]) for skill in message.get("skills") or () if skill.get("text")]
         self.state["by_user"] = False
         for part in message.get("parts", ()):
             sort = part["type"]
@@ -100,37 +98,27 @@ class Opencode(Format):
                 prompt.added += filter(None, [content.unknown_block(part)])
         return self.prompt(key, prompt)
 
+    def _compaction(self, message: Record, key: str) -> list[Add]:
+        texts = [Text(text) for name in ("summary", "recent") if isinstance(text := message.get(name), str) and text]
+        blocks = [*texts, *filter(None, map(_block, _said(message)))]
+        kept = label(field_at(message, "metadata", "keepID")) or self.state.pop("kept", None)
+        return [Add(key, "compaction", blocks, _spent(message), first_kept=kept)] if blocks else []
+
     def _reply(self, message: Record, key: str) -> list[Add]:
         """Each part is an entry, since it is finished before the next. Its key is the same in both versions."""
-        parts = [part for part in message.get("parts") or message.get("content", ()) if part.get("text") != ""]
-        parts = [part for part in parts if part["type"] not in _QUIET_PARTS]
-        if message.get("summary") and "error" not in message:
-            blocks = [block for part in parts if (block := _block(part))]
-            return [Add(key, "compaction", blocks, first_kept=self.state.get("kept"))] if blocks else []
         made = []
-        for index, part in enumerate(parts):
-            name, block = f"{key}/{index}" if index else key, _block(part)
-            results = self._result(part, f"{name}/result", block) if isinstance(block, ToolCall) else []
-            if isinstance(block, ToolCall) and self.state.pop("by_user", False):
-                output = results[0].blocks[0].text if results else ""  # type: ignore[union-attr]
-                made += content.shell_command(name, block.arguments["command"], output)[: 1 + len(results)]
-            elif block:
-                made += [Add(name, "assistant", [block], content.reply_meta(_model(message))), *results]
+        for index, part in enumerate(_said(message)):
+            name = f"{key}/{index}" if index else key
+            if part["type"] == "tool" and self.state.pop("by_user", False):
+                state = part["state"]
+                command, output = content.shell_command(name, state["input"]["command"], state.get("output", ""))
+                made += [command, output] if "output" in state else [command]
+            elif block := _block(part):
+                made.append(Add(name, "assistant", [block], content.reply_meta(_model(message))))
+                made += self._result(part["state"], f"{name}/result", block) if isinstance(block, ToolCall) else []
         return made
 
-    def _ending(self, message: Record, key: str) -> list[Step]:
-        """What a request cost, and why it failed."""
-        steps = [part["tokens"] for part in message.get("parts", ()) if "tokens" in part]
-        requests = steps if len(steps) > 1 else [message.get("tokens") or {}]  # a message once had several
-        meta = content.reply_meta(_model(message), map(sum, zip(*map(_amounts, requests), strict=True)))
-        made: list[Step] = [Usage(f"{key}/usage", meta)] if "usage" in meta else []
-        if error := message.get("error"):
-            text = error.get("message") or error.get("data", {}).get("message") or error.get("name", "")
-            made.append(content.event(f"{key}/error", "error", text))
-        return made
-
-    def _result(self, part: Record, key: str, call: ToolCall) -> list[Add]:
-        state = part["state"]
+    def _result(self, state: Record, key: str, call: ToolCall) -> list[Add]:
         if state["status"] not in ("completed", "error"):
             return []
         details, error, listed = state.get("metadata") or {}, state.get("error") or "", state.get("content") or ()
@@ -142,20 +130,42 @@ class Opencode(Format):
         blocks = [Text(text), *_attachments(state.get("attachments") or listed)]
         failed = state["status"] == "error" or details.get("exit")
         entry = Add(key, "tool", content.tool_result(call.id, blocks, failed), self._changes(call, details))
-        answers = [", ".join(chosen) for chosen in details.get("answers", ())] if call.name == "question" else []
+        answers = [", ".join(chosen) for chosen in details.get("answers") or ()] if call.name == "question" else []
         return [entry, *content.said(key, [*answers, *_FEEDBACK.findall(error)])]
 
     def _changes(self, call: ToolCall, details: Record) -> Record:
         """opencode's own diffs lack the lines' common indentation, so only whole texts are taken."""
-        if "after" in (texts := details.get("filediff", {})):
+        if "after" in (texts := details.get("filediff") or {}):
             return {"changes": [self.change_note(call.id, texts["file"], texts["before"], texts["after"])]}
         if details.get("exists") is False and "filepath" in details:
             return {"changes": [{"call": call.id, "path": details["filepath"], "action": "create"}]}
         return {}
 
 
+def _said(message: Record) -> list[Record]:
+    parts = message.get("parts") or message.get("content") or ()
+    return [part for part in parts if part["type"] not in _QUIET_PARTS and part.get("text") != ""]
+
+
+def _spent(message: Record) -> Record:
+    steps = [part["tokens"] for part in message.get("parts", ()) if part.get("tokens")]
+    requests = steps if len(steps) > 1 else [message.get("tokens") or {}]  # a message once had several
+    return content.reply_meta(_model(message), map(sum, zip(*map(_amounts, requests), strict=True)))
+
+
+def _failure(message: Record, key: str) -> list[Add]:
+    if not (error := message.get("error")):
+        return []
+    text = error.get("message") or field_at(error, "data", "message") or error.get("name", "")
+    return [content.event(f"{key}/error", "error", text)]
+
+
+def _output(shown: Record | str | None) -> str:
+    return shown["output"] if isinstance(shown, dict) else shown or ""
+
+
 def _model(message: Record) -> object:
-    return message.get("modelID") or message.get("model", {}).get("id")
+    return message.get("modelID") or field_at(message, "model", "id")
 
 
 def _amounts(tokens: Record) -> list[int]:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from ...core.errors import InputError
 from ..base import Files, Query
+from ..content import field_at
 from ..records import Record, parse_object
 
 _SESSIONS = ("session", "session_v2")
@@ -63,7 +64,7 @@ def rows(query: Query, id: str) -> Iterable[Record]:
 
 
 def _data(row: Record) -> Record:
-    """A row that holds no object is passed on, to be reported as a bad line while the others are imported."""
+    """A row that holds no object becomes a bad line, which is reported while the others are imported."""
     try:
         return {"id": row["id"], **json.loads(row["data"])}
     except (ValueError, TypeError):
@@ -73,8 +74,10 @@ def _data(row: Record) -> Record:
 def _with_parts(messages: list[Record], parts: list[Record]) -> list[Record]:
     made = {row["id"]: {**_data(row), "parts": []} for row in messages}
     for row in parts:
-        if message := made.get(row["message_id"]):
-            message["parts"].append(_data(row))
+        if "type" not in (part := _data(row)):
+            made[row["id"]] = part
+        elif message := made.get(row["message_id"]):
+            message["parts"].append(part)
     for message in made.values():
         if message.get("role") == "user":
             message.pop("summary", None)  # the turn's diffs, which are computed again after each step
@@ -98,7 +101,7 @@ def _settled(messages: list[Record]) -> list[Record]:
 
 
 def _is_finished(reply: Record) -> bool:
-    return "completed" in reply.get("time", ()) or "error" in reply
+    return bool(field_at(reply, "time", "completed") or reply.get("error"))
 
 
 def _is_streaming(part: Record, reply: Record) -> bool:
@@ -106,7 +109,7 @@ def _is_streaming(part: Record, reply: Record) -> bool:
         return False
     if "content" in reply:  # version 2 does not say when a text has ended
         return bool(part is reply["content"][-1])
-    return "start" in part.get("time", ()) and "end" not in part["time"]
+    return bool(field_at(part, "time", "start")) and not field_at(part, "time", "end")
 
 
 def messages_in_files(id: str, files: Files) -> Iterator[Record]:
@@ -116,5 +119,5 @@ def messages_in_files(id: str, files: Files) -> Iterator[Record]:
         names = files.glob(f"../../{folder}/{glob.escape(owner)}/*.json")
         return [value for name in names if (value := parse_object(files.keep(name)))]
 
-    for message in sorted(objects("message", id), key=lambda it: it["time"]["created"]):
+    for message in sorted(objects("message", id), key=lambda it: field_at(it, "time", "created") or 0):
         yield {**message, "parts": objects("part", message["id"])}
