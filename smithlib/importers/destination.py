@@ -193,8 +193,7 @@ class Destination:
         return fingerprints
 
     def _create(self, id: str, transcript: Transcript) -> Session:
-        identity = transcript.identity
-        origin = transcript.id_of(identity.origin) if identity.origin else identity.handed_from
+        identity, origin = transcript.identity, transcript.origin
         scrubbed = self._scrubbed_from(salvaged_id(id), origin)
         session = self._store.create(
             id=id,

@@ -74,6 +74,7 @@ class _Remapping:
         self._live = live
         self._index = _RecordingIndex(scratch.writer)
         self._times: set[int] = set()
+        self._origin = old.summary.origin
 
     def run(self, archived: Archived) -> int:
         old, cursor = self._old, self._import_source(archived)
@@ -104,7 +105,7 @@ class _Remapping:
         for version in versions:
             if version.role == SourceRole.TRANSCRIPT:
                 transcript = self._transcript(ArchivedSource(self._old, version), first)
-                first = first or transcript
+                first, self._origin = first or transcript, self._origin or transcript.origin
                 importing = IncrementalImport(scratch, transcript, self._index)
                 importing.run(archived, times=self._times)
                 cursor = importing.cursor
@@ -134,7 +135,7 @@ class _Remapping:
 
         summary = writer.summary.copy()
         summary.title, summary.branch, summary.folders = new.summary.title, new.summary.branch, new.summary.folders
-        summary.cwd, summary.usage = new.summary.cwd, renumbering.usage
+        summary.cwd, summary.origin, summary.usage = new.summary.cwd, self._origin, renumbering.usage
         summary.model = old.summary.model if renumbering.ends_with_own_work else new.summary.model
         if (rank := _rank_of_title(old)) > cursor.rank or not summary.title:
             summary.title, cursor.rank, cursor.ends = old.summary.title, rank, []

@@ -39,6 +39,7 @@ class Renumbering:
         added = [number for number in range(1, new.count + 1) if number not in self._numbers]
         for final, number in enumerate(added, old.count + 1):
             self._pair(final, number)
+        self._prompts = {new_marks[it].content for it in new_marks if new.link(it)[1] == "user"}
         self._count = old.count + len(added)
         self._parents: dict[int, int] = {}  # of later entries, where an insertion has settled them
         self._insertions: dict[int, int] = {}
@@ -125,7 +126,11 @@ class Renumbering:
             writer.append(Masked("event", (), {"type": meta["type"]}), parent or None, entry.time_ms, counted=False)
         else:
             uncounted = {name: value for name, value in meta.items() if name != "usage"}
-            self._write(writer, entry, parent, uncounted, entry.time_ms)
+            if entry.kind == "user" and _mark(entry).content in self._prompts:  # the tool restated it
+                draft = Masked("system", entry.blocks, {**uncounted, "injected": True}, entry.sealed)
+                writer.append(draft, parent or None, entry.time_ms, counted=False)
+            else:
+                self._write(writer, entry, parent, uncounted, entry.time_ms)
 
     def _write(self, writer: Writer, entry: StoredEntry, parent: int, meta: dict[str, Any], time_ms: int) -> None:
         if (meta, time_ms) == (entry.meta, entry.time_ms):

@@ -43,7 +43,7 @@ class ArchivedSource(Source):
         for other in version.source.versions:
             if other.role == SourceRole.SIDE_FILE:
                 beside = os.path.relpath(os.path.join("/", other.path), os.path.join("/", os.path.dirname(name)))
-                self.files.stored[beside] = partial(revealed, other)
+                self.files.stored[other.path if os.path.isabs(other.path) else beside] = partial(revealed, other)
 
     def rewound(self) -> Stream:
         return io.BufferedReader(_Pieces(self.version.read(reveal_bytes)))

@@ -72,6 +72,11 @@ class Transcript:
     def id_of(self, name: str) -> str:
         return session_id(self.format.tool, name)
 
+    @property
+    def origin(self) -> str | None:
+        """The session that this one was forked or handed over from."""
+        return self.id_of(self.identity.origin) if self.identity.origin else self.identity.handed_from
+
     def parent(self) -> Transcript | None:
         """The transcript of the session that started this subagent, if it is kept nearby."""
         name = self.identity.parent

@@ -295,6 +295,14 @@ def test_a_fork_counts_only_its_own_replies(store, path, mark):
     assert (tokens(store), store.info(OTHER).origin) == ({"m": [20, 10, 0, 0]}, store.info(SESSION).session)
 
 
+@pytest.mark.parametrize("name", ["agent-aside_question-1", "agent-a1"])
+def test_a_side_questions_replay_does_not_count_when_the_parent_is_gone(store, path, name):
+    question = says("q", "<system-reminder>This is a side question from the user.</system-reminder>\n\nwhy?")
+    records = chain(says("u", "go"), answers("a", "old"), question, answers("b", "because"))
+    take(store, write(path.with_stem(name), [{**record, "isSidechain": True} for record in records]))
+    assert tokens(store) == {"m": [10, 5, 0, 0]}
+
+
 def test_a_side_question_is_the_persons_and_its_replay_does_not_count(store, path):
     write(path, chain(says("u", "go"), answers("a", "old")))
     question = says("q", "<system-reminder>This is a side question from the user.</system-reminder>\n\nwhy?")

@@ -10,11 +10,15 @@ from pathlib import Path
 import pytest
 
 from smithlib import SmithError, Store
+from smithlib.formats.claude import surroundings
+from smithlib.formats.gemini import Gemini
 from smithlib.formats.registry import tool_named
 from smithlib.importers.archive import import_paths
 from smithlib.masking import key_path, reveal_bytes
 from smithlib.storage import lock
 from tests.formats.transcripts import (
+    OTHER,
+    PI_HEADER,
     SECRET,
     SESSION,
     claude,
@@ -22,7 +26,9 @@ from tests.formats.transcripts import (
     contents,
     conversation,
     extend,
+    gemini,
     only,
+    pi,
     said,
     source,
     take,
@@ -169,3 +175,36 @@ def test_a_purged_session_gets_its_title_from_the_tools_index(old, tmp_path):
     write(tmp_path / "home/.codex/session_index.jsonl", [{"id": old.info("orchard").source_id, "thread_name": "Pears"}])
     import_paths(old)
     assert old.info("orchard").title == "Pears"
+
+
+def test_a_fork_gains_its_origin(store, path, monkeypatch):
+    copies = [{**record, "sessionId": OTHER, "forkedFrom": SESSION} for record in conversation("claude", 1)]
+    with monkeypatch.context() as earlier:
+        earlier.setattr(surroundings, "maker_of", lambda _: None)
+        take(store, write(path, conversation("claude", 1)), write(path.with_stem(OTHER), copies))
+    assert store.info(OTHER).origin is None
+    monkeypatch.setattr(tool_named("claude"), "version", 99)
+    import_paths(store)
+    assert (store.info(OTHER).origin, store.info(OTHER).usage) == (store.info(SESSION).session, {})
+
+
+def test_a_prompt_that_was_only_restated_is_no_longer_the_users(store, path, monkeypatch):
+    summary = gemini("s", "user", "<state_snapshot>so far</state_snapshot>")
+    thanks = gemini("t", "gemini", "Got it. Thanks for the additional context!")
+    with monkeypatch.context() as earlier:
+        earlier.setattr(Gemini, "_is_kept_copy", lambda *_: False)
+        take(store, write(path, [*conversation("gemini", 1), summary, thanks, gemini("again", "user", "prompt 0")]))
+    monkeypatch.setattr(tool_named("gemini"), "version", 99)
+    import_paths(store)
+    assert [kind for kind, text in said(store, view="entries") if text == "prompt 0"] == ["user", "system"]
+
+
+def test_a_side_file_from_outside_the_tools_folder_is_found_again(store, path, tmp_path, monkeypatch):
+    log = write(tmp_path / f"pi-bash-{'a' * 16}.log", b"row 1\nrow 2")
+    shell = {"command": "seq", "output": "row 2", "fullOutputPath": str(log)}
+    take(store, write(path, [PI_HEADER, pi(1, "bashExecution", None, message=shell)]))
+    log.unlink()
+    path.unlink()
+    monkeypatch.setattr(tool_named("pi"), "version", 99)
+    assert [outcome.result for outcome in import_paths(store)] == ["mapped again"]
+    assert said(store) == [("user", "!seq"), ("output", "row 1\nrow 2")]

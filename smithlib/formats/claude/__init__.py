@@ -183,7 +183,9 @@ class Claude(Format):
 
     def _prompt(self, record: Record, key: str, blocks: list[Block], typed: bool | None) -> list[Add]:
         text = content.text_of(blocks)
-        if record.get("isSidechain") and not typed and not text.startswith(_SIDE_QUESTION):
+        if text.startswith(_SIDE_QUESTION):
+            self._copies.note_side_question()
+        elif record.get("isSidechain") and not typed:
             is_task = self.identity.parent and not record.get("isMeta") and not self.is_copy
             return [self.task(key, blocks) if is_task else content.injected(key, blocks)]
         if text.startswith(_PLAN) and (not typed or "planContent" in record):  # the model wrote it

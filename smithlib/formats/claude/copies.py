@@ -1,6 +1,7 @@
 """Which records of a Claude Code transcript were copied from another session."""
 
 import re
+from collections import deque
 from functools import cached_property
 from typing import Any
 
@@ -10,6 +11,7 @@ from ..steps import Add, time_of
 from . import surroundings
 
 _REPLAYING = re.compile(r"/a?(?:side_question|compact|prompt_suggestion|fork)")  # in the name of a subagent
+_MOST_REPLAYED = 10_000
 
 
 class Copies:
@@ -20,6 +22,7 @@ class Copies:
         self._state = state
         self._files = files
         self._unanswered: Add | None = None
+        self._metas: deque[dict[str, Any]] = deque(maxlen=_MOST_REPLAYED)  # of a subagent's entries so far
 
     def note_queued(self, record: Record) -> None:
         """A fork's first prompt is queued before the history is copied, so a reply that is older may be a copy."""
@@ -46,12 +49,20 @@ class Copies:
 
     def note(self, entry: Add, is_copy: bool) -> None:
         """A fork may mark only the replies that it copied. The prompts that they answer are copies too."""
+        if self._identity.parent:
+            self._metas.append(entry.meta)
         if entry.kind == "user":
             self._unanswered = entry
         elif entry.kind == "assistant" and self._unanswered:
             if is_copy:
                 self._unanswered.meta["inherited"] = True
             self._unanswered = None
+
+    def note_side_question(self) -> None:
+        """All that precedes the first was replayed, which is known even if the parent's transcript is gone."""
+        for meta in () if "asked" in self._state else self._metas:
+            meta["inherited"] = True
+        self._state["asked"] = True
 
     @cached_property
     def _parents(self) -> set[object]:
