@@ -33,7 +33,12 @@ COMMAND = Command(
 
 
 def execute(arguments: Arguments, console: Console) -> int:
-    launch = _prepare(_only_ref(arguments, console), arguments, console)
+    refs = set(inputs.given_refs(inputs.operands_or_stdin(arguments, COMMAND.name), console) or ())
+    if console.status:
+        return console.status
+    if len(refs) != 1:
+        raise InputError(f"name one session or entry, not {len(refs)}" if refs else "no ref was given on stdin")
+    launch = _prepare(refs.pop(), arguments, console)
     launch.command += arguments.rest or []
     _tell(launch, console)
     if arguments.json:
@@ -44,14 +49,6 @@ def execute(arguments: Arguments, console: Console) -> int:
     else:
         _become(launch, has_used_stdin=arguments.operands in ([], ["-"]))
     return 0
-
-
-def _only_ref(arguments: Arguments, console: Console) -> Ref:
-    batches = inputs.ref_batches(inputs.operands_or_stdin(arguments, COMMAND.name), console)
-    refs = list(dict.fromkeys(ref for batch in batches for ref in batch))
-    if len(refs) != 1 or console.status:
-        raise InputError(f"name one session or entry, not {len(refs)}" if refs else "no ref was given")
-    return refs[0]
 
 
 def _prepare(ref: Ref, arguments: Arguments, console: Console) -> Launch:
@@ -83,7 +80,8 @@ def _become(launch: Launch, has_used_stdin: bool) -> NoReturn:
     if has_used_stdin:
         with suppress(OSError):  # there may be no terminal to give the tool instead
             os.dup2(os.open(os.ttyname(2), os.O_RDWR), 0)
-    signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # Python ignores it, and the tool would too
+    for number in signal.SIGPIPE, signal.SIGXFSZ:  # Python ignores them, and so would the tool
+        signal.signal(number, signal.SIG_DFL)
     os.chdir(launch.cwd)
     os.execvpe(launch.command[0], launch.command, {**os.environ, "PWD": launch.cwd})
 

@@ -8,8 +8,9 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ...context.messages import paired, well_formed
-from ...core.errors import InputError, NotFoundError
+from ...core.errors import DamageError, InputError, NotFoundError
 from ...core.model import now_ms
+from ...core.refs import is_path, is_url
 from ...formats.native.handover import Handover, Thread
 from ...masking import Masker, revealing
 from ...storage import Reader
@@ -80,6 +81,8 @@ class Launcher:
             if (reader.leaf or 0) != reader.cursor.get("place", {}).get("tip", reader.cursor.get("selected", 0)):
                 raise CannotRestore("it has gone on in smith since it was imported")
             return self._put_back(program, reveal)
+        except DamageError as error:
+            raise error.advising("--in writes a new session from its entries, if those are intact") from None
         except CannotRestore as error:
             if program.name not in TAKERS:
                 raise CannotRestore(f"{reader.id}: {error}; {_ELSEWHERE}") from None
@@ -136,6 +139,7 @@ class Launcher:
     def _in_smith(self, ref: str, action: str) -> Launch:
         beside = os.path.join(os.path.dirname(sys.executable), "smith-run")
         stores = [word for folder in self._catalog.folders for word in ("--dir", folder)]
-        ref = os.path.abspath(self._reader.path) if action == "kept" and "/" in ref else ref
+        if is_path(ref) and not is_url(ref):
+            ref = os.path.abspath(self._reader.path)  # the command runs in another folder
         command = ["smith-run" if shutil.which("smith-run") else beside, *stores, "--cwd", self._cwd, "--resume", ref]
         return Launch("smith", ref, action, command, self._cwd)

@@ -39,7 +39,8 @@ def records(pieces: Iterable[bytes]) -> Iterator[Record]:
         for _, record in parse(data, 1 + index):
             if isinstance(record, dict):
                 yield record
-                yield from (it for it in record.get("messages") or () if isinstance(it, dict))
+                if isinstance(messages := record.get("messages"), list):
+                    yield from (message for message in messages if isinstance(message, dict))
 
 
 def _identities(pieces: Iterable[bytes]) -> Counter[str]:

@@ -205,6 +205,8 @@ def test_smiths_own_session_goes_on_in_smith_run(machine):
         session.append("user", "hello")
     assert machine.sh("smith-ls --ids | smith-resume -- --mock script --no-stdin more").stdout == "again\n"
     assert "more" in machine.store.read("mine") and len(machine.store.list()) == 1
+    machine.sh("cp store/*.smith copy.smith; smith-resume copy.smith -- --mock script --no-stdin elsewhere")
+    assert "elsewhere" in machine.sh("smith-cat copy.smith").stdout
 
 
 def opencode_database(machine, prompts):
