@@ -17,7 +17,9 @@ from .files import NewFiles, query, read_small
 from .programs import Program
 from .restoring import CannotRestore, Restorer, records
 
-_CHOSEN_MODEL = re.compile(rb'^[^/\n]*?"model"\s*:\s*"([^"/]+/[^"]+)"', re.MULTILINE)  # the file may have comments
+_CHOSEN_MODEL = re.compile(
+    rb'^(?![ \t]*//).*?"model"\s*:\s*"([^"/]+/[^"]+)"', re.MULTILINE
+)  # the file may have comments
 _RECENT_MODEL = re.compile(rb'"providerID"\s*:\s*"([^"]+)"\s*,\s*"modelID"\s*:\s*"([^"]+)"')
 
 

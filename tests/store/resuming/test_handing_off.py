@@ -140,8 +140,15 @@ def test_a_recorded_command_is_handed_over_with_its_output(machine):
     assert "Output of a command:\\nno such target" in handed(machine, "build", "codex")
 
 
-def test_opencode_imports_a_file_that_does_not_stay_and_goes_on_with_the_persons_model(machine):
-    machine.write(".config/opencode/opencode.jsonc", b'{\n  // "model": "old/one",\n  "model": "mine/a/b"\n}')
+@pytest.mark.parametrize(
+    "settings",
+    [
+        b'\xef\xbb\xbf{\r\n  // "model": "old/one",\r\n\r\n  "model": "mine/a/b"\r\n}',
+        b'{"$schema": "https://example.com/config.json", "small_model": "a/b", "model": "mine/a/b"}',
+    ],
+)
+def test_opencode_imports_a_file_that_does_not_stay_and_goes_on_with_the_persons_model(machine, settings):
+    machine.write(".config/opencode/opencode.jsonc", settings)
     id = record(machine, ("user", "look"), ("assistant", ToolCall("c", "ls", {})), ("tool", ToolResult("c", "seen")))
     started = machine.sh(f"smith-resume --in opencode {id}").stdout
     document = json.loads(machine.files()["imported.json"])
