@@ -19,16 +19,25 @@ _TOOLS = {
     "command": "bash shell shell_command local_shell exec exec_command execute powershell run_shell_command "
     "run_terminal_cmd run_terminal_command_v2",
     "read": "read read_file read_file_v2 readfile read_many_files view view_image notebookread",
-    "change": "write write_file create edit multiedit notebookedit replace strreplace str_replace search_replace "
-    "edit_file edit_file_v2 str_replace_editor str_replace_based_edit_tool insert delete delete_file "
-    "apply_patch applypatch patch",
+    "change": "write write_file create edit multiedit notebookedit notebook_edit editnotebook replace strreplace "
+    "str_replace search_replace edit_file edit_file_v2 str_replace_editor str_replace_based_edit_tool insert "
+    "delete delete_file apply_patch applypatch patch",
     "subagent": "task task_v2 agent subagent spawn_agent invoke_agent delegate_to_agent",
 }
 _KINDS = {name: kind for kind, names in _TOOLS.items() for name in names.split()}
 
 # Each agent's names for the arguments, the most telling first.
-_PATH = ("file_path", "path", "absolute_path", "filePath", "notebook_path", "target_file", "relativeWorkspacePath")
-_SUBJECT = ("command", "cmd", "pattern", *_PATH[:3], "query", "url", "description")
+_PATH = (
+    "file_path",
+    "path",
+    "absolute_path",
+    "filePath",
+    "notebook_path",
+    "target_file",
+    "target_notebook",
+    "relativeWorkspacePath",
+)
+_SUBJECT = ("command", "cmd", "pattern", "glob_pattern", *_PATH[:4], "directory_path", "query", "url", "description")
 _OLD = ("old_string", "old_text", "old_str", "oldString", "oldText")
 _NEW = ("new_string", "new_text", "new_str", "newString", "newText")
 _CONTENT = ("content", "contents", "file_text")

@@ -126,7 +126,7 @@ def digest(text: str) -> str:
 def name_of(path: str, first: Record) -> str:
     """The id of a session whose records have none: its file's name, and its opening too if that name is not unique."""
     name = stem(path)
-    return name if _UNIQUE.search(name) else f"{name}-{xxh3_64_hexdigest(ascii(first).encode())[:6]}"
+    return name if _UNIQUE.search(name) else f"{name}-{digest(ascii(first)).replace('.', '-')}"
 
 
 def remember(recent: dict[Any, Any], key: object, value: object, most: int = 10) -> None:

@@ -33,9 +33,7 @@ class Qwen(Format):
 
     @staticmethod
     def recognises(record: Record) -> bool:
-        message = record.get("message")
-        has_parts = isinstance(message, dict) and "parts" in message
-        return "sessionId" in record and (has_parts or "systemPayload" in record or "provenance" in record)
+        return "sessionId" in record and ("systemPayload" in record or field_at(record, "message", "parts") is not None)
 
     @staticmethod
     def identify(records: Iterable[Record], files: Files) -> Identity | None:

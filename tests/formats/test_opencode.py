@@ -234,3 +234,10 @@ def test_a_newer_layout_is_named_and_other_sources_are_imported(store, database,
     take(store, database.path, export(path, *TURN), problems=(problems := []))
     assert words(store) == TURN_SAID and len(problems) == 1
     assert problems[0].startswith(f"{database.path}: the database is of an unknown or newer layout")
+
+
+def test_a_session_without_messages_is_left_out(store, database):
+    database.save(id="ses_2")
+    database.save(*TURN)
+    take(store, database.path)
+    assert only(store).source_id == "ses_1"

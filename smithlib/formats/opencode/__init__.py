@@ -32,7 +32,10 @@ class Opencode(Format):
 
     @staticmethod
     def identify(records: Iterable[Record], files: Files) -> Identity | None:
-        first = next(iter(records))
+        rest = iter(records)
+        first = next(rest)
+        if first.get("messages") == [] and not next(rest, None):
+            return None
         info = first.get("info", first)
         id, slug = info["id"][:200], label(info.get("slug")) or ""
         return Identity(
