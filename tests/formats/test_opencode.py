@@ -117,6 +117,7 @@ def test_an_export_is_the_same_session_as_its_rows(store, database, path, banner
 def test_the_older_files_are_a_session_with_all_of_them_as_its_source(store, tmp_path):
     storage = tmp_path / "opencode/storage"
     write(storage / "session/p/ses_1.json", json.dumps(INFO, indent=2).encode())
+    write(storage / "session/p/ses_2.json", [{**INFO, "id": "ses_2"}])
     write(storage / "session_diff/ses_1.json", b"[]")
     for message in TURN:
         write(storage / f"message/ses_1/{message['info']['id']}.json", [message["info"]])

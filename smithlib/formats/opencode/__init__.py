@@ -34,9 +34,9 @@ class Opencode(Format):
     def identify(records: Iterable[Record], files: Files) -> Identity | None:
         rest = iter(records)
         first = next(rest)
-        if first.get("messages") == [] and not next(rest, None):
-            return None
         info = first.get("info", first)
+        if not (first.get("messages") or next(rest, None) or storage.files_of("message", info["id"], files)):
+            return None
         id, slug = info["id"][:200], label(info.get("slug")) or ""
         return Identity(
             id,
@@ -74,9 +74,8 @@ class Opencode(Format):
         if "messages" not in record:
             self.state["data"] = "../../../"
             return [*map(Nested, storage.messages_in_files(record["id"], self.files))]
-        return [
-            Nested({**it["info"], "parts": it.get("parts") or []} if "info" in it else it) for it in record["messages"]
-        ]
+        listed = record["messages"]
+        return [Nested({**it["info"], "parts": it.get("parts") or []} if "info" in it else it) for it in listed]
 
     def _prompt(self, message: Record, key: str) -> list[Add]:
         prompt = Prompt(typed=[Text(message["text"])] if message.get("text") else [])
@@ -180,9 +179,8 @@ def _amounts(tokens: Record) -> list[int]:
 def _block(part: Record) -> Block | None:
     sort = part["type"]
     if sort == "tool":
-        return ToolCall(
-            part.get("callID") or part["id"], part.get("tool") or part["name"], part["state"].get("input", {})
-        )
+        id, name = part.get("callID") or part["id"], part.get("tool") or part["name"]
+        return ToolCall(id, name, part["state"].get("input", {}))
     if sort in ("text", "reasoning"):
         return Text(part["text"]) if sort == "text" else Thinking(part["text"])
     return next(iter(_attachments([part])), None) or content.unknown_block(part)

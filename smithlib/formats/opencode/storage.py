@@ -112,12 +112,14 @@ def _is_streaming(part: Record, reply: Record) -> bool:
     return bool(field_at(part, "time", "start")) and not field_at(part, "time", "end")
 
 
-def messages_in_files(id: str, files: Files) -> Iterator[Record]:
+def files_of(sort: str, owner: str, files: Files) -> list[str]:
     """Before the database, each message and each part had a file, in folders beside those of the sessions."""
+    return files.glob(f"../../{sort}/{glob.escape(owner)}/*.json")
 
-    def objects(folder: str, owner: str) -> list[Record]:
-        names = files.glob(f"../../{folder}/{glob.escape(owner)}/*.json")
-        return [value for name in names if (value := parse_object(files.keep(name)))]
+
+def messages_in_files(id: str, files: Files) -> Iterator[Record]:
+    def objects(sort: str, owner: str) -> list[Record]:
+        return [value for name in files_of(sort, owner, files) if (value := parse_object(files.keep(name)))]
 
     for message in sorted(objects("message", id), key=lambda it: field_at(it, "time", "created") or 0):
         yield {**message, "parts": objects("part", message["id"])}

@@ -1,4 +1,4 @@
-"""What holds for opencode, Copilot CLI, Cursor, Qwen Code and Factory Droid alike."""
+"""What holds for a file of opencode, Copilot CLI, Cursor, Qwen Code or Factory Droid, wherever it lies."""
 
 import shutil
 
