@@ -14,6 +14,9 @@ ROOT = Path(__file__).resolve().parent.parent
 SAMPLES = ROOT.parent / "shared" / "samples"
 # `make soak` raises this to run the same tests for longer.
 EFFORT = int(os.environ.get("SMITH_TEST_EFFORT", "1"))
+# The variables that could lead a test to real sessions, keys or accounts.
+SETTINGS = ("SMITH_", "XDG_", "ANTHROPIC_", "OPENAI_", "AWS_", "CLAUDE_", "CODEX_", "PI_", "GEMINI_")
+SETTINGS += ("OPENCODE_", "COPILOT_", "CURSOR_", "QWEN_", "FACTORY_")
 
 settings.register_profile(
     "smith",
@@ -29,7 +32,7 @@ settings.load_profile("smith")
 @pytest.fixture(autouse=True)
 def environment(tmp_path, monkeypatch):
     for name in list(os.environ):
-        if name.startswith(("SMITH_", "XDG_", "ANTHROPIC_", "OPENAI_", "AWS_", "CLAUDE_", "CODEX_", "PI_", "GEMINI_")):
+        if name.startswith(SETTINGS):
             monkeypatch.delenv(name)
     monkeypatch.delenv("NO_COLOR", raising=False)
     (tmp_path / "home").mkdir()

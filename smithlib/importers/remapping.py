@@ -61,7 +61,7 @@ def map_again(
 
 def _stage(old: Reader) -> Writer:
     summary = old.summary.copy()
-    summary.usage, summary.annexes, summary.title, summary.model = {}, {}, None, None
+    summary.usage, summary.title, summary.model = {}, None, None
     summary.host = summary.host or os.uname().nodename
     return Writer.stage(old.disk, old.path, old.id, old.stored_id, summary, replace=True)
 

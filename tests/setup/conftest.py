@@ -14,8 +14,6 @@ def programs(tmp_path, monkeypatch, environment):
     for name in "bash", "dirname", "readlink":
         (folder / name).symlink_to(shutil.which(name))
     monkeypatch.setenv("PATH", f"{folder}{os.pathsep}{Path(sys.executable).parent}")
-    for name in "COPILOT_HOME", "QWEN_HOME", "FACTORY_HOME_OVERRIDE":
-        monkeypatch.delenv(name, raising=False)
     return folder
 
 
