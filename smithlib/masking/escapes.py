@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from re import Match
 
-import orjson
-
 from ..storage import ESCAPE_SEQUENCE
 from .patterns import regex
 from .spans import Span, encode
@@ -33,6 +31,8 @@ class Unescaped:
 
     def back(self, spans: list[Span]) -> list[Span]:
         """Map spans of `data` to the original, widened so that none begins or ends inside an escape."""
+        if not spans or self.data == self._original:
+            return spans
         pending = sorted({at for span in spans for at in (span.start, span.end - 1)}, reverse=True)
         origins: dict[int, range] = {}
         shift = 0  # how much longer the original is, up to here
@@ -77,6 +77,8 @@ def unescaped(data: bytes) -> Unescaped:
 
 def _decoded_quickly(data: bytes) -> bytes | None:
     """Use the C decoder, which works only on the inside of a well-formed JSON string."""
+    import orjson  # slow to load, and only imported sources need it
+
     try:
         return encode(orjson.loads(b'"%b"' % data))
     except ValueError:

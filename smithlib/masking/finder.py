@@ -18,7 +18,9 @@ from .spans import ENVIRONMENT, SCRUBBED, Span, outside_placeholders
 from .vault import BATCH
 
 # A terminal's escape, raw or in JSON, or a character that a JSON writer spelled in an unusual way, may hide any cue.
-_DISGUISES = [rb"\x1b", rb"\\u00(?:1[bB]|[2-7]|[89]?[A-F])"]
+# So may the compression with which Qwen Code keeps a copy of a long output.
+DEFLATED = rb'"enc": ?"deflate", ?"data": ?"'
+_DISGUISES = [rb"\x1b", rb"\\u00(?:1[bB]|[2-7]|[89]?[A-F])", DEFLATED]
 _LONGEST_ESCAPE = 4096  # that is waited for
 
 

@@ -1,14 +1,15 @@
 """Finds the secrets in JSON text by looking at each string as a decoder would see it."""
 
+import binascii
+import zlib
 from bisect import bisect_left
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple
-
-import orjson
 
 from .escapes import unescaped, whole_escapes
 from .fields import LONGEST_NAME, REACH, FieldNames
-from .finder import Finder
+from .finder import DEFLATED, Finder
 from .patterns import regex
 from .rules import keyblocks
 from .rules.names import kind_of
@@ -20,6 +21,7 @@ _NUMBER = rb"-?[0-9][0-9.eE+-]*+"
 _LARGE_NUMBER = rb"[1-9][0-9]{3,17}+(?![0-9.eE])"
 _BLOB = rb"(?:data:[\w/+.-]{1,64};base64,)?[\w+/=-]{64,}+"
 _BLOB_KEYS = (b"signature", b"encrypted_content", b"data", b"url", b"base64")
+_MOST_INFLATED = 64 << 20
 _DEEPEST = 4  # JSON in a string in JSON ...; past that, the plain rules still read escaped quotes
 
 
@@ -57,7 +59,7 @@ def _line_end(data: bytes, at: int) -> int:
 
 
 def _find_in_lines(finder: Finder, lines: bytes, suspects: Iterator[int], depth: int) -> list[Span]:
-    spans = [*_find_in_strings(finder, lines, suspects, depth)]
+    spans = [*_find_in_strings(finder, lines, suspects, depth), *_find_in_deflated(finder, lines, depth)]
     if not _is_json(lines):
         view = unescaped(lines)
         return outside_placeholders(lines, spans + finder.find(lines) + view.back(finder.find(view.data)))
@@ -95,8 +97,19 @@ def _find_in_strings(finder: Finder, lines: bytes, suspects: Iterator[int], dept
             key, key_end = match[1], match.end()
 
 
+def _find_in_deflated(finder: Finder, lines: bytes, depth: int) -> Iterator[Span]:
+    """Yield the whole of each compressed string that holds a secret."""
+    for match in regex(DEFLATED + rb"([\w+/=]++)").finditer(lines) if depth < _DEEPEST else ():
+        with suppress(binascii.Error, zlib.error):
+            text = zlib.decompressobj(-zlib.MAX_WBITS).decompress(binascii.a2b_base64(match[1]), _MOST_INFLATED)
+            if kinds := {span.kind for span in find_in_json(finder, text, _DEEPEST)}:
+                yield Span(*match.span(1), SCRUBBED if SCRUBBED in kinds else "compressed")
+
+
 def _name(raw: bytes) -> bytes:
-    return unescaped(raw).data if len(raw) <= LONGEST_NAME else b""
+    if len(raw) > LONGEST_NAME:
+        return b""
+    return unescaped(raw).data if b"\\" in raw else raw
 
 
 def _items(lines: bytes) -> Iterator[tuple[int, int]]:
@@ -120,6 +133,8 @@ def _across_syntax(lines: bytes, literals: list[Span]) -> Iterator[Span]:
 
 def _is_json(line: bytes) -> bool:
     """Whether the line is JSON or a part of a document, which has no text outside its strings."""
+    import orjson  # slow to load, and only imported sources need it
+
     try:
         orjson.loads(line)
     except orjson.JSONDecodeError:

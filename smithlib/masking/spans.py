@@ -8,7 +8,7 @@ from .patterns import regex
 ALNUM = bytes(byte for byte in range(128) if chr(byte).isalnum())
 OPENING = b"[masked:"
 PLACEHOLDER = rb"\[masked:[a-z][a-z0-9-]{0,31}(?::[0-9a-f]{8})?\]"
-_LONGEST_PLACEHOLDER = 50
+LONGEST_PLACEHOLDER = 50
 # Stands after each key, value and other string when a whole draft is scanned at once.
 SEPARATOR = "\0"
 SCRUBBED = "scrubbed"
@@ -49,10 +49,10 @@ def count_placeholders(data: bytes) -> int:
     return len(regex(PLACEHOLDER).findall(data)) if OPENING in data else 0
 
 
-def is_in_placeholder(data: bytes, at: int) -> bool:
-    start = data.rfind(OPENING, max(at - _LONGEST_PLACEHOLDER, 0), at + 1)
+def is_in_placeholder(data: bytes, at: int, size: int = 1) -> bool:
+    start = data.rfind(OPENING, max(at - LONGEST_PLACEHOLDER, 0), at + len(OPENING))
     match = regex(PLACEHOLDER).match(data, start) if start >= 0 else None
-    return bool(match and match.end() > at)
+    return bool(match and match.start() <= at and match.end() >= at + size)
 
 
 def line_start(data: bytes, at: int) -> int:

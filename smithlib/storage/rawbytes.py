@@ -4,17 +4,26 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from ..core.errors import DamageError
-from . import pages
+from . import pages, records
 from .reader import Reader
 from .repair import leftovers
 from .source_chunks import SOURCE_TYPES, chunk_pieces
 
 _STEP = 1 << 20
+_DERIVED = (records.VOCABULARY, records.DIGEST)
 
 
 def record_bytes(reader: Reader) -> Iterator[bytes]:
-    """Yield the whole file without its page headers, which could split a string."""
-    return (reader.log.read(at, _STEP) for at in range(0, reader.log.size, _STEP))
+    """Yield the whole file without its page headers, which could split a string.
+
+    Derived records come as zeros. They only repeat the entries' words, but in forms that a scrub would make again.
+    """
+    log, done = reader.log, 0
+    derived = [(start, end) for start, end, type, _ in log.walk(0, log.size, _DERIVED) if type in _DERIVED]
+    for start, end in *derived, (log.size, log.size):
+        yield from (log.read(at, min(_STEP, start - at)) for at in range(done, start, _STEP))
+        yield bytes(end - start)
+        done = end
 
 
 def file_range(start: int, end: int) -> tuple[int, int]:

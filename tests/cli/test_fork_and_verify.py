@@ -123,6 +123,9 @@ PLACES = {
     "sealed key": lambda session: session.append("event", "", meta={f"DB_PASSWORD='{SLIPPED}'": 1}),
     "sealed source": lambda session: add_source(session, {"DB_PASSWORD": SLIPPED}),
     "saved tail": lambda session: Path(session.path + ".tail-0-0").write_text(SLIPPED),
+    "sealed in a torn tail": lambda session: Path(session.path + ".tail-0-0").write_bytes(
+        bytes(40) + session.masker.draft(Draft("user", [Text(f"DB_PASSWORD='{SLIPPED}'")])).sealed[:-8]
+    ),
 }
 
 
@@ -152,6 +155,35 @@ def test_a_secret_that_slipped_through_is_found_and_scrubbed(sh, history, tmp_pa
     sh("smith-verify --deep --secrets list")
     assert not any(b"dishwasher" in data for data in stored(history).values())
     assert "dishwasher" not in sh(f"smith-cat --reveal --json abc1:1-{history.info('abc1').entries}").stdout
+
+
+@pytest.mark.parametrize("word", ["password", "scrub", "[masked", "asked:pass"])
+def test_a_listed_string_is_no_finding_inside_a_placeholder(store, word):
+    with store.create(id="words") as session:
+        session.append("user", f"DB_PASSWORD='{SLIPPED}'")
+        session.append("user", f"a {word} b")
+        add_source(session, {"DB_PASSWORD": SLIPPED, "text": word})
+    assert [each.entries for each in store.verify(secrets=[word]) if each.entries] == [(2, 2)]
+    assert not store.verify([store.scrub("words", [word])], secrets=[word])
+
+
+def test_a_sealed_value_is_found_in_the_tail_that_a_crash_left(store):
+    with store.create(id="torn") as session:
+        session.append("user", "hello")
+        size = Path(session.path).stat().st_size
+        session.append("user", "." * 5000 + f"\nDB_PASSWORD='{SLIPPED}'")
+        written = Path(session.path).read_bytes()
+    Path(session.path).write_bytes(written[: size + 3000])
+    store.resume("torn").close()
+    [finding] = store.verify(secrets=[SLIPPED])
+    assert ".tail-" in finding.problem and finding.problem.endswith("sealed")
+
+
+def test_a_scrub_keeps_nothing_that_the_importer_made_from_the_unmasked_text(store):
+    with store.create(id="imported") as session, session.batch():
+        session.writer.set_cursor({"tool": "codex", "digest": [7], "states": [{"checksums": "7f3a"}]})
+    with store.open(store.scrub("imported", [SLIPPED])) as reader:
+        assert reader.cursor == {"tool": "codex"}
 
 
 def test_a_busy_session_is_not_replaced(sh, history):

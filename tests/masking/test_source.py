@@ -1,6 +1,8 @@
 """Imported JSON loses its secrets and nothing else."""
 
 import json
+import zlib
+from base64 import b64encode
 from pathlib import Path
 
 import pytest
@@ -77,3 +79,17 @@ def test_real_transcripts_are_hardly_touched_and_stay_valid():
 
 def test_a_key_block_in_lines_that_are_not_json_is_masked():
     assert masker.source("\n".join(KEY_LINES).encode() + b"\n{}\n") == b"[masked:private-key]\n{}\n"
+
+
+@pytest.mark.parametrize(
+    ("masker", "text", "placeholder"),
+    [
+        (Masker({}), f"found {GITHUB}", "[masked:compressed]"),
+        (Masker.only(["open sesame"]), "say open sesame", "[masked:scrubbed]"),
+        (Masker({}), "nothing here", None),
+    ],
+)
+def test_a_compressed_copy_goes_only_if_it_holds_a_secret(masker, text, placeholder):
+    packed = b64encode(zlib.compress(json.dumps(text * 50).encode(), wbits=-15)).decode()
+    masked = masker.source(json.dumps({"enc": "deflate", "data": packed}).encode())
+    assert json.loads(masked) == {"enc": "deflate", "data": placeholder or packed}

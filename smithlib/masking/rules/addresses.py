@@ -11,6 +11,7 @@ from .syntax import QUOTE, Value
 from .values import Evidence, is_stand_in
 
 _USER = rb""":\\?/\\?/[^\s/:"'\\]{0,256}+:"""
+_BARE_USER = rb"""(?<![^\s"'`=(\x92])[\w.-]++:"""  # \x92 ends the arrow after a line's number
 _HOST = rb"@(?:[\w-]++(?:\.[\w-]++)++|localhost|[\w-]++(?=:[0-9]))(?![\w@!$%^*+=~])"
 _PARAMETERS = rb"(?i:(?:x-(?:amz|goog)-)?signature|sig|code|appid|hmac|jwt|ticket|sid)"
 _SESSIONS = rb"(?:sessionid|SESSIONID|SESSID|\.sid|session|SessionId)"
@@ -47,8 +48,8 @@ def _random(cue: bytes, lead: bytes) -> Rule:
 RULES = [
     Rule(rb':\\*/\\*/[^\s/:"]*:(?:[^\s/"]*/){0,4}[^\s/"]*@', url_password),
     _random(rb":\\*/\\*/[\w-]{20,}(?:@|:x-oauth-basic@|:@)", rb":\\?/\\?/(?P<value>[\w-]++)"),
-    before(rb"@(?:tcp|unix)\(", rb"""(?<![^\s"'`=])[\w.-]++:(?P<value>[^\s"'`]+)"""),
-    before(rb"@[\w.-]+:[0-9]{2,5}/", rb"""(?<![^\s"'`=])[\w.-]++:(?!//)(?P<value>[^\s"'`]+)""", Evidence.NEARBY),
+    before(rb"@(?:tcp|unix)\(", _BARE_USER + rb"""(?P<value>[^\s"'`]+)"""),
+    before(rb"@[\w.-]+:[0-9]{2,5}/", _BARE_USER + rb"""(?!//)(?P<value>[^\s"'`]+)""", Evidence.NEARBY),
     after(rb"oracle:thin:\w", rb"oracle:thin:\w++/(?P<value>[^\s@]++)"),
     _random(rb"[?&;]%s=" % _PARAMETERS, rb"[?&;][\w-]++=(?P<value>[\w%+/=~.-]*+)"),
     _random(rb"/(?:web)?hooks?\\*/[\w-]{16}", rb"/\w++\\?/(?P<value>[\w/-]++)"),

@@ -11,7 +11,7 @@ from .syntax import NEXT_LINE, QUOTE, Value, read_setting, read_value
 from .values import Evidence, is_stand_in
 
 _AFTER_THE_NAME = QUOTE + rb"?\]?(?:\[[0-9]*+\]|\*\*| [0-9](?=:)| \[[\w*]{1,24}\](?=:))?"  # an index, bold, a prompt
-_TYPE = rb"(?:(?:: ?&?(?:'static )?(?:\w{1,12}\[)?(?i:str|string)\]?\??| string)(?= ?=))?"
+_TYPE = rb"(?:(?:: ?&?(?:'static )?(?:\w{1,12}\[)?(?i:str|string)\]?\??| string| As String)(?= ?=))?"
 _SIGN = rb"[ \t]*+(?:[:?]=|=>|<-(?= )|===? (?=[\"'])|=(?!=)|(?<=[A-Z])=(?==[^ =])|::(?= )|:(?!:))"
 _BEFORE_THE_VALUE = rb"(?:\*\*(?= ))?[ \t]*+(?:(?:&[a-z_]{1,20}|!!str|!unsafe) )?"  # bold, or a YAML anchor or tag
 _ASSIGNS = _AFTER_THE_NAME + _TYPE + _SIGN + _BEFORE_THE_VALUE
@@ -25,7 +25,7 @@ _WORDS = rb"[^\s,;(){}\[\]=]++(?: [^\s,;(){}\[\]=#/|&-][^\s,;(){}\[\]=/]*+){0,23
 _PLAIN_WORDS = rb"[A-Za-z][a-z0-9]*+(?:[ -][A-Za-z]?[a-z0-9]*+)*+!?"
 _PROSE_OR_COMMANDS = frozenset(
     b"the a an to for of is are if or and in on with not must be as from that this no yes new await str string optional"
-    b" psql pg_dump mysql npm npx node yarn make docker python python3 go cargo bash sh".split()
+    b" psql pg_dump mysql npm npx node yarn make docker python python3 go cargo bash sh files compat".split()
 )
 
 

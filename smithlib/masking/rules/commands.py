@@ -13,7 +13,7 @@ _LOGIN = rb"(?:docker|podman|buildah|skopeo|nerdctl|oras|registry|az|oc|cf|argoc
 # Each client, and what stands just before its password.
 _PASSWORDS = {
     rb"(?:mysql|mariadb)(?:-?(?:dump|admin|import|check|sh))?|7z[az]?|unrar|rar": rb"-p(?=\S)",
-    rb"sshpass": rb"-p ?",
+    rb"sshpass|(?:unlock|create)-keychain": rb"-p ?",
     rb"mongo(?:sh|dump|restore|export|import)?|cqlsh|cypher-shell|twine|useradd|usermod|" + _LOGIN: rb"-p ",
     rb"redis-cli|valkey-cli": rb"-a ",
     rb"sqlcmd|bcp|osql|isql|ipmitool|mosquitto_[ps]ub|zip|unzip": rb"-P ?",
@@ -34,13 +34,13 @@ _PASSWORDS = {
     rb"snmp-server": rb"community ",
     rb"secrets? (?:set|create|put)|create-secret|put-secret-value": rb"(?:--body|-b|--value|--secret-string)[ =]",
     rb"create secret": rb"--from-literal=(?!user|name|host)[\w.-]++=",
-    rb"curl|etcdctl": rb"(?:-[a-zA-Z]*?[uU] ?|--(?:proxy-)?user[ =])" + _USER_AND % b":",
+    rb"curl|etcdctl": rb"(?:-[a-zA-Z]*?[uU] ?|--(?:(?:proxy-)?user|cert)[ =])" + _USER_AND % b":",
     rb"smbclient|rpcclient": rb"-U ?" + _USER_AND % b"%",
     rb"lftp": rb"-u " + _USER_AND % b",",
     rb"sqlplus|expdp|impdp|rman": rb"\w++/(?P<value>[^\s@\"']++)",
 }
 _TOKENS = {
-    rb"(?:vault|cargo|huggingface-cli|wandb) login": rb"",
+    rb"(?:vault|cargo|huggingface-cli|wandb) login|cloudflared service install": rb"",
     rb"doctl|nuget push": rb"-[tk] ",
     rb"curl": rb"(?:-u|--user) " + QUOTE + rb"?(?P<value>[\w-]++)(?=:[\s\"']|:?\Z)",
 }
@@ -58,6 +58,7 @@ RULES = [
     after(rb" -[uU] [\w.@-]+ -[pP] ", rb" -. \S++ -. ", evidence=Evidence.NEARBY),
     after(rb"(?:-stdin|passwd(?: -f)?|--with-token) <<< ", rb"[^<]++<<< "),
     after(rb"sonar\.login=", rb"sonar\.login=", Kind.TOKEN, Evidence.ASSIGNED),
-    before(rb"--password-stdin|--with-token|sudo -k?S|passwd --stdin|--passphrase-fd", _PIPED % b""),
+    before(rb"--password-stdin|--with-token|sudo -k?S|passwd --stdin|--passphrase-fd|kinit ", _PIPED % b""),
     before(rb"chpasswd", _PIPED % rb"[\w.-]++:"),
+    before(rb" base64", _PIPED % rb"[\w.-]++:", Evidence.NEARBY),
 ]

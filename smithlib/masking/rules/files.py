@@ -74,7 +74,11 @@ RULES = [
     after(rb"Private-Lines: [0-9]", _PUTTY, Kind.TOKEN),
     # A mail relay's password map
     after(rb"\]:(?:25|465|587)(?:[ \t]|\\+t)", rb'\]:[0-9]++\s++[\w.@+-]++:(?P<value>[^\s"\\]++)'),
-    # The hashes in /etc/shadow and .htpasswd
+    after(rb"password_maps ?= ?static:", rb"[^:]++:[\w.@+-]++:"),
+    # OpenVPN's inline login
+    after(rb"<auth-user-pass>", rb"<[\w-]++>%s[^\s<]++%s(?P<value>[^\s<]\S*+)" % (NEXT_LINE, NEXT_LINE)),
+    # The hashes in PgBouncer's list of users, /etc/shadow and .htpasswd
+    after(rb'" \\*"md5[0-9a-f]{32}', rb'" "(?P<value>\w++)'),
     after(rb":\$(?:[156y]|2[aby]|apr1)\$", rb":(?P<value>[\w$./=,-]{20,}+)"),
     # The secret that follows the id of an AWS key
     after(rb"AKIA|ASIA", rb"\w{20}[^\w+/]{1,8}+(?P<value>[\w+/]{40})(?![\w+/])", Kind.HINT),
@@ -82,6 +86,12 @@ RULES = [
     after(rb" on >\w", rb" on >", evidence=Evidence.NEARBY),
     after(rb'encrypt[\\"]*(?::| =) \\*"', rb'encrypt"?(?::| =) ', Kind.HINT),
     after(rb"<keyMaterial>", rb"<keyMaterial>"),
+    # The seed of one-time passwords or of a wallet
+    after(rb"(?:OTP|MFA|2FA|WALLET)_SEED", rb'\w++"? ?[:=] ?', Kind.SECRET),
+    # A registry's login in Kubernetes and in Bundler, and Azure's keys, whose name also has an innocent meaning
+    after(rb"\.dockerc(?:onfigjson|fg)", rb'\.\w++"?: ?', Kind.HINT),
+    after(rb"BUNDLE_\w+__", rb"""\w++(?:: |=)["']?(?:[\w.@-]++:(?!//))?(?P<value>[^\s"']++)""", Kind.HINT),
+    after(rb"[pP]rimary\w*Key", rb'\w++"?(?:: ?| ?= ?)"?(?P<value>[\w+/]++=++)', Kind.HINT),
     # Attributes that give the value before its name, or only a type
     before(_SECRET_ATTRIBUTE, rb'value="(?P<value>[^"]++)', Evidence.NEARBY),
     after(rb"type=%spassword" % CUE_QUOTE, rb"type=.password[^<>]{1,200}? value="),

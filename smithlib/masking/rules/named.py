@@ -28,9 +28,9 @@ _TO_THE_VALUE_FIELD = (
 _GLUE = rb"[ \t,()\[\]{|?:=.]|default|or |new |str\b|[A-Za-z_:]{1,24}+\("
 _TO_A_LITERAL = rb"%s?+(?:%s){1,24}?(?=[bru]?%s)" % (QUOTE, _GLUE, QUOTE)
 _SENTENCE = (
-    rb"(?: is \w{1,12})? for [^\r\n:]{1,40}?(?:: | is )"
+    rb"(?: is \w{1,12})? for [^\r\n:]{1,80}?(?:: | is |:%s)"
     rb"|(?: (?:is|was|has been|will be))?(?: now| (?:re)?set to| changed to):? | (?:is|was|will be):? "
-)
+) % NEXT_LINE
 _SPACE = rb"%s?+\**+(?:[ \t]*+\|[ \t]*+|,(?=\S)|(%s)|[ \t]++(?:[0-9] |<<< )?)(?!-[-a-z])" % (QUOTE, NEXT_LINE)
 _SETS_A_VARIABLE = rb"\b(?:ENV|ARG|[sS]et[eE]nv|setx|set -\w{1,3}|\w++_param|configure set) \Z"
 _DIRECTIVES = (b"requirepass", b"masterauth", b"rootpw", b"bindpw", b"auth_pass")

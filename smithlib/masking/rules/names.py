@@ -19,14 +19,14 @@ class Kind(Enum):
     AUTHORIZATION = auto()  # a header, whose value may start with a scheme
 
 
-_PASSWORDS = b"password passwd passphrase passcode pwd pass rootpw bindpw pw psk masterauth".split()
+_PASSWORDS = b"password passwd passphrase passcode pwd pass rootpw bindpw pw psk masterauth authtok".split()
 _OTHERS = b"secret token key credentials credential creds authorization auth _pat _salt pepper mnemonic bearer".split()
 _ENDINGS = _PASSWORDS + _OTHERS
 # The word that makes a name a secret's, and what may follow it in the name: a plural, a number or further words.
 WORD = rb"(?i:%s)" % b"|".join(_ENDINGS)
 _TAIL = rb"(?:s|S|[0-9]{1,2}|[_.-][A-Za-z0-9_.-]{1,24}|[A-Z][a-z][A-Za-z0-9]{0,20})"
 NAME_END = WORD + _TAIL + rb"?(?<![.-])(?![A-Za-z0-9])"
-SUFFIX = rb"(?:_?[0-9]{1,2}|_(?i:base|prod|dev|test|old|new|value|confirmation|confirm))"
+SUFFIX = rb"(?:_?(?i:[0-9]{1,2}|value|string)|_(?i:base|prod|dev|test|old|new|confirmation|confirm))"
 
 _LONGEST_NAME = 64
 _STARTS_A_SETTING = MARGIN + rb"(?:[-#] ?|export )?"

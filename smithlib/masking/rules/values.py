@@ -42,6 +42,7 @@ _CODE = (
 )
 _HASH_OR_FILE = rb"\w{1,5}:[0-9a-f]++|[0-9a-f]{16}|[^/]*+/.*\.[a-z]{2,4}"
 _VARIABLE = rb"[A-Z]++(?:_[A-Z0-9]++)++\Z"
+_NUMBERED_NAME = rb"(?:[A-Z]++|(?:[a-z]++[-_])++[a-z]{1,2}|password)[0-9]?\Z"  # such as shop-db2
 # A label, a message or a field's own name, as forms and translations have.
 _WORDING = rb"(?i:pass_?word|api[_-]?key)\Z|\A[A-Z][a-z]++ |(?i:password) |\A[^ -~]|\A[\W_]++\Z|\A | \Z"
 
@@ -88,7 +89,7 @@ def is_secret(value: bytes, kind: Kind, evidence: Evidence, quoted: bool) -> boo
     """The less the place says, the more the value itself must look like a secret."""
     if len(value) < (4 if kind is Kind.PASSWORD else 8) or is_stand_in(value):
         return False
-    is_name = regex(_VARIABLE).match(value) or (evidence is Evidence.NEARBY and regex(rb"[A-Z]++[0-9]?\Z").match(value))
+    is_name = regex(_VARIABLE).match(value) or (evidence is Evidence.NEARBY and regex(_NUMBERED_NAME).match(value))
     if is_name or (not quoted and regex(_CODE).match(value)):
         return is_noise(value)
     if _is_part_of_something_else(value, kind, evidence):

@@ -43,6 +43,6 @@ def _replace(reader: Reader, copier: Copier) -> None:
         copier.known(writer, [*reader.sealed()][::-1])
         writer.copy_keys(reader)
         copier.attributes(writer, reader.attributes)
-        # The importer's digest of the unmasked transcript would let anyone test guesses.
-        if cursor := {name: value for name, value in reader.cursor.items() if name != "digest"}:
+        # The importer made these from the unmasked transcript, so they would let anyone test guesses.
+        if cursor := {name: value for name, value in reader.cursor.items() if name not in ("digest", "states")}:
             writer.set_cursor(copier.scrubber.value(cursor))
