@@ -5,9 +5,10 @@ from contextlib import suppress
 
 from ..core.errors import DamageError
 from . import pages, records
+from .log import Log
 from .reader import Reader
 from .repair import leftovers
-from .source_chunks import SOURCE_TYPES, chunk_pieces
+from .source_chunks import SOURCE_TYPES, chunk_pieces, decode_chunk
 
 _STEP = 1 << 20
 _DERIVED = (records.VOCABULARY, records.DIGEST)
@@ -16,14 +17,23 @@ _DERIVED = (records.VOCABULARY, records.DIGEST)
 def record_bytes(reader: Reader) -> Iterator[bytes]:
     """Yield the whole file without its page headers, which could split a string.
 
-    Derived records come as zeros. They only repeat the entries' words, but in forms that a scrub would make again.
+    What only repeats other content comes as zeros, since a placeholder cannot be recognised there.
     """
     log, done = reader.log, 0
-    derived = [(start, end) for start, end, type, _ in log.walk(0, log.size, _DERIVED) if type in _DERIVED]
-    for start, end in *derived, (log.size, log.size):
+    for start, end in *_repeats(log), (log.size, log.size):
         yield from (log.read(at, min(_STEP, start - at)) for at in range(done, start, _STEP))
         yield bytes(end - start)
         done = end
+
+
+def _repeats(log: Log) -> Iterator[tuple[int, int]]:
+    """Yield where the entries' words are listed, and where the text of `source_bytes` lies compressed."""
+    for start, end, type, body in log.walk(0, log.size, (*_DERIVED, *SOURCE_TYPES)):
+        if type in _DERIVED:
+            yield start, end
+        elif type in SOURCE_TYPES:
+            with suppress(DamageError):
+                yield end - len(body) + decode_chunk(log, start, type, body).frame_start, end
 
 
 def file_range(start: int, end: int) -> tuple[int, int]:

@@ -19,7 +19,7 @@ _CONNECTS = rb"getConnection|mysqli?_connect|new (?:PDO|mysqli|Sequelize)|create
 _HASHES_A_PASSWORD = rb"bcrypt\.(?:hash|hashSync|hashpw)|password_hash|make_password"
 _TAKES_A_KEY = rb"Fernet|(?:hmac|AES)\.[nN]ew|create(?:Hmac|Cipheriv)|cookieParser|SecretKeySpec|hmacShaKeyFor"
 _TYPES = rb"\.(?:fill|type|send_keys|sendKeys)\("
-_CLIENTS = rb"Client|Api|API|Bot|Github|OpenAI|Stripe|Auth|[cC]onnect"
+_CLIENTS = rb"Client|Api|API|Bot|Github|OpenAI|Stripe|Twilio\.init|Auth|[cC]onnect"
 _IDENTIFIED = rb"(?i:identified (?:with \w++ )?by (?:password )?|password for \S{1,80} = (?:password\()?)"
 
 
@@ -48,6 +48,13 @@ def _any_argument(data: bytes, at: int) -> Iterator[Candidate]:
         at = argument.end()
 
 
+def _fallback(data: bytes, at: int) -> Iterator[Candidate]:
+    """The string after `||` or `or` in an expression that is assigned to a secret's name."""
+    target = regex(rb"""(?<![\w.])([\w.]++)["']? ?[:=] [^=;,]*+\Z""").search(data, near_line_start(data, at), at)
+    if target and (kind := kind_of(target[1])):
+        yield judged(data, read_value(data, at + len(b" || ")), kind, Evidence.NEARBY)
+
+
 def _inserted(data: bytes, at: int) -> Iterator[Candidate]:
     """The first row of an INSERT, under the columns that have a secret's name."""
     values = regex(rb"\) ?(?i:values) ?\(").match(data, at)
@@ -71,5 +78,6 @@ RULES = [
     Rule(rb"""(?:%s)\([^()\n]*?%s[^\s"'\\./]{10}""" % (_CLIENTS, CUE_QUOTE), _any_argument),
     after(rb"(?i:identified (?:with|by) |password for \S+ =)", _IDENTIFIED + rb"""(?=["'\\]|\S+;|\S*?[0-9])"""),
     after(rb"(?i:(?:with|login|encrypted) password) " + CUE_QUOTE, rb"\w++ \w++ "),
+    Rule(rb""" (?:\|\||\?[?:]|or) %s[^\s"'\\]{12}""" % CUE_QUOTE, _fallback),
     Rule(rb"\) ?(?:VALUES|values) ?\(", _inserted),
 ]

@@ -86,6 +86,8 @@ RULES = [
     after(rb" on >\w", rb" on >", evidence=Evidence.NEARBY),
     after(rb'encrypt[\\"]*(?::| =) \\*"', rb'encrypt"?(?::| =) ', Kind.HINT),
     after(rb"<keyMaterial>", rb"<keyMaterial>"),
+    # Composer's token for a host
+    after(rb'-(?:oauth|token)\\*": ?\{', rb'[^{]++\{\s*+"[\w.-]++": ?', Kind.HINT),
     # The seed of one-time passwords or of a wallet
     after(rb"(?:OTP|MFA|2FA|WALLET)_SEED", rb'\w++"? ?[:=] ?', Kind.SECRET),
     # A registry's login in Kubernetes and in Bundler, and Azure's keys, whose name also has an innocent meaning
