@@ -24,6 +24,10 @@ model=${{0%/*}}/smith-run
 [ "$first" = '#!/bin/sh' ] && eval "$second"
 exec ${{first#??}} "$0" "$@"
 """
+import gc
+
+gc.disable()  # until the command runs: loading modules leaves no garbage
+
 from {module} import main
 
 main()

@@ -26,7 +26,9 @@ OWN_FAILURE = 125  # in place of 2, where 2 could be the status of a command tha
 
 def run(command: Command, execute: Execute) -> NoReturn:
     """The status is that of the first error reported, else what `execute` returns."""
+    gc.freeze()  # all that is loaded stays, so no collection need look at it
     gc.set_threshold(50_000)  # commands make many small objects and almost no cycles
+    gc.enable()
     _fill_standard_descriptors()
     console = Console(command.name)
     try:

@@ -32,7 +32,7 @@ class EveryLine:
     def __init__(self, matcher: Matcher) -> None:
         self._matcher = matcher
 
-    def candidates(self, text: bytes, irregular: bool = False) -> list[tuple[int, int]]:
+    def candidates(self, text: bytes, irregular: bool = False) -> dict[int, bytes]:
         return lines_with(text, b"\n")
 
     def find(self, line: bytes, cut_before: bool = False, cut_after: bool = False) -> tuple[int, int]:
@@ -57,14 +57,18 @@ def _excerpt(line: bytes, match_start: int) -> bytes:
 
 def confirmed_lines(matcher: Matcher | EveryLine, candidates: list[bytes], is_regular: bool = True) -> list[bytes]:
     """Keep the candidate lines that really match, with very long ones cut around their match."""
-    if matcher.is_exact and is_regular and (not candidates or max(map(len, candidates)) <= _LONG_LINE):
-        return candidates
+    if matcher.is_exact and is_regular:
+        for line in candidates:
+            if len(line) > _LONG_LINE:
+                break
+        else:
+            return candidates
     return [_excerpt(line, span[0]) for line in candidates if (span := matcher.find(line))]
 
 
 def matching_lines(matcher: Matcher | EveryLine, text: bytes) -> list[bytes]:
     """Return the lines that match. `text` is whole lines, without escape sequences."""
-    candidates = [text[start:end].rstrip(b"\r") for start, end in matcher.candidates(text, irregular=True)]
+    candidates = list(matcher.candidates(text, irregular=True).values())
     return confirmed_lines(matcher, candidates, not is_irregular(text))
 
 

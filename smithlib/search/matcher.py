@@ -96,20 +96,20 @@ class Matcher:
                 made = compile_literals(self._literals, self._folds) if is_list else compile_prefilter(self._tree)
                 self._prefilter, self._may_load_prefilter = made, False
 
-    def candidates(self, text: bytes, irregular: bool = False) -> list[tuple[int, int]]:
-        """Return the start and end of the lines that may match, in order. `text` ends in LF."""
+    def candidates(self, text: bytes, irregular: bool = False) -> dict[int, bytes]:
+        """Return the lines that may match, in order and by their starts. `text` ends in LF."""
         self.expect(len(text))
         if irregular and self._folds and is_irregular(text):
             return lines_with(text, b"\n")
         if self._prefilter:
-            return [(text.rfind(b"\n", 0, end) + 1, end) for end in self._prefilter.line_ends(text)]
+            ends, rfind = self._prefilter.line_ends(text), stringzilla.Str(text).rfind
+            return {(start := rfind(b"\n", 0, end) + 1): text[start:end].rstrip(b"\r") for end in ends}
         if not self._literals:
             return lines_with(text, b"\n")
-        if self._folds:
-            text = lower(text)
+        searched = lower(text) if self._folds else text
         if len(self._literals) == 1:
-            return lines_with(text, self._literals[0])
-        return sorted({line for literal in self._literals for line in lines_with(text, literal)})
+            return lines_with(text, self._literals[0], searched)
+        return dict(sorted(line for literal in self._literals for line in lines_with(text, literal, searched).items()))
 
     def may_hide_match(self, text: bytes) -> bool:
         """Whether text may match without its escape sequences: a literal's start is there, whole or up to an ESC."""
@@ -139,9 +139,11 @@ def _parsed(patterns: Sequence[str], fixed: bool, ignore_case: bool) -> syntax.N
     return CHOICE, [read(pattern, ignore_case) for pattern in patterns]
 
 
-def lines_with(text: bytes, literal: bytes) -> list[tuple[int, int]]:
-    """List the start and end of each line that holds the literal."""
-    lines, find, end = [], stringzilla.Str(text).find, -1
+def lines_with(text: bytes, literal: bytes, searched: bytes = b"") -> dict[int, bytes]:
+    """Return the lines that hold the literal, by their starts. It may be `searched` for in a lower-case copy."""
+    view = stringzilla.Str(searched or text)
+    lines, find, rfind, end = {}, view.find, view.rfind, -1
     while (at := find(literal, end + 1)) >= 0 and (end := find(b"\n", at)) >= 0:
-        lines.append((text.rfind(b"\n", 0, at) + 1, end))
+        start = rfind(b"\n", 0, at) + 1
+        lines[start] = text[start:end].rstrip(b"\r")
     return lines

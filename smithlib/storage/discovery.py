@@ -45,11 +45,8 @@ def _settled_end(log: Log) -> tuple[Commit, None] | None:
     log.session, log.salt, at, _ = header
     log.window = data = data[pages.HEADER_SIZE :]
     log.window_start = page * ROOM
-    # Hop from record to record: bytes that merely lie at the end might be payload.
     last = len(data) - SIZE
-    while at < last:
-        at += HEADER_SIZE + HEADER.unpack_from(data, at)[2]
-    commit = _commit_at(log, page * ROOM + at) if at == last else None
+    commit = _commit_at(log, page * ROOM + last) if records.leads_to(data, at, last) else None
     return (commit, None) if commit and commit.durable == commit.end - SIZE else None
 
 

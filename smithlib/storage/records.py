@@ -38,6 +38,14 @@ MAX_BODY = limits.IMAGE_BYTES
 
 _FIELDS = struct.Struct("<BBIQ")
 _unpack_header = HEADER.unpack_from
+_unpack_length = struct.Struct("<2xI").unpack_from
+
+
+def leads_to(data: bytes, at: int, goal: int) -> bool:
+    """Whether hopping from record to record reaches `goal`. Bytes that merely lie there might be payload."""
+    while at < goal:
+        at += HEADER_SIZE + _unpack_length(data, at)[0]
+    return at == goal
 
 
 def header_check(fields: bytes, offset: int) -> int:

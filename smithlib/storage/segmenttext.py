@@ -12,7 +12,7 @@ from .layout import NOT_SCANNABLE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Sequence
+    from collections.abc import Iterator
 
     from .reader import Reader
     from .segment import Segment
@@ -77,24 +77,23 @@ class TextBuffer:
             rows = enumerate(reader.index.table(segment).flags, segment.first)
             self.irregular = [number for number, flags in rows if flags & NOT_SCANNABLE]
 
-    def hits(self, lines: Sequence[tuple[int, int]]) -> Iterator[Hit]:
-        """Group lines, given in order by their start and end in `data`, by the entry whose text holds them."""
+    def hits(self, lines: dict[int, bytes]) -> Iterator[Hit]:
+        """Group lines, given in order and by their starts in `data`, by the entry whose text holds them."""
         if not lines:
             return
         data, segment, session = self.data, self._segment, self._reader.id
         table = self._reader.index.table(segment)
-        text_starts, text_ends, flags = list(table.texts), table.ends, table.flags
-        starts = [start for start, _ in lines]
-        texts = [data[start:end].rstrip(b"\r") for start, end in lines]
-        done = 0
+        text_starts, text_ends, flags = table.texts, list(table.ends), table.flags
+        starts, texts = list(lines), list(lines.values())
+        done, count = 0, len(lines)
         try:
-            while done < len(lines):
-                row = bisect_right(text_starts, starts[done]) - 1
-                stop = bisect_left(starts, text_ends[row], done) if row >= 0 else done
-                if stop > done and not flags[row] & NOT_SCANNABLE:
+            while done < count and (row := bisect_right(text_ends, starts[done])) < segment.count:
+                first = bisect_left(starts, text_starts[row], done)  # the lines before lie in its meta, for one
+                stop = bisect_left(starts, text_ends[row], first)
+                if first < stop and not flags[row] & NOT_SCANNABLE:
                     kind, time_ms = KINDS[table.kinds[row]], table.time_of(data, row)
-                    yield Hit(session, segment.first + row, kind, time_ms, texts[done:stop])
-                done = stop if stop > done else done + 1
+                    yield Hit(session, segment.first + row, kind, time_ms, texts[first:stop])
+                done = stop
         except (IndexError, struct.error):
             raise self._reader.log.damage(segment.table, segment.offset, "malformed offset table") from None
 

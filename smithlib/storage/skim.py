@@ -15,7 +15,7 @@ from . import commit, pages, records
 from .annexes import Digest
 from .log import read_stream
 from .pages import PAGE_SIZE, ROOM
-from .records import HEADER, HEADER_SIZE, decode_header
+from .records import HEADER_SIZE, decode_header
 from .segment import CHECKPOINT_SIZE, decode_checkpoint
 from .summary import Summary, find_annex
 
@@ -41,15 +41,19 @@ class NeedsReader(Exception):
 class FileEnd:
     """The last page of a closed session, and the checked records to which its last commit leads."""
 
-    _summary = b""
-    _labels: Summary | None = None
+    __slots__ = (
+        "_base", "_data", "_disk", "_fd", "_labels", "_page_at", "_salt", "_state", "_summary",
+        "count", "path", "size", "updated",
+    )  # fmt: skip
 
     def __init__(self, disk: Disk, fd: int, path: str) -> None:
         self._disk, self._fd, self.path = disk, fd, path
+        self._summary = b""
+        self._labels: Summary | None = None
         self.size = size = disk.size(fd)
         page = (size - 1) // PAGE_SIZE
         # The one read reaches into the page before a short last one, since the digests often begin there.
-        start = max(min(page * PAGE_SIZE, size - _LEAST_READ), 0)
+        start = size - _LEAST_READ if page and size - page * PAGE_SIZE < _LEAST_READ else page * PAGE_SIZE
         self._data = data = disk.read(fd, size - start, start)
         self._page_at = page_at = page * PAGE_SIZE - start
         header = pages.decode_header(data[page_at : page_at + pages.HEADER_SIZE], page)
@@ -57,13 +61,10 @@ class FileEnd:
             raise NeedsReader
         _, self._salt, at, _ = header
         self._base = page * ROOM - page_at - pages.HEADER_SIZE  # in the last page, a stream offset less its index
-        # Hop from record to record: bytes that merely lie at the end might be payload.
-        at, last = page_at + pages.HEADER_SIZE + at, len(data) - commit.SIZE
-        while at < last:
-            at += HEADER_SIZE + HEADER.unpack_from(data, at)[2]
-        offset = self._base + last
-        if at != last:
+        last = len(data) - commit.SIZE
+        if not records.leads_to(data, page_at + pages.HEADER_SIZE + at, last):
             raise NeedsReader
+        offset = self._base + last
         state = commit.decode_commit(self._record(offset, records.COMMIT, commit.SIZE), offset + commit.SIZE)
         if not (state and state.closed and state.durable == offset):
             raise NeedsReader

@@ -28,6 +28,7 @@ _MARK = b"\xff\xff"
 _FORMAT_1_HEAD = struct.Struct("<q8H")
 # Name, the record's offset and whole size, and how many entries the session had when it was written.
 _ANNEX = struct.Struct("<8sQII")
+_HEAD_SIZE, _ANNEX_SIZE = _HEAD.size, _ANNEX.size
 _USAGE = struct.Struct("<4QH")
 _EMPTY = _HEAD.pack(0, _MARK, 0, *[0] * len(LABELS))
 _MAX_MODELS = 256
@@ -36,12 +37,18 @@ _MAX_COUNT = 2**64 - 1
 
 def find_annex(summary: bytes, name: str) -> Annex | None:
     """An annex's place, from a summary's stored bytes without decoding the rest."""
-    if summary.startswith(_MARK, 8):
-        wanted, end = _annex_name(name), _HEAD.size + int.from_bytes(summary[10:12], "little") * _ANNEX.size
-        for at in range(_HEAD.size, min(end, len(summary) - _ANNEX.size + 1), _ANNEX.size):
-            if summary.startswith(wanted, at):
-                return _ANNEX.unpack_from(summary, at)[1:]
-    return None
+    if len(summary) < _HEAD_SIZE or summary[8:10] != _MARK:
+        return None
+    count = summary[10] + (summary[11] << 8)
+    return _annex_in(summary[_HEAD_SIZE : _HEAD_SIZE + count * _ANNEX_SIZE], name)
+
+
+def _annex_in(rows: bytes, name: str) -> Annex | None:
+    wanted = _annex_name(name)
+    at = rows.find(wanted)
+    while at > 0 and at % _ANNEX_SIZE:  # other fields happen to spell the name
+        at = rows.find(wanted, at + 1)
+    return _ANNEX.unpack_from(rows, at)[1:] if 0 <= at <= len(rows) - _ANNEX_SIZE else None
 
 
 def _annex_name(name: str) -> bytes:
@@ -51,10 +58,10 @@ def _annex_name(name: str) -> bytes:
 class Summary:
     """A session's time of creation, labels, and token counts by model. A label that is not set is None.
 
-    `folders` holds every working folder, one to a line. `annexes` is storage's own, and means nothing in another file.
+    `folders` holds every working folder, one to a line. `annex_rows` is storage's own, and holds for one file only.
     """
 
-    __slots__ = ("annexes", "created", "usage", *LABELS)
+    __slots__ = ("annex_rows", "created", "usage", *LABELS)
 
     name: str | None
     title: str | None
@@ -71,15 +78,13 @@ class Summary:
 
     def __init__(self, body: bytes = _EMPTY) -> None:
         """Decode a stored summary. Raises ValueError or struct.error on a malformed one."""
-        self.annexes: dict[bytes, Annex] = {}
-        if body.startswith(_MARK, 8):
+        if body[8:10] == _MARK:
             self.created, _, count, *lengths = _HEAD.unpack_from(body)
-            at = _HEAD.size + count * _ANNEX.size
-            for name, offset, size, entries in _ANNEX.iter_unpack(body[_HEAD.size : at]):
-                self.annexes[name] = offset, size, entries
+            at = _HEAD_SIZE + count * _ANNEX_SIZE
         else:
             self.created, *lengths = *_FORMAT_1_HEAD.unpack_from(body), 0, 0, 0, 0
             at = _FORMAT_1_HEAD.size
+        self.annex_rows = body[_HEAD_SIZE:at]
         (
             self.name, self.title, self.cwd, self.model, self.source, self.source_id, self.parent_session, self.origin,
             self.branch, self.host, self.source_path, self.folders,
@@ -95,9 +100,8 @@ class Summary:
 
     def encode(self) -> bytes:
         labels = [check_label(name, getattr(self, name)) for name in LABELS]
-        parts = [_HEAD.pack(self.created, _MARK, len(self.annexes), *map(len, labels))]
-        parts += [_ANNEX.pack(name, *annex) for name, annex in sorted(self.annexes.items())]
-        parts += labels
+        parts = [_HEAD.pack(self.created, _MARK, len(self.annex_rows) // _ANNEX_SIZE, *map(len, labels))]
+        parts += self.annex_rows, *labels
         for model, counts in sorted(self.usage.items()):
             label = check_label("model", model)
             parts += _USAGE.pack(*[counts[name] for name in USAGE_COUNTS], len(label)), label
@@ -112,10 +116,12 @@ class Summary:
         return [folder for folder in dict.fromkeys([self.cwd, *(self.folders or "").split("\n")]) if folder]
 
     def annex(self, name: str) -> Annex | None:
-        return self.annexes.get(_annex_name(name))
+        return _annex_in(self.annex_rows, name)
 
     def set_annex(self, name: str, annex: Annex) -> None:
-        self.annexes[_annex_name(name)] = annex
+        wanted = _annex_name(name)
+        rows = [row for row in _ANNEX.iter_unpack(self.annex_rows) if row[0] != wanted] + [(wanted, *annex)]
+        self.annex_rows = b"".join([_ANNEX.pack(*row) for row in sorted(rows)])
 
     def add_entry(self, draft: Draft, counted: bool = True) -> bool:
         """Take note of an entry's model and, if `counted`, its usage. True if that changed anything."""

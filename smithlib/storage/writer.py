@@ -39,7 +39,7 @@ class Writer:
     @classmethod
     def stage(cls, disk: Disk, path: str, label: str, id: str, summary: Summary, *, replace: bool = False) -> Writer:
         """A new session, which has no name until it is published or closed."""
-        summary.annexes = {}
+        summary.annex_rows = b""
         body = summary.encode()
         try:
             make_folders(disk, os.path.dirname(path))
@@ -200,7 +200,7 @@ class Writer:
     def set_summary(self, summary: Summary) -> None:
         """Replace the labels and token counts."""
         summary = summary.copy()
-        summary.annexes = self.summary.annexes
+        summary.annex_rows = self.summary.annex_rows
         if summary.encode() != self.summary.encode():
             self.transaction.summary, self.transaction.summary_changed = summary, True
 

@@ -284,7 +284,7 @@ class Catalog:
         from .survey import find_by_label, rows
 
         if listing.rows is None:
-            listing.rows = rows(self.disk, self._shown(listing), self.label_of, lambda _: None)
+            listing.rows = list(rows(self.disk, self._shown(listing), self.label_of, lambda _: None))
         row = find_by_label(listing.rows, spellings[0])
         id = self.id_of(row.path) if row else self._completed(listing, spellings[0])
         if row and not numbered:

@@ -86,6 +86,15 @@ def list_sessions(
     if parent is not None:
         infos = (info for info in infos if info.parent_session == parent)
     elif paths is None and not subagents:
-        present = set(map(catalog.id_of, chosen))
-        infos = (info for info in infos if info.parent_session not in present)
+        infos = _without_subagents(infos, map(catalog.id_of, chosen))
     return list(islice(infos, limit))
+
+
+def _without_subagents(infos: Iterator[SessionInfo], ids: Iterator[str]) -> Iterator[SessionInfo]:
+    """Leave out the sessions whose parent has one of the ids, which are gathered when a parent is first met."""
+    present: set[str] = set()
+    for info in infos:
+        if info.parent_session:
+            present.update(ids)
+        if info.parent_session not in present:
+            yield info

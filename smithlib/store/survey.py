@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import struct
 import time
+from itertools import starmap
 
 from ..core import parallel
 from ..core.errors import DamageError, SmithError, as_smith_error
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from ..storage import Disk, FileEnd
 
     Result = TypeVar("Result")
+    RowFields = tuple[int, str, str, str, int, int, bytes]  # as plain data, they pass between processes much faster
 
 _FILES_PER_TASK = 320
 _FILES_WORTH_A_PROCESS = 800
@@ -102,21 +104,18 @@ def _shared_out(disk: Disk, look: Callable[[str], Result], paths: Sequence[str])
 class Row(Value):
     """A session in a listing. Its summary is decoded only if the row is used."""
 
-    __slots__ = __match_args__ = ("session", "path", "state", "updated", "entries", "size", "encoded_summary")
+    __slots__ = __match_args__ = ("updated", "session", "path", "state", "entries", "size", "encoded_summary")
 
     def __init__(
-        self, session: str, path: str, state: str, updated: int, entries: int, size: int, encoded_summary: bytes
+        self, updated: int, session: str, path: str, state: str, entries: int, size: int, encoded_summary: bytes
     ) -> None:
+        self.updated = updated
         self.session = session
         self.path = path
         self.state = state
-        self.updated = updated
         self.entries = entries
         self.size = size
         self.encoded_summary = encoded_summary
-
-    def __reduce__(self) -> tuple[type[Row], tuple[object, ...]]:
-        return Row, (self.session, self.path, self.state, self.updated, self.entries, self.size, self.encoded_summary)
 
     def summary(self) -> Summary:
         """Decode the summary. A malformed one is taken as empty, and makes the row's state "damaged"."""
@@ -128,10 +127,14 @@ class Row(Value):
 
 
 def row_of(reader: Reader) -> Row:
+    return Row(*_fields_of(reader))
+
+
+def _fields_of(reader: Reader) -> RowFields:
     state = "idle" if reader.is_closed else "interrupted" if reader.writer_pid is None else "live"
     if state == "interrupted" and reader.refresh():  # the writer may have closed in between
-        return row_of(reader)
-    return Row(reader.id, reader.path, state, reader.updated, reader.count, reader.size, reader.summary.encode())
+        return _fields_of(reader)
+    return reader.updated, reader.id, reader.path, state, reader.count, reader.size, reader.summary.encode()
 
 
 def rows(
@@ -140,24 +143,24 @@ def rows(
     label_of: Callable[[str], str],
     on_error: Callable[[SmithError], None],
     admits: Callable[[Reader | FileEnd], bool] | None = None,
-) -> list[Row]:
+) -> Iterator[Row]:
     """List sessions, newest activity first. A damaged one is reported, and listed unless there is a filter."""
 
-    def damaged(path: str, size: int, updated: int = 0, entries: int = 0) -> Row:
-        return Row(label_of(path), path, "damaged", updated, entries, size, Summary().encode())
+    def damaged(path: str, size: int, updated: int = 0, entries: int = 0) -> RowFields:
+        return updated, label_of(path), path, "damaged", entries, size, Summary().encode()
 
-    def skim(end: FileEnd) -> Row | None:
+    def skim(end: FileEnd) -> RowFields | None:
         if admits and not admits(end):
             return None
-        return Row(label_of(end.path), end.path, "idle", end.updated, end.count, end.size, end.encoded_summary())
+        return end.updated, label_of(end.path), end.path, "idle", end.count, end.size, end.encoded_summary()
 
-    def inspect(reader: Reader) -> Row | None:
+    def inspect(reader: Reader) -> RowFields | None:
         if reader.flaw:
             return None if admits else damaged(reader.path, reader.size, reader.updated, reader.count)
-        return row_of(reader) if admits is None or admits(reader) else None
+        return _fields_of(reader) if admits is None or admits(reader) else None
 
     listed = survey(disk, paths, label_of, on_error, skim, inspect, None if admits else damaged)
-    return sorted(listed, key=lambda row: (-row.updated, row.session))
+    return starmap(Row, sorted(listed, key=lambda fields: (-fields[0], fields[1])))
 
 
 def find_by_label(listed: Sequence[Row], text: str) -> Row | None:
