@@ -130,18 +130,22 @@ def _read(catalog: Catalog, paths: Sequence[str], where: Filter | None, on_error
 
 def _sum(sessions: list[_Session], by: Sequence[str]) -> dict[Group, _Sums]:
     prices = Prices({key[1] for session in sessions for key in session.rows})
-    periods: dict[int, dict[str, str]] = {}
+    period_names = [name for name in by if name in PERIODS]
+    periods: dict[int, tuple[str, ...]] = {}
+    for quarter in {key[0] for session in sessions for key in session.rows}:
+        local = time.localtime(quarter * QUARTER_MS // 1000)
+        periods[quarter] = tuple([time.strftime(PERIODS[name], local) for name in period_names])
+    is_by_tool = "tool" in by
     groups: dict[Group, _Sums] = {}
     for index, session in enumerate(sessions):
-        names = dict(session.labels)
+        joined: dict[object, _Sums] = {}  # the groups that the session is in, by what tells its rows apart
         for (quarter, model, tool, size), counts in session.rows.items():
-            if quarter not in periods:
-                local = time.localtime(quarter * QUARTER_MS // 1000)
-                periods[quarter] = {name: time.strftime(PERIODS[name], local) for name in by if name in PERIODS}
-            names.update(periods[quarter], model=model or session.model, tool=tool or None)
-            group = tuple([names[name] for name in by])
-            sums = groups.get(group) or groups.setdefault(group, _Sums())
-            sums.sessions.add(index)
+            if (sums := joined.get(key := (periods[quarter], model, is_by_tool and tool))) is None:
+                names = {**session.labels, "model": model or session.model, "tool": tool or None}
+                names.update(zip(period_names, periods[quarter], strict=True))
+                group = tuple([names[name] for name in by])
+                sums = joined[key] = groups.get(group) or groups.setdefault(group, _Sums())
+                sums.sessions.add(index)
             sums.counts.append(counts)
             if not tool and any(tokens := counts[2:]):
                 if rates := prices.rates(model, quarter, size):
