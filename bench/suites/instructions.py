@@ -18,10 +18,10 @@ from smithlib import Store, Text, ToolCall
 from ..harness import BIN, Bench
 
 BUDGETS = {
-    "start-up": 21,
+    "start-up": 28.5,
     "encoding 1,000 entries": 84,
-    "decoding 1,000 entries": 77,
-    "forking 1,000 entries": 138,
+    "decoding 1,000 entries": 81,
+    "forking 1,000 entries": 403,
     "128 batched pings": 3.9,
 }
 

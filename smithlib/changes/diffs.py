@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from difflib import SequenceMatcher
-
 from .model import FileChange
 
 CONTEXT = 3
@@ -24,6 +22,8 @@ def marked_lines(old: list[str], new: list[str]) -> list[str]:
 def _compared(old: list[str], new: list[str]) -> list[str]:
     if set(old).isdisjoint(new):
         return ["-" + line for line in old] + ["+" + line for line in new]
+    from difflib import SequenceMatcher  # it loads `re`
+
     marked = []
     for tag, old_start, old_end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
         marked += [(" " if tag == "equal" else "-") + line for line in old[old_start:old_end]]
