@@ -186,6 +186,11 @@ def test_a_scrub_keeps_nothing_that_the_importer_made_from_the_unmasked_text(sto
         assert reader.cursor == {"tool": "codex"}
 
 
+def test_a_fork_of_a_copy_in_a_sub_folder_names_its_origin_by_id(sh, history):
+    id = sh("mkdir store/laptop; cp store/abc1.smith store/laptop; smith-fork store/laptop/abc1.smith:2").stdout
+    assert history.info(id.strip()).origin == "abc1:2"
+
+
 def test_a_busy_session_is_not_replaced(sh, history):
     with history.resume("review"):
         assert "pid" in sh("echo idea > list; smith-fork --scrub list --replace review", status=75).stderr

@@ -18,7 +18,8 @@ def fork(catalog: Catalog, reader: Reader, leaf: int, name: str | None, secrets:
     """Copy the branch that ends at `leaf`; 0 is the empty branch."""
     copier, runs = Copier(reader, secrets), reader.branch_runs(leaf)
     labels = copier.labels(reader.summary, ("title", "cwd", "model", "branch", "host", "folders"))
-    origin = f"{reader.id}:{leaf}" if leaf else reader.id
+    session = catalog.id_of(reader.path) if catalog.is_foreign(reader.path) else reader.id
+    origin = f"{session}:{leaf}" if leaf else session
     labels |= mask_labels(Masker(literals=secrets), {"name": name, "origin": origin, "source": "smith"})
     writer = writing.stage(catalog, labels)
     with filling(writer):
