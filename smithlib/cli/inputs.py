@@ -45,7 +45,7 @@ FILTER_FLAGS = (
 
 def open_store(arguments: Arguments, console: Console) -> Store:
     """The store as a command line names it. Not for a server, whose refs nobody types."""
-    return Store(arguments.dir, typed=True, on_skipped=console.report)
+    return Store(arguments.dir, for_command=True, on_skipped=console.report)
 
 
 def as_utf8(argument: str) -> str:

@@ -119,16 +119,6 @@ def _joined(earlier: list[range], later: list[range]) -> list[range]:
     return earlier + later
 
 
-def leaves(reader: Reader) -> list[int]:
-    """The entries after which nothing is read, in file order."""
-    childless: dict[int, None] = {}
-    for number, parent in reader.parents(1):
-        childless.pop(parent, None)
-        childless[number] = None
-    inserted = {*reader.insertions.values()} - {reader.leaf}
-    return [number for number in childless if number not in inserted]
-
-
 def newest_leaf_below(reader: Reader, ancestor: int) -> int:
     ancestor = next((old for old, numbers in _insertions(reader).items() if ancestor in numbers), ancestor)
     descends = bytearray(reader.count + 1)
@@ -136,4 +126,4 @@ def newest_leaf_below(reader: Reader, ancestor: int) -> int:
     for number, parent in reader.parents(ancestor):
         if parent < number <= reader.count and descends[parent]:
             descends[number] = True
-    return max(number for number in leaves(reader) if descends[number])
+    return max(number for number in reader.leaves() if descends[number])

@@ -63,7 +63,7 @@ class Ranker:
 
     def _run(self, on_change: Callable[[], None], on_failure: OnFailure) -> None:
         disk = cast(Disk, CheckedDisk(self._store.catalog.disk, self._check))
-        store = Store(self._store.catalog.folders, disk=disk, typed=True, on_skipped=lambda _: None)
+        store = Store(self._store.catalog.folders, disk=disk, for_command=True, on_skipped=lambda _: None)
         while self._asked.wait() and not self._is_stopping:
             self._asked.clear()
             try:

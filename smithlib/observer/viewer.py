@@ -10,7 +10,7 @@ from ..render.safe import one_line
 from ..search.matcher import Matcher
 from ..storage import Follower, Reader
 from ..store.api import Store
-from .branch import Branch, leaves, newest_leaf_below
+from .branch import Branch, newest_leaf_below
 from .export import export
 from .frame import Frame, Position
 from .landmarks import Landmark
@@ -178,7 +178,7 @@ class Viewer:
         self.following, self._seen = False, self.reader.count
 
     def change_branch(self, direction: int) -> None:
-        ends, current = leaves(self.reader), self.viewport.branch
+        ends, current = self.reader.leaves(), self.viewport.branch
         if ends in ([], [current.leaf]):
             self.notice = "there is no other branch"
             return

@@ -16,15 +16,15 @@ from .protocol import MESSAGE_BYTES, notification
 _PAGE_BYTES = 4 << 20
 
 
-def page(entries: Iterable[Entry]) -> tuple[list[bytes], int]:
-    """Render as many entries as fill a page, and at least one. Returns them with the number of the last."""
-    rendered, size, last = [], 0, 0
+def page(entries: Iterable[Entry]) -> list[bytes]:
+    """Render as many entries as fill a page, and at least one."""
+    rendered, size = [], 0
     for entry in entries:
         rendered.append(b"".join(render_json(cut(entry, MESSAGE_BYTES)))[:-1])
-        size, last = size + len(rendered[-1]), entry.number
+        size += len(rendered[-1])
         if size >= _PAGE_BYTES:
             break
-    return rendered, last
+    return rendered
 
 
 class Feeds:
@@ -71,8 +71,8 @@ class Feeds:
     def _send_page(self, id: str) -> bool:
         with self._sessions.view(id) as view:
             saved = view.saved
-            rendered, last = page(view.entries(self._sent[id] + 1, saved))
+            rendered = page(view.entries(self._sent[id] + 1, saved))
         for entry in rendered:  # outside the view: this may wait for the client
             self._output.send(notification("session.entry", entry))
-        self._sent[id] = last or self._sent[id]
-        return 0 < last < saved
+        self._sent[id] += len(rendered)
+        return bool(rendered) and self._sent[id] < saved

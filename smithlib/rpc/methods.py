@@ -130,12 +130,11 @@ class Methods:
     ) -> bytes:
         with self._view(session, reveal) as view:
             first = from_ or (1 if consumer is None else view.acked(consumer) + 1)
-            entries = view.branch(first=first) if branch else view.entries(first)
-            saved = view.saved
-            rendered, last = page(islice((entry for entry in entries if entry.number <= saved), limit))
-            following = max(last + 1, first)
-            more = following <= min((view.leaf or 0) if branch else saved, saved)
-        return b'{"entries":[%b],"next":%b}' % (b",".join(rendered), dumps(following if more else None))
+            runs = view.branch_runs(first=first) if branch else [range(max(first, 1), view.count + 1)]
+            numbers = (number for run in runs for number in run if number <= view.saved)
+            rendered = page(view.read(islice(numbers, limit)))
+            following = next(numbers, None)
+        return b'{"entries":[%b],"next":%b}' % (b",".join(rendered), dumps(following))
 
     def session_prompt(self, call: Call, *, session: str, prompt: list[Any] | str, cwd: str | None = None) -> Any:
         blocks = make_draft("user", prompt).blocks

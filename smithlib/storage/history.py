@@ -126,8 +126,9 @@ class History:
         if last is None:
             return
         first, scattered = 1, list[int]()
-        yield from self.read([last.system] if last.system else ())
-        for compaction in self.read([last.compaction] if last.compaction else ()):
+        system, newest = self._inserted_lineage(last.number) if self.insertions else (last.system, last.compaction)
+        yield from self.read([system] if system else ())
+        for compaction in self.read([newest] if newest else ()):
             kept = compaction.meta.get("first_kept")
             first = kept if type(kept) is int and kept > 0 else compaction.number
             scattered = compaction.kept
@@ -137,3 +138,14 @@ class History:
         for entry in self.read(number for run in (earlier, *runs) for number in run):
             if entry.number not in (entry.system, entry.compaction):
                 yield entry
+
+    def _inserted_lineage(self, leaf: int) -> tuple[int, int]:
+        """A branch's system prompt and newest compaction, or 0. An entry's own pointers know nothing of insertions."""
+        system = compaction = 0
+        for number in self.ancestors(leaf):
+            kind = self.link(number)[1]
+            if kind == "compaction":
+                compaction = compaction or number
+            elif kind == "system" and not system and any(entry.system == number for entry in self.read([number])):
+                system = number
+        return system, compaction

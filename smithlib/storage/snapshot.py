@@ -163,6 +163,15 @@ class Snapshot(History):
         for segment in self.index.segments(first, self.count):
             yield from enumerate(self.index.table(segment).parents, segment.first)
 
+    def leaves(self) -> list[int]:
+        """The entries after which nothing is read, in file order."""
+        childless: dict[int, None] = {}
+        for number, parent in self.parents():
+            childless.pop(parent, None)
+            childless[number] = None
+        inserted = {*self.insertions.values()} - {self.leaf}
+        return [number for number in childless if number not in inserted]
+
     def segment_start(self, number: int) -> int:
         """The first of the entries that are indexed, and searched, together with this one."""
         return self.index.locate(number)[0].first

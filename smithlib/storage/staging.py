@@ -88,9 +88,7 @@ class StagedFile:
         self._temporary = None
 
     def discard(self) -> None:
-        if self._temporary:
-            try:
-                self._disk.remove(self._temporary)
-            except OSError:
-                pass  # the failure that led here is the one to report
-            self._temporary = None
+        temporary, self._temporary = self._temporary, None
+        if temporary:
+            with suppress(OSError):  # the failure that led here is the one to report
+                self._disk.remove(temporary)

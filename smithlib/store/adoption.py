@@ -4,6 +4,7 @@ from ..core.errors import BusyError, SmithError, as_smith_error
 from ..core.refs import quote
 from ..storage import copy_file, locked
 from .catalog import Catalog, Place
+from .copies import continues
 
 
 def adopt(catalog: Catalog, place: Place) -> Place | None:
@@ -18,7 +19,7 @@ def adopt(catalog: Catalog, place: Place) -> Place | None:
                 copy_file(reader, top.path, replace=False)
                 return top
             with locked(catalog.disk, *top), catalog.open(top) as older:
-                if not reader.extends(older):
+                if not continues(reader, older):
                     return None
                 copy_file(reader, top.path, replace=True)
                 return top
@@ -30,8 +31,10 @@ def adopt(catalog: Catalog, place: Place) -> Place | None:
 
 def adopt_fullest(catalog: Catalog, id: str) -> None:
     """Copy a session to the top if another folder holds all that the top has of it, and more."""
-    if others := catalog.copies_elsewhere(id):
-        top = catalog.path_of(id)
-        fullest = catalog.fullest([top, *others] if catalog.disk.exists(top) else others)
-        if top not in fullest:
-            adopt(catalog, Place(fullest[0], catalog.label_of(fullest[0])))
+    fullest = catalog.fullest(catalog.copies_at_hand(id))
+    if fullest and catalog.path_of(id) not in fullest:
+        place = Place(fullest[0], catalog.label_of(fullest[0]))
+        if not adopt(catalog, place):
+            raise SmithError(
+                f"{id}: {place.path} is a fuller copy that numbers its entries otherwise; remove one of them"
+            )

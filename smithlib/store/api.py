@@ -59,7 +59,7 @@ class Store:
     """The sessions in a folder and its sub-folders: `path`, else $SMITH_DIR, else $XDG_DATA_HOME/smith.
 
     `path` may be a list of folders, of which the first takes the writes, and to read, a folder may be an fsspec URL.
-    A folder that is not read goes to `on_skipped`. `typed` is for a command line, where an id's prefix is a ref too.
+    A folder that is not read goes to `on_skipped`. With `for_command`, an id's prefix is a ref too.
     Operations on many sessions pass each failure to `on_error` and go on; by default it is raised.
     """
 
@@ -68,13 +68,13 @@ class Store:
         path: Folder | Sequence[Folder] | None = None,
         *,
         disk: Disk = LOCAL,
-        typed: bool = False,
+        for_command: bool = False,
         on_skipped: OnError = _warn,
     ) -> None:
         named = [path] if isinstance(path, str | os.PathLike) else [*(path or filter(None, [os.getenv("SMITH_DIR")]))]
         folders = [*dict.fromkeys(map(_located, named or [_default_folder()]))]
         self.path = folders[0]
-        self.catalog = Catalog(disk, folders, bool(named), typed, on_skipped)
+        self.catalog = Catalog(disk, folders, bool(named), for_command, on_skipped)
 
     def create(
         self,

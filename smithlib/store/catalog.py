@@ -8,20 +8,20 @@ from ..core import refs
 from ..core.errors import DamageError, NotFoundError, SmithError, as_smith_error, raise_error
 from ..core.refs import SUFFIX
 from ..storage import Reader
-from .folders import session_files
+from .folders import Inventory, session_files
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
 
     from ..storage import Disk
-    from .survey import Row
 
     OnError = Callable[[SmithError], None]
 
 _SHORTEST_PREFIX = 4
 _CANDIDATES_SHOWN = 20
-_LARGE_FOLDER = 64 * 1024  # the size of a folder with about 2,000 sessions
+_FEW_FILES = 2000
+_LARGE_FOLDER = 64 * 1024  # the size of a folder with about that many
 
 
 class Place(tuple[str, str]):
@@ -41,34 +41,25 @@ class Place(tuple[str, str]):
         return self[1]
 
 
-class _Listing:
-    """What one look at the folders found. `copies` has, by id, the sessions that are not just one file at the top."""
-
-    def __init__(self, files: list[str], copies: dict[str, list[str]]) -> None:
-        self.files = files
-        self.copies = copies
-        self.ids = {path: id for id, paths in copies.items() for path in paths}
-        self.folders = sorted({os.path.dirname(path) for path in self.ids})
-        self.rows: list[Row] | None = None
-
-
 class Catalog:
     """Lists the files of a store's folders and resolves refs to them. Writes go to the top of the first, `folder`.
 
-    Unless `required`, a missing folder is an empty store. A `typed` catalog serves one command line: it takes the
-    prefix of an id as a ref, and resolves all refs from one listing. Folders that are not read go to `on_skipped`.
+    Unless `required`, a missing folder is an empty store. One that is `for_command` serves one command line: it takes
+    the prefix of an id as a ref, and resolves all refs from one listing. Folders that are not read go to `on_skipped`.
     """
 
-    def __init__(self, disk: Disk, folders: Sequence[str], required: bool, typed: bool, on_skipped: OnError) -> None:
+    def __init__(
+        self, disk: Disk, folders: Sequence[str], required: bool, for_command: bool, on_skipped: OnError
+    ) -> None:
         self.disk = disk
         self.folders = folders
         self.folder = folders[0]
         self.required = required
-        self.typed = typed
+        self.for_command = for_command
         self._on_skipped = on_skipped
         self._skipped: set[str] = set()
         self._prefix = os.path.join(self.folder, "")
-        self._listing: _Listing | None = None
+        self._inventory: Inventory | None = None
         self._plain_at: int | None = None  # the folder's time of change when it last held each session once, at its top
         self.aliases: dict[str, str] = {}  # by path, the labels that only a listing can tell
         for folder in folders:
@@ -94,7 +85,7 @@ class Catalog:
 
     def id_of(self, path: str) -> str:
         """The id of the session that a listed file is a copy of, as `parent_session` and `origin` name it."""
-        known = self._listing and self._listing.ids.get(path)
+        known = self._inventory and self._inventory.ids.get(path)
         return known or path.rpartition("/")[2].removesuffix(SUFFIX)
 
     def label_of(self, path: str) -> str:
@@ -148,17 +139,17 @@ class Catalog:
 
     def copies(self, id: str) -> list[Place]:
         """Every file that holds the session with that id, the one at the top first."""
-        paths = self._copies_in(self._listing if self.typed and self._listing else self._look(), id)
+        paths = self._copies_in(self._inventory if self.for_command and self._inventory else self._look(), id)
         return [Place(path, self.label_of(path)) for path in paths]
 
-    def copies_elsewhere(self, id: str) -> list[str]:
-        """A session's files in the other folders that the last listing found, which spares a new listing."""
-        status = self.disk.status(self.folder)
-        if len(self.folders) == 1 and (status is None or status.st_nlink == 2):
-            return []
-        folders = (self._listing or self._look()).folders
-        paths = (os.path.join(folder, id + SUFFIX) for folder in folders if folder != self.folder)
-        return [path for path in paths if self._exists(path)]
+    def copies_at_hand(self, id: str) -> list[str]:
+        """The paths of `copies` at a bounded cost: a large store is listed once, and after that only probed."""
+        if self._has_no_other_copies():
+            return [path for path in [self.path_of(id)] if self._exists(path)]
+        known = self._inventory
+        inventory = known if known and len(known.files) > _FEW_FILES else self._look()
+        probed = [os.path.join(folder, id + SUFFIX) for folder in (self.folder, *inventory.folders)]
+        return [path for path in dict.fromkeys([*probed, *inventory.copies.get(id, ())]) if self._exists(path)]
 
     def copies_named(self, session: str) -> list[Place]:
         """Every copy of the session that a ref names. A path names just that file."""
@@ -174,7 +165,7 @@ class Catalog:
 
         return fullest(self.disk, paths)
 
-    def _look(self, required: bool = False, on_skipped: OnError | None = None) -> _Listing:
+    def _look(self, required: bool = False, on_skipped: OnError | None = None) -> Inventory:
         files: list[str] = []
         status, is_nested = self.disk.status(self.folder), False
         for folder in self.folders:
@@ -186,16 +177,16 @@ class Catalog:
                     raise as_smith_error(error, f"cannot read the store {folder}") from None
         if len(self.folders) > 1:
             files = list(dict.fromkeys(files))  # one folder may lie inside another
-        self._listing = listing = _Listing(files, self._group(files))
-        self._plain_at = status.st_mtime_ns if status and not (is_nested or listing.copies) else None
+        self._inventory = inventory = Inventory(self.disk, self._prefix, files)
+        self._plain_at = status.st_mtime_ns if status and not (is_nested or inventory.copies) else None
         self.aliases = {
             path: refs.quote(id if len(paths) == 1 or path == self.path_of(id) else path)
-            for id, paths in listing.copies.items()
+            for id, paths in inventory.copies.items()
             for path in paths
         }
-        return listing
+        return inventory
 
-    def _is_plain(self) -> bool:
+    def _has_no_other_copies(self) -> bool:
         """Whether each session may be taken to have just its file at the top, which spares a listing.
 
         A folder with two links has no sub-folder. It may hold conflict copies, so only a large one is spared.
@@ -210,39 +201,14 @@ class Catalog:
             self._skipped.add(str(error))
             self._on_skipped(error)
 
-    def _group(self, files: list[str]) -> dict[str, list[str]]:
-        """By id, the copies of each session that has one elsewhere than at the top under its own name."""
-        start = len(self._prefix)
-        strays = [path for path in files if not (path[start:-6].isalnum() and path.startswith(self._prefix))]
-        if not strays:
-            return {}
-        names = {path: path.rpartition("/")[2].removesuffix(SUFFIX) for path in files}
-        known, groups = set(names.values()), dict[str, list[str]]()
-        for path in sorted(strays, key=lambda path: not names[path].isalnum()):
-            id = self._id_by_name(path, names[path], known)
-            top = self.path_of(id)
-            group = groups.setdefault(id, [top] if top in names else [])
-            group += [path] if path != top else []
-        return groups
+    def _shown(self, inventory: Inventory) -> list[str]:
+        if not inventory.copies:
+            return inventory.files
+        single = [path for path in inventory.files if path not in inventory.ids]
+        return single + [path for paths in inventory.copies.values() for path in self.fullest(paths)]
 
-    def _id_by_name(self, path: str, name: str, known: set[str]) -> str:
-        """A sync tool names a conflict copy by adding words to the id, as in "ID (conflicted copy)"."""
-        id = name[: next((at for at, char in enumerate(name) if not char.isalnum()), None)]
-        if id != name and id in known:
-            from .copies import stored_id
-
-            if stored_id(self.disk, path) in (id, None):
-                return id
-        return name
-
-    def _shown(self, listing: _Listing) -> list[str]:
-        if not listing.copies:
-            return listing.files
-        single = [path for path in listing.files if path not in listing.ids]
-        return single + [path for paths in listing.copies.values() for path in self.fullest(paths)]
-
-    def _copies_in(self, listing: _Listing, id: str) -> list[str]:
-        return listing.copies.get(id) or [path for path in [self.path_of(id)] if self._exists(path)]
+    def _copies_in(self, inventory: Inventory, id: str) -> list[str]:
+        return inventory.copies.get(id) or [path for path in [self.path_of(id)] if self._exists(path)]
 
     def open(self, place: tuple[str, str], on_damage: Callable[[DamageError], None] = raise_error) -> Reader:
         path, label = place
@@ -252,7 +218,7 @@ class Catalog:
             raise as_smith_error(error, label) from None
 
     def resolve(self, session: str, numbered: bool = False) -> Place:
-        """Find a session by path, id, the source tool's id, name or, if typed, a prefix of its id, in that order.
+        """Find a session by path, id, the source tool's id, name or, for a command, its id's prefix, in that order.
 
         Entry numbers are local to a file, so an id that is `numbered` means the copy at the top, else the only one.
         Any other means the fullest copy.
@@ -265,38 +231,38 @@ class Catalog:
                 return Place(spelling, self.label_of(spelling))
             if (
                 not refs.is_path(spelling)
-                and (numbered or self._is_plain())
+                and (numbered or self._has_no_other_copies())
                 and self._exists(path := self.path_of(spelling))
             ):
                 return Place(path, refs.quote(spelling))
-        path = self._find(self._listing, spellings, numbered) if self.typed and self._listing else ""
+        path = self._find(self._inventory, spellings, numbered) if self.for_command and self._inventory else ""
         if not path and (self._exists(self.folder) or not refs.is_path(session)):
             path = self._find(self._look(), spellings, numbered)
         if not path:
             raise NotFoundError(f"{session}: no such {'file' if refs.is_path(session) else 'session'}")
         return Place(path, self.label_of(path))
 
-    def _find(self, listing: _Listing, spellings: list[str], numbered: bool) -> str:
+    def _find(self, inventory: Inventory, spellings: list[str], numbered: bool) -> str:
         """The file that a ref other than a path means; empty if there is none."""
         for id in spellings:
-            if not refs.is_path(id) and (paths := self._copies_in(listing, id)):
+            if not refs.is_path(id) and (paths := self._copies_in(inventory, id)):
                 return self._choose(id, paths, numbered)
         from .survey import find_by_label, rows
 
-        if listing.rows is None:
-            listing.rows = list(rows(self.disk, self._shown(listing), self.label_of, lambda _: None))
-        row = find_by_label(listing.rows, spellings[0])
-        id = self.id_of(row.path) if row else self._completed(listing, spellings[0])
+        if inventory.rows is None:
+            inventory.rows = list(rows(self.disk, self._shown(inventory), self.label_of, lambda _: None))
+        row = find_by_label(inventory.rows, spellings[0])
+        id = self.id_of(row.path) if row else self._completed(inventory, spellings[0])
         if row and not numbered:
             return row.path
-        return self._choose(id, self._copies_in(listing, id), numbered) if id else ""
+        return self._choose(id, self._copies_in(inventory, id), numbered) if id else ""
 
-    def _completed(self, listing: _Listing, typed: str) -> str:
+    def _completed(self, inventory: Inventory, typed: str) -> str:
         """The one id that starts so; empty if there is none, or no prefix is to be taken."""
-        if not self.typed or len(typed) < _SHORTEST_PREFIX:
+        if not self.for_command or len(typed) < _SHORTEST_PREFIX:
             return ""
         prefix = typed.lower()
-        ids = sorted({id for path in listing.files if (id := self.id_of(path)).startswith(prefix)})
+        ids = sorted({id for path in inventory.files if (id := self.id_of(path)).startswith(prefix)})
         if len(ids) > 1:
             raise _ambiguous(typed, ids)
         return ids[0] if ids else ""

@@ -8,7 +8,7 @@ from ..storage import Reader
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Iterator
 
     from ..storage import Disk, StoredEntry
 
@@ -49,33 +49,49 @@ def _holds(fuller: Reader, other: Reader) -> bool:
     """Whether one copy has all that the other has.
 
     A synced file shows that by its bytes. Two imports of one transcript may number their entries differently,
-    so there the other's newest entry and the end of its branch are looked for by their time.
+    so there the end of each of the other's branches is looked for, under its number and else by its time.
     """
     try:
         if fuller.extends(other):
             return True
-        if fuller.stored_id != other.stored_id:
-            return False
-        ends = _last_said(other, range(other.count, 0, -1)), _last_said(other, other.ancestors(other.leaf))
-        return all(end is None or _has_entry(fuller, end) for end in ends)
+        return fuller.stored_id == other.stored_id and all(_has_entry(fuller, end) for end in _branch_ends(other))
     except (SmithError, OSError):
         return False
 
 
-def _last_said(reader: Reader, numbers: Iterable[int]) -> StoredEntry | None:
-    """The first of the entries that has content. Releases differ in which bookkeeping they keep as events."""
+def continues(fuller: Reader, other: Reader) -> bool:
+    """Whether one copy can take the other's place: it has the same name, attributes, and entries under each number."""
+    if fuller.extends(other):
+        return True
+    is_alike = (fuller.summary.name, fuller.attributes) == (other.summary.name, other.attributes)
+    return is_alike and all(_has_at_its_number(fuller, end) for end in other.read({*other.leaves(), other.count} - {0}))
+
+
+def _branch_ends(reader: Reader) -> Iterator[StoredEntry]:
+    """The last entry with content on each branch. Releases differ in which bookkeeping they import as events."""
     is_imported = reader.flaw is not None or reader.summary.source != "smith"
-    return next((entry for entry in reader.read(numbers) if not is_imported or entry.kind != "event"), None)
+    for leaf in {*reader.leaves(), *reader.insertions.values()}:
+        for entry in reader.read(reader.ancestors(leaf)):
+            if not is_imported or entry.kind != "event" or entry.is_for_model:
+                yield entry
+                break
+
+
+def _has_at_its_number(reader: Reader, wanted: StoredEntry) -> bool:
+    return wanted.number <= reader.count and _is_same(reader.entry(wanted.number), wanted)
 
 
 def _has_entry(reader: Reader, wanted: StoredEntry) -> bool:
-    return any(_is_same(entry, wanted) for entry in reader.entries_between(wanted.time_ms, wanted.time_ms))
+    at_its_time = reader.entries_between(wanted.time_ms, wanted.time_ms)
+    return _has_at_its_number(reader, wanted) or any(_is_same(entry, wanted) for entry in at_its_time)
 
 
 def _is_same(one: StoredEntry, other: StoredEntry) -> bool:
-    """Whether two entries of the same time say the same, as far as masking and scrubbing let that be seen."""
+    """Whether two entries are one, as far as masking and scrubbing let that be seen."""
+    if (one.kind, one.time_ms) != (other.kind, other.time_ms):
+        return False
     outlines = _outline(one), _outline(other)
-    return one.kind == other.kind and (outlines[0] == outlines[1] or any("[masked:" in outline for outline in outlines))
+    return outlines[0] == outlines[1] or any("[masked:" in outline for outline in outlines)
 
 
 def _outline(entry: StoredEntry) -> str:

@@ -13,7 +13,7 @@ from agents.memory import Session, SessionSettings
 from openai import AsyncOpenAI
 
 from smithlib import InputError, Store
-from smithlib.adapters import openai_agents
+from smithlib.adapters import leases, openai_agents
 from smithlib.adapters.openai_agents import SmithSession
 from smithlib.residency import Residency, UnsavedError
 from tests.masking.examples import in_clear
@@ -249,7 +249,8 @@ def test_items_read_while_hot_are_not_decoded_again_when_cold(sessions, monkeypa
         sessions.reopen(session.id)
 
 
-def test_a_retry_after_a_failed_write_adds_the_items_once(store):
+def test_a_retry_after_a_failed_write_adds_the_items_once(store, monkeypatch):
+    monkeypatch.setattr(leases.Leases, "start", lambda *_: None)  # so that the disk fails in the write, not at the lock
     disk, item = MoodyDisk(), {"role": "user", "content": "again"}
     with Residency(Store(store.path, disk=disk), flush_seconds=None) as sessions:
         session = SmithSession("chat", sessions)

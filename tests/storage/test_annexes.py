@@ -102,3 +102,14 @@ def test_a_compaction_may_keep_scattered_entries(store, writer):
     add(writer, "S", kind="compaction", meta={"kept": [2, 5, 99], "first_kept": 5})
     writer.close()
     assert texts(store.open("s").effective()) == texts(store.open(store.fork("s")).effective()) == "Sad"
+
+
+def test_an_inserted_compaction_shapes_the_context(store, writer):
+    for text in "abcd":
+        add(writer, text)
+    summary = add(writer, "S", parent=2, kind="compaction")
+    with writer.change():
+        writer.set_insertions({3: summary})
+        writer.select(4)
+    writer.close()
+    assert texts(store.open("s").effective()) == texts(store.open(store.fork("s")).effective()) == "Scd"

@@ -46,7 +46,7 @@ def test_huge_lengths_allocate_nothing_huge():
     tracemalloc.start()
     try:
         last = {type: index for index, (type, _) in enumerate(healthy)}
-        for type in records.ENTRY, records.COMMIT, records.CHECKPOINT, records.TABLE, records.SOURCE:
+        for type in records.ENTRY, records.COMMIT, records.CHECKPOINT, records.TABLE, records.SOURCE_CHUNK:
             for at in range(0, min(len(healthy[last[type]][1]), 80), 4):
                 exercise(store_of(overwritten(healthy, last[type], at, b"\xff\xff\xff\x7f")))
         assert tracemalloc.get_traced_memory()[1] < 8 << 20

@@ -28,22 +28,24 @@ def test_every_string_names_a_session_of_its_own(store):
         store.session(62)
 
 
-def test_it_opens_no_other_file_and_lists_no_folder(store):
+def test_in_a_large_store_it_opens_no_other_file_and_lists_at_most_once(store):
     class Watched(Disk):
-        def __getattribute__(self, name):
-            assert not (counts_subfolders and ("list" in name or "scan" in name))
-            return super().__getattribute__(name)
+        def list(self, path):
+            listed.append(path)
+            return super().list(path)
 
         def open(self, path, *more):
             opened.add(path)
             return super().open(path, *more)
 
-    store.create("other").close()
-    opened, counts_subfolders = set(), os.stat(store.path).st_nlink == 2
-    for _ in range(2):
-        with Store(store.path, disk=Watched()).session("ann") as session:
-            pass
-    assert opened == {session.path}
+    os.mkdir(f"{store.path}/laptop")
+    for number in range(2100):
+        open(f"{store.path}/{number}.smith", "x").close()
+    opened, listed, paths, watched = set(), [], set(), Store(store.path, disk=Watched())
+    for name in "ann", "bob", "ann", "bob":
+        with watched.session(name) as session:
+            paths.add(session.path)
+    assert opened == paths and listed.count(store.path) == 1
 
 
 def test_processes_that_start_at_once_share_one_session(store):
@@ -63,7 +65,8 @@ def test_processes_that_start_at_once_share_one_session(store):
 
 def test_a_new_session_records_its_host_and_git_branch(store, sh, tmp_path):
     sh(
-        "git init -q -b fix/cart repo; cd repo; mkdir src; git -c user.name=a -c user.email=a@b commit -qm. --allow-empty"
+        "git init -q -b fix/cart repo; cd repo; mkdir src;"
+        "git -c user.name=a -c user.email=a@b commit -qm. --allow-empty"
     )
     sh("cd repo; git worktree add -q -b other ../linked; git worktree add -q --detach ../detached")
 

@@ -158,7 +158,7 @@ def test_a_command_line_lists_the_store_once_for_all_its_names(top):
         Store(top).create(name).close()
     disk, looks = Disk(), []
     disk.list = lambda path: looks.append(path) or os.listdir(path)
-    typed = Store(top, disk=disk, typed=True)
+    typed = Store(top, disk=disk, for_command=True)
     assert [typed.info(name).name for name in "abcd"] == [*"abcd"] and len(looks) == 1
     Store(top).create("later").close()
     assert typed.info("later").name == "later"
@@ -200,3 +200,43 @@ def test_a_named_session_goes_on_from_its_fullest_copy(top):
     say(top / "laptop", "three")
     assert say(top, "four")[0] == ["one", "two", "three", "four"]
     assert [info.entries for info in Store(top).list()] == [4]
+
+
+def test_a_copy_with_a_side_branch_of_its_own_has_diverged(sh, store, top):
+    theirs = write(top / "laptop", "one", source="claude")
+    sh("smith-run --dir store/laptop --no-stdin --resume s1 -- true")
+    with Store(theirs.parent).resume("s1") as session:
+        session.select(1)
+    write(theirs.parent, "two", start=1)
+    write(top, "one", "two", "three", "four", "five", source="claude")
+    assert listed(store) == [(str(theirs), 4), ("s1", 5)]
+    sh("smith-rm --yes s1", status=2)
+    assert theirs.exists()
+
+
+@pytest.mark.parametrize("place", ["laptop/{}.smith", "linked/{}.smith", "{} (conflicted copy).smith"])
+@pytest.mark.parametrize("meanwhile", ["scrubbed", "opened", "removed"])
+def test_a_named_session_finds_its_fullest_copy_wherever_that_lies(store, top, tmp_path, place, meanwhile):
+    (tmp_path / "far").mkdir()
+    (top / "linked").symlink_to(tmp_path / "far")
+    with store.session("chat") as session:
+        session.append("user", "one")
+    mine = Path(session.path)
+    theirs = copy(mine, tmp_path / "other" / mine.name)
+    with Store(theirs.parent).session("chat") as session:
+        session.append("user", "two")
+    if meanwhile == "opened":
+        store.session("chat").close()
+    copy(theirs, top / place.format(mine.stem))
+    if meanwhile == "scrubbed":
+        store.scrub(mine.stem, ["absent"])
+    elif meanwhile == "removed" and "/" in place:
+        mine.unlink()
+    with Store(top).session("chat") as session:
+        session.append("user", "three")
+        assert [entry.text for entry in session.reader.branch()] == ["one", "two", "three"]
+
+
+def test_a_folder_is_read_whatever_its_name(store, top):
+    write(top / "mac.smithlab.local", "one")
+    assert listed(store) == [("s1", 1)]
