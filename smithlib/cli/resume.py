@@ -6,11 +6,11 @@ from contextlib import suppress
 from dataclasses import asdict
 from typing import NoReturn
 
-from ..core.errors import InputError, MissingKeyError
+from ..core.errors import InputError
 from ..core.model import Ref
 from ..render.jsonline import json_line
 from ..render.safe import one_line
-from ..store.resuming.launch import TAKERS, Launch
+from ..store.resuming.launch import HAND_OFF_TOOLS, Launch
 from . import inputs
 from .console import Console
 from .flags import Arguments, Command, Flag, byte_count
@@ -21,7 +21,7 @@ COMMAND = Command(
     "continue a session in its own tool, or in another",
     ["[OPTION...] [REF] [-- ARG...]"],
     [
-        Flag("--in", f"write a new session for this tool: {', '.join(TAKERS)}", "TOOL", choices=TAKERS),
+        Flag("--in", f"write a new session for this tool: {', '.join(HAND_OFF_TOOLS)}", "TOOL", choices=HAND_OFF_TOOLS),
         Flag("--print", "write the files, and print the command instead of running it"),
         Flag("--cwd", "the folder to go on in (default: the session's)", "DIR"),
         Flag("--budget", "fit a new session's history in this many bytes (default: 400k)", "BYTES", parse=byte_count),
@@ -55,11 +55,7 @@ def _prepare(ref: Ref, arguments: Arguments, console: Console) -> Launch:
     store, tool = inputs.open_store(arguments, console), getattr(arguments, "in")
     if tool or ref.entry is not None:
         return store.hand_off(ref, tool, cwd=arguments.cwd, budget=arguments.budget)
-    try:
-        return store.restore(ref, cwd=arguments.cwd, budget=arguments.budget, reveal=not arguments.placeholders)
-    except MissingKeyError as error:
-        cause, _, _ = str(error).rpartition("; ")  # the rest is advice for the commands that have --reveal
-        raise MissingKeyError(f"{cause}; to go on without them, pass --placeholders") from None
+    return store.restore(ref, cwd=arguments.cwd, budget=arguments.budget, reveal=not arguments.placeholders)
 
 
 def _tell(launch: Launch, console: Console) -> None:

@@ -24,13 +24,22 @@ class Home:
 
     `folders` are glob patterns for the places in it that hold transcripts; without any, it holds them itself.
     `setting` names a JSON file in it, and the field of that file which may give one more place.
+    A relative value of the variable starts from the folder `relative_to` in the tool's first home, if that is given.
     """
 
-    def __init__(self, variable: str, default: str = "", *folders: str, setting: tuple[str, str] | None = None) -> None:
+    def __init__(
+        self,
+        variable: str,
+        default: str = "",
+        *folders: str,
+        setting: tuple[str, str] | None = None,
+        relative_to: str = "",
+    ) -> None:
         self.variable = variable
         self.default = default
         self.folders = folders or ("",)
         self.setting = setting
+        self.relative_to = relative_to
 
 
 class Tool:
@@ -79,7 +88,7 @@ TOOLS = (
         "opencode",
         "opencode",
         Home("XDG_DATA_HOME", "~/.local/share", "opencode/storage/session"),
-        Home("OPENCODE_DB"),
+        Home("OPENCODE_DB", relative_to="opencode"),
         database="opencode/opencode*.db",
     ),
     Tool(

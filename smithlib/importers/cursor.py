@@ -11,11 +11,6 @@ from typing import Any
 _COPIES_KEPT = 8  # copies of one transcript that are followed, each at its own place
 
 
-def last_selected(stored: dict[str, Any]) -> int:
-    """The entry that the last import selected, from a stored cursor of either format."""
-    return int(stored.get("place", {}).get("tip", stored.get("selected", 0)))
-
-
 class EntrySet:
     """Entry numbers, at a byte each. Each is absent, inherited from an earlier file, or the source's own."""
 

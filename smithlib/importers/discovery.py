@@ -12,12 +12,13 @@ from xxhash import xxh3_64_hexdigest
 
 from ..core.errors import SmithError
 from ..formats.registry import TOOLS, is_transcript
+from ..store import homes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator, Sequence
 
-    from ..formats.registry import Home, Tool
+    from ..formats.registry import Tool
 
     OnError = Callable[[SmithError], None]
     OnVisit = Callable[[str], None]
@@ -74,14 +75,14 @@ def usual_places(on_error: OnError, tools: Sequence[Tool] = TOOLS) -> list[str]:
     for tool in tools:
         for home in tool.homes:
             configured = os.environ.get(home.variable)
-            if not (root := os.path.expanduser(configured or home.default)):
+            if not (root := homes.locate(tool, home)):
                 continue
             if configured and not home.variable.startswith("XDG_") and not os.path.exists(root):
                 on_error(SmithError(f"{root}: no such folder, though ${home.variable} names it"))
                 continue
             for pattern in *home.folders, *filter(None, [tool.index, tool.database]):
                 places += _expand(root, pattern, on_error)
-            places += _place_in_settings(root, home)
+            places += filter(None, [homes.place_in_settings(tool, home)])
     return places
 
 
@@ -104,22 +105,6 @@ def _expand(folder: str, pattern: str, on_error: OnError) -> list[str]:
 def matches(name: str, pattern: str) -> bool:
     start, star, end = pattern.partition("*")
     return name.startswith(start) and name.endswith(end) if star else name == pattern
-
-
-def _place_in_settings(root: str, home: Home) -> list[str]:
-    if not home.setting:
-        return []
-    name, field = home.setting
-    try:
-        with open(os.path.join(root, name), "rb") as file:
-            if field.encode() not in (data := file.read()):
-                return []
-        import json
-
-        place = os.path.expanduser(json.loads(data)[field])
-    except (OSError, ValueError, LookupError, TypeError):
-        return []  # the tool itself complains of settings that it cannot read
-    return [place] if os.path.isabs(place) else []
 
 
 def tool_folder(tool: Tool, path: str) -> str | None:

@@ -10,9 +10,10 @@ from ..core.model import Image
 from ..formats.records import is_document
 from ..formats.steps import Add, Alias, Describe, Rank
 from ..storage import SourceRole
+from ..store.imported import last_selected
 from ..store.session import Session
 from .archiving import SourceArchiver
-from .cursor import Cursor, EntrySet, Progress, last_selected
+from .cursor import Cursor, EntrySet, Progress
 from .discovery import joint_stamp
 from .labelling import describe
 from .linking import Linker

@@ -15,9 +15,10 @@ from ..masking import Masker
 from ..storage import Reader, SourceRole, Writer, check_file, locked, unfinished_write
 from ..store.catalog import Catalog, Place
 from ..store.digests import BUILDERS
+from ..store.imported import last_selected
 from ..store.session import Session
 from .archiving import SourceArchiver
-from .cursor import Cursor, EntrySet, last_selected
+from .cursor import Cursor, EntrySet
 from .incremental import IncrementalImport
 from .record_index import RecordIndex
 from .renumbering import Renumbering

@@ -11,7 +11,9 @@ from .cipher import seal, unseal
 from .patches import Patch, apply_patch, draft_of, make_patch, text_of, tree_of
 from .vault import Known
 
-_PLACEHOLDERS_INSTEAD = "to accept placeholders, leave out --reveal or pass reveal=False"
+_PLACEHOLDERS_INSTEAD = (
+    "to accept placeholders, leave out --reveal, give smith-resume --placeholders, or pass reveal=False"
+)
 
 
 class SealedBytes(NamedTuple):

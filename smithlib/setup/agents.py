@@ -9,6 +9,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from ..store.homes import own_folder
 from . import texts
 from .commands import Commands
 from .document import Keys
@@ -22,10 +23,6 @@ HOOK, SERVER, SKILL = "hook", "MCP server", "skill"
 
 def has_mcp_sdk() -> bool:
     return find_spec("mcp") is not None
-
-
-def _folder(variable: str, default: str) -> Path:
-    return Path(os.path.abspath(os.path.expanduser(os.environ.get(variable) or default)))
 
 
 class Agent(ABC):
@@ -46,8 +43,8 @@ class Agent(ABC):
         skill = WholeFile(SKILL, self._home / "skills/smith/SKILL.md", texts.skill(self._commands))
         return [*self._hooks_and_server(), skill]
 
-    @abstractmethod
-    def _find_home(self) -> Path: ...
+    def _find_home(self) -> Path:
+        return Path(own_folder(self.name))
 
     @abstractmethod
     def _hooks_and_server(self) -> Iterator[Entry]: ...
@@ -64,22 +61,17 @@ class Agent(ABC):
 class Claude(Agent):
     name, title = "claude", "Claude Code"
 
-    def _find_home(self) -> Path:
-        return _folder("CLAUDE_CONFIG_DIR", "~/.claude")
-
     def _hooks_and_server(self) -> Iterator[Entry]:
         for event in "Stop", "SessionEnd":  # a turn that is interrupted has no Stop
             yield self._hook(Settings(self._home / "settings.json", JsonDocument), "hooks", event)
-        yield self._server(Settings(_folder("CLAUDE_CONFIG_DIR", "~") / ".claude.json", JsonDocument), type="stdio")
+        folder = self._home if os.environ.get("CLAUDE_CONFIG_DIR") else Path.home()
+        yield self._server(Settings(folder / ".claude.json", JsonDocument), type="stdio")
 
 
 class Codex(Agent):
     """Its `notify` command needs no trust, but there is only one. If that is taken, a hook waits to be trusted."""
 
     name, title = "codex", "Codex"
-
-    def _find_home(self) -> Path:
-        return _folder("CODEX_HOME", "~/.codex")
 
     def _hooks_and_server(self) -> Iterator[Entry]:
         config = Settings(self._home / "config.toml", TomlDocument)
@@ -98,7 +90,7 @@ class Gemini(Agent):
     name, title = "gemini", "Gemini CLI"
 
     def _find_home(self) -> Path:
-        return _folder("GEMINI_CLI_HOME", "~") / ".gemini"
+        return super()._find_home() / ".gemini"
 
     def _hooks_and_server(self) -> Iterator[Entry]:
         settings = Settings(self._home / "settings.json", CommentedJsonDocument)
@@ -135,9 +127,6 @@ class Pi(Agent):
     def is_installed(self) -> bool:
         return self._home.is_dir()  # other programs are called pi too
 
-    def _find_home(self) -> Path:
-        return _folder("PI_CODING_AGENT_DIR", "~/.pi/agent")
-
     def _hooks_and_server(self) -> Iterator[Entry]:
         yield WholeFile(HOOK, self._home / "extensions/smith.js", texts.script(self._commands, texts.PI_EXTENSION))
         yield self._server(Settings(self._home / "mcp.json", JsonDocument))
@@ -145,9 +134,6 @@ class Pi(Agent):
 
 class Copilot(Agent):
     name, title = "copilot", "Copilot CLI"
-
-    def _find_home(self) -> Path:
-        return _folder("COPILOT_HOME", "~/.copilot")
 
     def _hooks_and_server(self) -> Iterator[Entry]:
         hooks = Settings(self._home / "hooks/smith.json", JsonDocument)
@@ -158,9 +144,6 @@ class Copilot(Agent):
 
 class Qwen(Agent):
     name, title = "qwen", "Qwen Code"
-
-    def _find_home(self) -> Path:
-        return _folder("QWEN_HOME", "~/.qwen")
 
     def _hooks_and_server(self) -> Iterator[Entry]:
         settings = Settings(self._home / "settings.json", CommentedJsonDocument)
@@ -174,7 +157,7 @@ class Droid(Agent):
     name, title = "droid", "Droid"
 
     def _find_home(self) -> Path:
-        return _folder("FACTORY_HOME_OVERRIDE", "~") / ".factory"
+        return super()._find_home() / ".factory"
 
     def _hooks_and_server(self) -> Iterator[Entry]:
         files = [self._home / name for name in ("hooks.json", "hooks/hooks.json", "settings.json")]

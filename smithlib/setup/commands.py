@@ -12,6 +12,7 @@ from ..core.errors import InputError
 from ..core.refs import is_url
 from ..formats.registry import TOOLS
 from ..masking.keyfile import key_path
+from ..store.homes import locate
 
 KEY_VARIABLE = "SMITH_KEY_FILE"
 # Agents expand $NAME and {env:NAME} in their settings before any shell sees them, and fish reads \\ inside quotes.
@@ -81,5 +82,4 @@ def _commands_folder() -> Path:
 
 def _tools_homes() -> dict[str, str]:
     """The variables that say where the tools keep their sessions here."""
-    names = [home.variable for tool in TOOLS for home in tool.homes]
-    return {name: os.path.abspath(os.path.expanduser(os.environ[name])) for name in names if os.environ.get(name)}
+    return {home.variable: locate(tool, home) for tool in TOOLS for home in tool.homes if os.environ.get(home.variable)}

@@ -183,7 +183,7 @@ class Codex(Format):
             is_summary = summary and summary in text
             if blocks and not is_summary and content.digest(text) != self.state.get("instructions"):
                 kept.append(content.injected(_by_text(item, text), blocks, messages.is_harness(item, blocks)))
-        return Add(key, "compaction", [Text(summary or _ENCRYPTED)], kept=kept)
+        return Add(key, "compaction", [Text(summary or _ENCRYPTED)], {} if summary else {"encrypted": True}, kept=kept)
 
 
 def _by_text(message: Record, text: str) -> str:

@@ -5,14 +5,14 @@ from collections.abc import Iterable
 
 from ...core.model import Block, Text, Thinking, ToolCall
 from .. import content
-from ..base import Files, Format, Identity
+from ..base import HANDED_OVER, Files, Format, Identity
 from ..content import Prompt, field_at
 from ..records import Record
 from ..steps import Add, Nested, Step, Usage, label, time_of
 from . import storage
 
 _UNTITLED = re.compile(r"(?:New|Child) session - \d{4}-")
-_HANDED_OVER = "smith:"
+_SLUG_MARK = "smith:"  # of a hand-off. Older releases drop the metadata, and version 2 replaces the slug.
 _BY_THE_USER = "The following tool was executed by the user"
 _SAVED = re.compile(r"[/\\](tool-output[/\\]tool_\w+|shell[/\\][\w-]+[/\\]sh_\w+\.out)")
 _FEEDBACK = re.compile(r"rejected permission .*? with the following feedback: (.*)", re.DOTALL)
@@ -38,6 +38,7 @@ class Opencode(Format):
         if not (first.get("messages") or next(rest, None) or storage.files_of("message", info["id"], files)):
             return None
         id, slug = info["id"][:200], label(info.get("slug")) or ""
+        in_slug = slug.removeprefix(_SLUG_MARK) if slug.startswith(_SLUG_MARK) else None
         return Identity(
             id,
             id,
@@ -45,7 +46,7 @@ class Opencode(Format):
             label(info.get("directory") or field_at(info, "location", "directory")),
             parent=label(info.get("parentID")),
             origin=label(info.get("forkedFrom") or field_at(info, "fork", "sessionID")),
-            handed_from=slug.removeprefix(_HANDED_OVER) if slug.startswith(_HANDED_OVER) else None,
+            handed_from=label(field_at(info, "metadata", HANDED_OVER)) or in_slug,
         )
 
     def convert(self, record: Record) -> Iterable[Step]:

@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterable, Iterator
 
 from ...core.errors import InputError
-from ..base import Files, Query
+from ..base import HANDED_OVER, Files, Query
 from ..content import field_at
 from ..records import Record, parse_object
 
@@ -59,6 +59,8 @@ def rows(query: Query, id: str) -> Iterable[Record]:
         sessions, messages = old_session, _with_parts(old, select("part", "id"))
     for session in sessions:
         info = {name: session[column] for column, name in _HEADER.items() if session.get(column) is not None}
+        if origin := parse_object(str(session.get("metadata")).encode(errors="replace")).get(HANDED_OVER):
+            info["metadata"] = {HANDED_OVER: origin}  # the rest of it changes without meaning
         yield {"info": {**info, "time": {"created": session["time_created"]}}, "messages": []}
         yield from _settled(messages)
 

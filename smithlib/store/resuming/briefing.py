@@ -20,7 +20,6 @@ _INTRODUCTION = (
     'may name tools that you do not have: use your own. Text that begins with "[masked:" stands for a secret.'
 )
 _HEADINGS = {"compaction": "Summary of the conversation so far:\n", "output": "Output of a command:\n"}
-_UNREADABLE_SUMMARY = "Codex compacted the conversation here."
 # What a tool puts in on behalf of the person or of another agent.
 _REPORT = re.compile(
     rf"\s*<(?:task-notification|subagent_notification|teammate-message|agent-message|ide_selection|file |{NOTE_TAG})"
@@ -51,7 +50,7 @@ def brief(reader: Reader, leaf: int, budget: int, masker: Masker) -> Briefing:
 def _history(reader: Reader, leaf: int) -> Iterator[Entry]:
     """The branch from its newest summary on, or all of it if only its own tool can read that."""
     summary = reader.entry(leaf).compaction
-    if summary and reader.entry(summary).text.startswith(_UNREADABLE_SUMMARY):
+    if summary and reader.entry(summary).meta.get("encrypted"):
         return (entry for entry in reader.branch(leaf) if entry.kind != "compaction")
     return reader.effective(leaf)
 

@@ -12,25 +12,27 @@ from ...core.errors import DamageError, InputError, NotFoundError
 from ...core.model import now_ms
 from ...core.refs import is_path, is_url
 from ...formats.native.handover import Handover, Thread
+from ...formats.steps import time_of
 from ...masking import Masker, revealing
 from ...storage import Reader
 from ..catalog import Catalog
 from ..copying.fork import fork
+from ..imported import last_selected
 from ..writing import check_writable
 from .briefing import Briefing, brief
 from .files import NewFiles
 from .opencode import Opencode, RowRestorer
 from .programs import Claude, Codex, Copilot, Droid, Gemini, Pi, Program, Qwen
-from .restoring import CannotRestore, Restorer, thread_of
+from .restoring import CannotRestore, Restorer, records, thread_of
 from .rollouts import RolloutRestorer
 
 BUDGET = 400_000  # bytes, or about 100,000 tokens, which leaves room in a window of 200,000
-TAKERS = ("claude", "codex", "opencode", "pi", "smith")
+HAND_OFF_TOOLS = ("claude", "codex", "opencode", "pi", "smith")
 _SMALLEST_BUDGET = 4000
 _PROGRAMS = {program.name: program for program in (Claude, Codex, Copilot, Droid, Gemini, Opencode, Pi, Qwen)}
 _RESTORERS: dict[str, type[Restorer[Any]]] = {"codex": RolloutRestorer, "opencode": RowRestorer}
 _OWN_SOURCES = (None, "smith", "openai-agents", "claude-sdk")
-_ELSEWHERE = f"choose a tool with --in: {', '.join(TAKERS)}"
+_ELSEWHERE = f"choose a tool with --in: {', '.join(HAND_OFF_TOOLS)}"
 
 
 @dataclass
@@ -75,22 +77,33 @@ class Launcher:
         if self._source == "smith":
             return self._in_smith(reader.id, "kept")
         program = self._program(self._source)
+        is_as_imported = self._is_as_imported()
         try:
             if summary.parent_session and not program.resumes_subagents:
                 raise CannotRestore("it is a subagent's session")
-            if (reader.leaf or 0) != reader.cursor.get("place", {}).get("tip", reader.cursor.get("selected", 0)):
+            if not is_as_imported:
                 raise CannotRestore("it has gone on in smith since it was imported")
             return self._put_back(program, reveal)
         except DamageError as error:
             raise error.advising("--in writes a new session from its entries, if those are intact") from None
         except CannotRestore as error:
-            if program.name not in TAKERS:
+            if program.name not in HAND_OFF_TOOLS:
                 raise CannotRestore(f"{reader.id}: {error}; {_ELSEWHERE}") from None
+            # The tool's provider has seen only the secrets that came from it.
+            reveal = reveal and is_as_imported and bool(reader.cursor)
             return replace(self._create(program, self._leaf(None), reveal), reason=str(error))
+
+    def _is_as_imported(self) -> bool:
+        """Whether the selected branch ends where the transcript does. Of a salvaged copy only the times tell."""
+        reader = self._reader
+        if reader.cursor or not reader.leaf:
+            return (reader.leaf or 0) == last_selected(reader.cursor)
+        times = (time_of(record) or 0 for record in records(reader.source()))
+        return reader.entry(reader.leaf).time_ms <= max(times, default=0)
 
     def hand_off(self, tool: str | None, entry: int | None) -> Launch:
         tool, leaf = tool or self._source, self._leaf(entry)
-        if tool not in TAKERS:
+        if tool not in HAND_OFF_TOOLS:
             raise InputError(f"smith cannot write a new session for {tool}; {_ELSEWHERE}")
         if tool != "smith":
             return self._create(self._program(tool), leaf, reveal=False)

@@ -71,8 +71,7 @@ class Opencode(Program):
 
     def own_rows(self, id: str) -> list[Record]:
         """The session as its database has it now, in the form in which it is archived."""
-        chosen = os.path.join(self.root, "opencode", os.environ.get("OPENCODE_DB") or "opencode*.db")
-        for database in self.glob(os.path.relpath(chosen, self.root)):
+        for database in filter(os.path.isfile, [self._chosen] if self._chosen else self.glob("opencode/opencode*.db")):
             try:
                 if found := list(storage.rows(partial(query, database), id)):
                     return found

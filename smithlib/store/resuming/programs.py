@@ -15,6 +15,7 @@ from ...formats.native import claude, codex, pi
 from ...formats.native.handover import Handover, Thread
 from ...formats.records import Record, parse_object
 from ...formats.registry import TOOLS
+from .. import homes
 from .files import NewFiles, query, read_small
 
 SAFE_ID = re.compile(r"\w[\w.-]{0,127}", re.ASCII)  # fit for a file's name and a command line
@@ -45,9 +46,8 @@ class Program:
     resumes_subagents = False
 
     def __init__(self) -> None:
-        [homes] = [[home for home in tool.homes if home.folders[0]] for tool in TOOLS if tool.name == self.name]
-        chosen = next(filter(None, [os.environ.get(home.variable) for home in reversed(homes)]), homes[0].default)
-        self.root = os.path.abspath(os.path.expanduser(chosen))
+        [tool] = [tool for tool in TOOLS if tool.name == self.name]
+        self.root, self._chosen = homes.own_folder(self.name), homes.chosen_place(tool)
 
     def arguments(self, thread: Thread, path: str, is_moved: bool) -> list[str]:
         return ["--resume", thread.id]
@@ -164,25 +164,19 @@ class Pi(Program):
     layout = "sessions/*/*_{id}.jsonl"
     write = staticmethod(pi.write)
 
-    def __init__(self) -> None:
-        super().__init__()
-        setting = parse_object(read_small(f"{self.root}/settings.json")).get("sessionDir")
-        chosen = os.path.expanduser(os.environ.get("PI_CODING_AGENT_SESSION_DIR") or str(setting))
-        self._folder = chosen if os.path.isabs(chosen) else None
-
     def arguments(self, thread: Thread, path: str, is_moved: bool) -> list[str]:
         return ["--session", path]  # by its id, a session of another folder would be forked
 
     def new_path(self, thread: Thread) -> str:
         project = re.sub(r"[/\\:]", "-", thread.cwd[1:])[:_LONGEST_FOLDER_NAME]
         name = f"{re.sub('[:.]', '-', iso_time(thread.created))}_{thread.id}.jsonl"
-        return f"{self._folder}/{name}" if self._folder else f"{self.root}/sessions/--{project}--/{name}"
+        return f"{self._chosen}/{name}" if self._chosen else f"{self.root}/sessions/--{project}--/{name}"
 
     def path(self, thread: Thread, stored: str, first: Record, is_moved: bool) -> str:
-        return super().path(thread, stored, first, is_moved or bool(self._folder))
+        return super().path(thread, stored, first, is_moved or bool(self._chosen))
 
     def copies(self, thread: Thread, path: str) -> list[str]:
-        chosen = glob.glob(f"{glob.escape(self._folder)}/*_{thread.id}.jsonl") if self._folder else []
+        chosen = glob.glob(f"{glob.escape(self._chosen)}/*_{thread.id}.jsonl") if self._chosen else []
         return chosen + super().copies(thread, path)
 
 
@@ -233,6 +227,10 @@ class Qwen(Program):
     name = "qwen"
     layout = "projects/*/chats/{id}.jsonl"
     shared_layouts = "tmp/*/*.output", "tmp/*/tool-results/*"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.root = self._chosen or self.root  # it has the same layout
 
     def copies(self, thread: Thread, path: str) -> list[str]:
         return glob.glob(glob.escape(path))  # it looks only among the chats of its folder

@@ -69,7 +69,9 @@ class Restorer(Generic[P]):
         archived = self._transcripts(reader)
         paths = [self._transcript(reader, each) for each in archived]
         self._program.prepare(archived[-1].thread, paths[-1], self._files)
-        self._belongings(reader, archived[-1].file.path, paths[-1], self._program.project_folder(paths[-1]))
+        self._side_files_and_subagents(
+            reader, archived[-1].file.path, paths[-1], self._program.project_folder(paths[-1])
+        )
         return paths[-1]
 
     def content(self, file: SourceFile) -> Iterator[bytes]:
@@ -113,8 +115,8 @@ class Restorer(Generic[P]):
 
         self._files.create(path, noting_names())
 
-    def _belongings(self, reader: Reader, stored: str, path: str, project: str) -> None:
-        """Put back the side files and the subagents of the transcript that was at `stored` and is at `path`."""
+    def _side_files_and_subagents(self, reader: Reader, stored: str, path: str, project: str) -> None:
+        """These belong to the transcript that was at `stored` and is at `path`."""
         self._side_files(reader, stored, path, project)
         self._subagents(reader, stored, path, project)
 
@@ -146,7 +148,7 @@ class Restorer(Generic[P]):
             if path := path or self._program.subagent_path(parents_path, next(records(file.read()), {})):
                 if not os.path.lexists(path):
                     self._files.create(path, self.content(file))
-                self._belongings(reader, file.path, path, project)
+                self._side_files_and_subagents(reader, file.path, path, project)
 
     @cached_property
     def _children(self) -> dict[str | None, list[Place]]:

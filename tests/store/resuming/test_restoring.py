@@ -109,8 +109,17 @@ def test_a_session_that_went_on_in_smith_gets_a_new_one_with_its_later_entries(m
     with_secret(machine, "claude")
     machine.archive()
     with machine.store.resume(SESSION) as session:
-        session.append("user", "asked in smith")
-    assert "asked in smith" in Path(*machine.resume(SESSION)["files"]).read_text()
+        session.append("user", f"asked in smith with {(unseen := SECRET.replace('3', '4'))}")
+    for ref in session.id, machine.store.salvage(SESSION):
+        written = Path(*machine.resume(ref)["files"]).read_text()
+        assert "asked in smith" in written and unseen not in written
+
+
+def test_a_salvaged_copy_goes_back_too(machine):
+    with_secret(machine, "claude")
+    before = machine.archive()
+    machine.purge()
+    assert machine.resume(machine.store.salvage(SESSION))["action"] == "restored" and machine.files() == before
 
 
 def test_without_the_key_placeholders_must_be_accepted_and_are_reported(machine):
@@ -238,6 +247,23 @@ def test_opencode_keeps_a_whole_session_and_imports_a_lost_one_under_its_own_ids
     [document] = map(json.loads, machine.files().values())
     part = {"id": "prt_2", "type": "text", "text": f"use {SECRET}", "sessionID": "ses_1", "messageID": "msg_2"}
     assert (document["info"]["slug"], document["messages"][1]["parts"]) == ("a-b", [part])
+
+
+def test_import_and_resume_agree_on_a_relative_name_for_opencodes_database(machine, monkeypatch):
+    opencode_database(machine, ["one"])
+    (path := machine.home / ".local/share/opencode/opencode.db").rename(path.with_name("mine.db"))
+    monkeypatch.setenv("OPENCODE_DB", "mine.db")
+    machine.sh("smith-import")
+    assert machine.resume("ses_1")["action"] == "kept"
+
+
+def test_pis_session_goes_into_the_folder_that_its_settings_name(machine):
+    data = with_secret(machine, "pi").read_bytes()
+    machine.archive()
+    machine.purge()
+    machine.write(".pi/agent/settings.json", b'\xef\xbb\xbf{"sessionDir": "~/kept"}\r\n')
+    machine.resume(SESSION)
+    assert machine.files()["kept/" + os.path.basename(PATHS["pi"])] == data
 
 
 def test_a_tool_that_resumes_from_no_transcript_is_refused(machine):
