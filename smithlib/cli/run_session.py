@@ -1,7 +1,5 @@
 """Opening the session that a run writes to, and telling the user which it is."""
 
-from __future__ import annotations
-
 import os
 
 from ..core.errors import InputError, NotFoundError

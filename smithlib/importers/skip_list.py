@@ -11,6 +11,7 @@ import os
 
 from xxhash import xxh3_64_hexdigest
 
+from ..core.xdg import user_path
 from .discovery import joint_stamp
 from .outcome import FAILED
 from .versions import mapping_versions
@@ -24,9 +25,7 @@ if TYPE_CHECKING:
 
 class SkipList:
     def __init__(self, store_folder: str) -> None:
-        cache = os.environ.get("XDG_CACHE_HOME", "")
-        cache = cache if os.path.isabs(cache) else os.path.expanduser("~/.cache")
-        self._path = os.path.join(cache, "smith", "skipped-" + xxh3_64_hexdigest(os.fsencode(store_folder)))
+        self._path = user_path("cache", "smith", "skipped-" + xxh3_64_hexdigest(os.fsencode(store_folder)))
         self._mappings = mapping_versions()  # a new mapping may make more of a file
         self._files: dict[str, dict[str, Any]] = {}  # by the first word of their stamps
         self._is_changed = False

@@ -5,6 +5,7 @@ from contextlib import suppress
 from hashlib import blake2b
 
 from ..core.errors import WriteError
+from ..core.xdg import user_path
 from ..storage import LOCAL, StagedFile, make_folders, write_all
 
 KEY_ID_BYTES = 8
@@ -15,8 +16,7 @@ _durable: set[tuple[str, bytes]] = set()
 def key_path() -> str:
     if named := os.environ.get("SMITH_KEY_FILE"):
         return os.path.abspath(os.path.expanduser(named))
-    config = os.environ.get("XDG_CONFIG_HOME", "")
-    return os.path.join(config if os.path.isabs(config) else os.path.expanduser("~/.config"), "smith", "key")
+    return user_path("config", "smith", "key")
 
 
 def key_id(key: bytes) -> bytes:

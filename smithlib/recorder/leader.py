@@ -4,8 +4,6 @@ The kernel ignores Ctrl-Z for a process that leads its own session. So the comma
 small process, which passes signals on to it, and stops and ends as it does.
 """
 
-from __future__ import annotations
-
 import fcntl
 import os
 import signal

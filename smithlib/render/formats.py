@@ -52,7 +52,7 @@ class Renderer:
         return b""
 
 
-class Format:
+class OutputFormat:
     """Names its renderer as "module:class", which is loaded only when it is used."""
 
     def __init__(self, renderer: str, *suffixes: str, is_paged: bool = False) -> None:
@@ -67,12 +67,12 @@ class Format:
 
 
 FORMATS = {
-    "pretty": Format("pretty:PrettyRenderer", is_paged=True),
-    "text": Format("text:TextRenderer", is_paged=True),
-    "json": Format("jsonline:JsonRenderer", ".json", ".jsonl"),
-    "markdown": Format("markdown:MarkdownRenderer", ".md", ".markdown", is_paged=True),
-    "html": Format("page:HtmlRenderer", ".html", ".htm"),
-    "raw": Format("text:RawRenderer"),
+    "pretty": OutputFormat("pretty:PrettyRenderer", is_paged=True),
+    "text": OutputFormat("text:TextRenderer", is_paged=True),
+    "json": OutputFormat("jsonline:JsonRenderer", ".json", ".jsonl"),
+    "markdown": OutputFormat("markdown:MarkdownRenderer", ".md", ".markdown", is_paged=True),
+    "html": OutputFormat("page:HtmlRenderer", ".html", ".htm"),
+    "raw": OutputFormat("text:RawRenderer"),
 }
 
 

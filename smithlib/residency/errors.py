@@ -1,7 +1,5 @@
 """The failures that only resident sessions have."""
 
-from __future__ import annotations
-
 from ..core.errors import SmithError, WriteError
 
 

@@ -9,12 +9,13 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from ..core.xdg import user_path
 from ..store.homes import own_folder
 from . import texts
 from .commands import Commands
 from .document import Keys
 from .entries import Entry, Hook, Named, Notify, Required, Settings, WholeFile
-from .files import Original, xdg_folder
+from .files import Original
 from .json_document import CommentedJsonDocument, JsonDocument
 from .toml_document import TomlDocument
 
@@ -104,7 +105,7 @@ class Opencode(Agent):
     name = title = "opencode"
 
     def _find_home(self) -> Path:
-        return xdg_folder("XDG_CONFIG_HOME", ".config") / "opencode"
+        return Path(user_path("config", "opencode"))
 
     def _hooks_and_server(self) -> Iterator[Entry]:
         has_library = (self._home / "node_modules/@opencode-ai/plugin").is_dir()

@@ -11,11 +11,6 @@ from ..core.errors import InputError, WriteError
 from ..storage import LOCAL, StagedFile, write_all
 
 
-def xdg_folder(variable: str, default: str) -> Path:
-    named = os.environ.get(variable, "")
-    return Path(named) if os.path.isabs(named) else Path.home() / default
-
-
 @dataclass(frozen=True)
 class Original:
     """A text file as it was read. `data` is None if there was none."""

@@ -4,15 +4,16 @@ import json
 from contextlib import suppress
 from pathlib import Path
 
+from ..core.xdg import user_path
 from .entries import Made
-from .files import Original, xdg_folder
+from .files import Original
 
 
 class Ledger:
     """Folders, files and values in files. Without its file, entries are still removed, and empty things are left."""
 
     def __init__(self) -> None:
-        self._path = xdg_folder("XDG_STATE_HOME", ".local/state") / "smith" / "setup.json"
+        self._path = Path(user_path("state", "smith", "setup.json"))
         self._folders: set[Path] = set()
         self.files: set[Path] = set()
         self._values: dict[Path, Made] = {}

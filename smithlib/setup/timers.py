@@ -8,9 +8,9 @@ from abc import ABC, abstractmethod
 from pathlib import Path
 
 from ..core.errors import SmithError
+from ..core.xdg import user_path
 from .commands import Commands
 from .entries import MARK, WholeFile
-from .files import xdg_folder
 
 TIMER = "timer"
 _MINUTES = 15
@@ -91,7 +91,7 @@ class Systemd(Timer):
     _UNIT = "smith-import.timer"
 
     def entries(self) -> list[WholeFile]:
-        timer = xdg_folder("XDG_CONFIG_HOME", ".config") / "systemd/user" / self._UNIT
+        timer = Path(user_path("config", "systemd", "user", self._UNIT))
         line = self._import.line.translate(str.maketrans({"\\": "\\\\", '"': '\\"', "%": "%%", "$": "$$"}))
         service = _SERVICE.format(mark=MARK, line=line)
         return [WholeFile(TIMER, timer.with_suffix(".service"), service), WholeFile(TIMER, timer, _TIMER)]

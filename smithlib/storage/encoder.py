@@ -1,7 +1,5 @@
 """A draft as the bytes of an entry record. No I/O."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 

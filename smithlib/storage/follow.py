@@ -1,7 +1,5 @@
 """Keeping up with a session while it is written, repaired, replaced or removed."""
 
-from __future__ import annotations
-
 from array import array
 from collections.abc import Iterator
 from typing import Generic, TypeVar

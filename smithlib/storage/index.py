@@ -19,7 +19,7 @@ _SEGMENTS_PER_BATCH = 16384  # in entries: bounds the checkpoints held while goi
 
 
 class Index:
-    """Finds entries. It holds the two tables that were used last, and the rows of the unsealed tail."""
+    """Finds entries. It holds the two tables that were used last, and the rows after the newest checkpoint."""
 
     __slots__ = ("_builder", "_current", "_earlier", "_newest", "_scanned", "log", "state")
 
@@ -38,13 +38,13 @@ class Index:
             self._newest = self._builder = None
         self.state = state
 
-    def newest_sealed(self) -> Segment | None:
+    def newest_segment(self) -> Segment | None:
         if self._newest is None and self.state.checkpoint:
             self._newest = self.checkpoint(self.state.checkpoint)
         return self._newest
 
     def checkpoint(self, offset: int) -> Segment:
-        """The sealed segment, or for a bad checkpoint a loose one that reaches back to a good one."""
+        """The segment of a checkpoint, or for a bad one a loose one that reaches back to a good one."""
         try:
             segment = decode_checkpoint(self.log.record(offset, records.CHECKPOINT, CHECKPOINT_SIZE), offset)
         except DamageError:
@@ -59,7 +59,7 @@ class Index:
 
     def tail(self) -> tuple[Segment, Table]:
         """The entries after the newest checkpoint."""
-        segment = self._loose(self.newest_sealed())
+        segment = self._loose(self.newest_segment())
         if self._builder is None:
             self._builder, self._scanned = TableBuilder(segment.first, segment.start), segment.start
         builder = self._builder
@@ -89,7 +89,7 @@ class Index:
 
     def find(self, number: int) -> Segment | None:
         """None if the entry is in the tail."""
-        segment = self.newest_sealed()
+        segment = self.newest_segment()
         if segment is None or number >= segment.first + segment.count:
             return None
         while segment.first > number:
@@ -119,7 +119,7 @@ class Index:
             if segment.first + segment.count > last:
                 yield segment
                 return
-            newest = self.newest_sealed() or segment
+            newest = self.newest_segment() or segment
             upto = min(last, first + _SEGMENTS_PER_BATCH, newest.first + newest.count - 1)
             batch = [self.find(upto) or segment]
             while batch[-1].first > first:
@@ -154,14 +154,14 @@ class Index:
         except DamageError:
             return None
 
-    def _loose(self, sealed: Segment | None) -> Segment:
+    def _loose(self, indexed: Segment | None) -> Segment:
         segment = Segment()
         segment.first, segment.sequence = 1, 1
         segment.earliest, segment.latest = -(1 << 63), (1 << 63) - 1
-        if sealed:
+        if indexed:
             # After a bad checkpoint, its own place is known only to the commit.
-            segment.previous = sealed.offset or self.state.checkpoint
-            segment.first, segment.sequence = sealed.first + sealed.count, sealed.sequence + 1
+            segment.previous = indexed.offset or self.state.checkpoint
+            segment.first, segment.sequence = indexed.first + indexed.count, indexed.sequence + 1
             segment.start = segment.end = segment.previous + CHECKPOINT_SIZE
         return segment
 

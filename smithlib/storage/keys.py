@@ -1,7 +1,5 @@
 """The lookup by hash: sorted runs, merged in tiers so that a lookup reads O(log n) blocks."""
 
-from __future__ import annotations
-
 import struct
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator

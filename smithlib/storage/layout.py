@@ -5,8 +5,6 @@
 The text holds every searchable string, each ending its line, so a scan needs no decoding.
 """
 
-from __future__ import annotations
-
 import struct
 
 # Number, parent, time, kind, flags, blocks, the branch's system prompt and compaction,

@@ -1,7 +1,5 @@
 """The writer lock: one holder per file, freed when the holder dies, and never inherited."""
 
-from __future__ import annotations
-
 import os
 import time
 from collections.abc import Iterator

@@ -3,8 +3,6 @@
 Records live in the stream, which is the file with its page headers left out.
 """
 
-from __future__ import annotations
-
 import struct
 
 from xxhash import xxh3_64_intdigest as checksum

@@ -1,7 +1,5 @@
 """Canonical CBOR for arbitrary structured values, with cbor2's sharp edges closed off."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Record framing: the types, and the header that guards each body."""
 
-from __future__ import annotations
-
 import struct
 
 from xxhash import xxh3_64_intdigest as checksum

@@ -1,7 +1,5 @@
 """Reading sessions from any fsspec URL, fetching only the byte ranges that are asked for."""
 
-from __future__ import annotations
-
 import errno
 import itertools
 import time

@@ -1,7 +1,5 @@
 """Making a file fit to append to after a crash, without destroying a byte."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """What makes an entry fit for its place in a session, for the writer and for whoever accepts changes ahead of it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 from ..core import limits

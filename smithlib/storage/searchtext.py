@@ -1,7 +1,5 @@
 """Search text and vocabulary, defined once for the index and for the scan."""
 
-from __future__ import annotations
-
 from stringzilla import contains
 
 # Control sequences, terminated strings (titles, links), and the short escapes. None crosses a line end.

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from xxhash import xxh32_intdigest as batch_check
 
 from ..core import limits
-from . import keys, records, sealing
+from . import checkpoints, keys, records
 from .reader import Reader
 from .source_chunks import CONTINUED, SUPERSEDED, Chunk, Splice, base64_of, encode_chunk
 from .source_delta import LineIndex
@@ -34,8 +34,11 @@ class VersionWriter:
         transaction = self._transaction
         state = transaction.state
         # Search scans a segment from its first entry to its last, so keep bulk from between them.
-        if state.loose_entries and sealing.tail_bytes(state, transaction.appender.end) >= sealing.WORTH_SEALING:
-            transaction.seal()
+        if (
+            state.loose_entries
+            and checkpoints.tail_bytes(state, transaction.appender.end) >= checkpoints.WORTH_A_CHECKPOINT
+        ):
+            transaction.checkpoint()
         data, splices = self._cut(batch)
         step = limits.SOURCE_CHUNK_BYTES
         for start in range(0, len(data) + 1, step):
@@ -56,7 +59,7 @@ class VersionWriter:
         if not first:
             transaction.keys[self._first_chunk_key] = offset
         transaction.keys[CHUNK_COUNT_KEY] = (transaction.lookup(CHUNK_COUNT_KEY) or 0) + 1
-        transaction.seal_if_due()
+        transaction.checkpoint_if_due()
 
     def _cut(self, batch: SourceBatch) -> tuple[bytes, list[Splice]]:
         """The batch's own bytes, and a splice for each copy and image that was cut out of them."""

@@ -1,7 +1,5 @@
 """Files that get their name only when whole and synced."""
 
-from __future__ import annotations
-
 import os
 import re
 import time

@@ -1,13 +1,11 @@
 """Commits: the one path by which records become visible and durable, or are taken back."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable
 from typing import NamedTuple
 
 from ..core.errors import DamageError, ExistsError, WriteError
-from . import commit, keys, lock, records, sealing
+from . import checkpoints, commit, keys, lock, records
 from .appender import Appender
 from .commit import Commit
 from .log import Log
@@ -72,7 +70,7 @@ class Transaction:
         return self._reader.keys.get(key)
 
     def add(self, type: int, body: bytes) -> int:
-        self.state.loose_records = min(self.state.loose_records + 1, sealing.SEGMENT_RECORDS)
+        self.state.loose_records = min(self.state.loose_records + 1, checkpoints.SEGMENT_RECORDS)
         return self.appender.add(type, body)
 
     def place_image(self, data: bytes) -> int:
@@ -81,15 +79,15 @@ class Transaction:
         offset = self.lookup(key)
         if offset is None or self.view().log.record(offset, records.IMAGE) != data:
             self.keys[key] = offset = self.add(records.IMAGE, data)
-            self.seal_if_due()
+            self.checkpoint_if_due()
         return offset
 
-    def seal_if_due(self) -> None:
-        if sealing.is_due(self.state, self.appender.end):
-            self.seal()
+    def checkpoint_if_due(self) -> None:
+        if checkpoints.is_due(self.state, self.appender.end):
+            self.checkpoint()
 
-    def seal(self) -> None:
-        self.state.checkpoint = sealing.seal(self.view().index, self.appender.add)
+    def checkpoint(self) -> None:
+        self.state.checkpoint = checkpoints.write(self.view().index, self.appender.add)
         self.state.loose_entries = self.state.loose_records = 0
 
     def __enter__(self) -> None:
@@ -164,7 +162,7 @@ class Transaction:
             index = self._reader.keys
             index.extend(self.keys, self.add, appender.flush)
             state.keys, self.keys = index.newest, {}
-        self.seal_if_due()
+        self.checkpoint_if_due()
         self.write_summary()
         if self.staged:
             appender.flush()
@@ -233,8 +231,10 @@ class Transaction:
         state, appender = self.state, self.appender
         if appender.needs_mending:
             appender.mend(sync=not self.staged)
-        if sealing.is_due_at_close(state, appender.end, bool(self.staged)) or sealing.is_due(state, appender.end):
-            self.seal()
+        if checkpoints.is_due_at_close(state, appender.end, bool(self.staged)) or checkpoints.is_due(
+            state, appender.end
+        ):
+            self.checkpoint()
         last_change()
         self.write_summary()
         if appender.end - state.summary > 4096:  # again, so that a listing finds it in the last page

@@ -9,7 +9,7 @@ from typing import Any
 
 from ..core.errors import DamageError, NewerFormatError, SmithError, WriteError
 from ..core.model import Masked
-from . import annexes, keys, layout, lock, pages, payload, records, rules, sealing
+from . import annexes, checkpoints, keys, layout, lock, pages, payload, records, rules
 from .commit import Commit
 from .cursors import encode_cursor
 from .discovery import discover
@@ -86,9 +86,11 @@ class Writer:
         return writer
 
     def _check_tail(self) -> None:
-        """Refuse a damaged tail now, since sealing would meet the damage in the middle of the session."""
+        """Refuse a damaged tail now, since the next checkpoint would meet the damage in the middle of the session."""
         log, state = self.transaction.log, self.transaction.state
-        for start, end, type, body in log.walk(state.end - sealing.tail_bytes(state, state.end), state.end, batch=2048):
+        for start, end, type, body in log.walk(
+            state.end - checkpoints.tail_bytes(state, state.end), state.end, batch=2048
+        ):
             if type == records.DAMAGED:
                 raise log.damage(start, end)
             if type == records.ENTRY and (head := decode_head(body)):
@@ -252,7 +254,7 @@ class Writer:
         if len(transaction.lineage) >= _LINEAGE_CACHE:
             transaction.lineage.clear()
         transaction.lineage[number] = Lineage(system, compaction, flags)
-        transaction.seal_if_due()
+        transaction.checkpoint_if_due()
         return number
 
     def _lineage(self, number: int) -> Lineage:

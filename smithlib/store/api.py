@@ -7,6 +7,7 @@ import os
 from ..core.errors import InputError, SmithError, as_smith_error, raise_error
 from ..core.model import Ref
 from ..core.refs import is_url, parse_ref
+from ..core.xdg import user_path
 from ..storage import LOCAL
 from .catalog import Catalog
 
@@ -38,11 +39,6 @@ if TYPE_CHECKING:
     Ranges = list[tuple[int, int]]
 
 
-def _default_folder() -> str:
-    data_home = os.environ.get("XDG_DATA_HOME", "")
-    return os.path.join(data_home if os.path.isabs(data_home) else os.path.expanduser("~/.local/share"), "smith")
-
-
 def _located(folder: str | os.PathLike[str]) -> str:
     if not (named := os.fspath(folder)):
         raise InputError("the store's path is empty")
@@ -72,7 +68,7 @@ class Store:
         on_skipped: OnError = _warn,
     ) -> None:
         named = [path] if isinstance(path, str | os.PathLike) else [*(path or filter(None, [os.getenv("SMITH_DIR")]))]
-        folders = [*dict.fromkeys(map(_located, named or [_default_folder()]))]
+        folders = [*dict.fromkeys(map(_located, named or [user_path("data", "smith")]))]
         self.path = folders[0]
         self.catalog = Catalog(disk, folders, bool(named), for_command, on_skipped)
 

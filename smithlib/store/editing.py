@@ -1,7 +1,5 @@
 """The ways to change a session, in its file or resident in memory. All that passes here is checked and masked."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from contextlib import AbstractContextManager

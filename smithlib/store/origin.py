@@ -1,7 +1,5 @@
 """Where a new session is being recorded: the machine, the folder and its git branch."""
 
-from __future__ import annotations
-
 import os
 from contextlib import suppress
 

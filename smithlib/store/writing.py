@@ -1,7 +1,5 @@
 """Opening sessions to write: the part of the Store that read commands never load."""
 
-from __future__ import annotations
-
 import json
 import os
 import random

@@ -1,7 +1,5 @@
 """Reading a model's rates from the data that genai-prices bundles. Nothing here uses the network."""
 
-from __future__ import annotations
-
 from datetime import UTC, date, datetime, time
 
 from genai_prices import Usage, calc_price

@@ -6,6 +6,7 @@ import marshal
 import os
 from importlib.machinery import PathFinder
 
+from ..core.xdg import user_path
 from .counts import QUARTERS_A_DAY
 
 TYPE_CHECKING = False
@@ -38,8 +39,7 @@ class Prices:
 
 
 def _cache_path() -> str:
-    folder = os.environ.get("XDG_CACHE_HOME", "")
-    return os.path.join(folder if os.path.isabs(folder) else os.path.expanduser("~/.cache"), "smith", "prices")
+    return user_path("cache", "smith", "prices")
 
 
 def _library_stamp() -> str:

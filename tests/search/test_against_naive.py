@@ -11,7 +11,7 @@ import pytest
 from smithlib import Image, InputError, Store, Text, Thinking, ToolCall, ToolResult
 from smithlib.masking import Masker
 from smithlib.search import lines, matcher, prefilter
-from smithlib.storage import sealing, searchtext
+from smithlib.storage import checkpoints, searchtext
 from smithlib.storage.layout import CHUNK_SIZE
 from tests.conftest import EFFORT
 from tests.storage.simdisk import SimulatedDisk
@@ -101,7 +101,7 @@ def naive(texts, regex):
 @pytest.mark.parametrize("seed", range(20 * EFFORT))
 def test_search_finds_what_a_naive_search_finds(monkeypatch, seed, vectorised):
     rng = random.Random(seed)
-    monkeypatch.setattr(sealing, "SEGMENT_ENTRIES", [100, 3, 1, 9, 7][seed % 5])
+    monkeypatch.setattr(checkpoints, "SEGMENT_ENTRIES", [100, 3, 1, 9, 7][seed % 5])
     plain = seed % 3 == 0  # sessions without escapes or open lines take the quickest path
     for threshold in "_PREFILTER_BYTES", "_PREFILTER_LINES":
         monkeypatch.setattr(matcher, threshold, 0 if vectorised else 1 << 60)

@@ -66,7 +66,7 @@ def exercise(store):
     def append():
         with store.resume("s") as session:
             session.append("user", [Text("x"), Image("image/png", b"png")], key="1")
-            session.writer.transaction.seal()
+            session.writer.transaction.checkpoint()
 
     operations = [
         lambda: [info.to_json() for info in store.list(on_error=ignore)],

@@ -8,6 +8,7 @@ import subprocess
 from functools import cached_property, partial
 
 from ...core.errors import SmithError
+from ...core.xdg import user_path
 from ...formats.native import opencode
 from ...formats.native.handover import Handover, Thread
 from ...formats.opencode import storage
@@ -23,17 +24,13 @@ _CHOSEN_MODEL = re.compile(
 _RECENT_MODEL = re.compile(rb'"providerID"\s*:\s*"([^"]+)"\s*,\s*"modelID"\s*:\s*"([^"]+)"')
 
 
-def _folder(variable: str, default: str) -> str:
-    return os.path.join(os.path.abspath(os.environ.get(variable) or os.path.expanduser(default)), "opencode")
-
-
 def _model(cwd: str) -> str:
     """The model that the person has set, or else used last. opencode would not replace one that it does not know."""
-    for folder in cwd, _folder("XDG_CONFIG_HOME", "~/.config"):
+    for folder in cwd, user_path("config", "opencode"):
         for name in "opencode.jsonc", "opencode.json":
             if chosen := _CHOSEN_MODEL.search(read_small(os.path.join(folder, name))):
                 return os.fsdecode(chosen[1])
-    recent = _RECENT_MODEL.search(read_small(_folder("XDG_STATE_HOME", "~/.local/state") + "/model.json"))
+    recent = _RECENT_MODEL.search(read_small(user_path("state", "opencode", "model.json")))
     return os.fsdecode(b"/".join(recent.groups())) if recent else "smith/<earlier>"
 
 

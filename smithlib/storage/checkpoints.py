@@ -1,4 +1,4 @@
-"""Sealing the tail into a segment: when to do it, and the records that it takes."""
+"""Checkpoints: when the tail becomes an indexed segment, and the records that this takes."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from .segment import CHECKPOINT_SIZE, Segment, build_vocabulary
 SEGMENT_BYTES = 1 << 20
 SEGMENT_ENTRIES = 512
 SEGMENT_RECORDS = 1024
-WORTH_SEALING = 64 * 1024
+WORTH_A_CHECKPOINT = 64 * 1024
 
 
 def tail_bytes(state: Commit, end: int) -> int:
@@ -31,10 +31,12 @@ def is_due(state: Commit, end: int) -> bool:
 
 def is_due_at_close(state: Commit, end: int, is_new: bool) -> bool:
     """Whether closing indexes the tail. A new file's always is, so that search can skip a short session."""
-    return bool(state.loose_entries and (is_new or not state.checkpoint or tail_bytes(state, end) >= WORTH_SEALING))
+    return bool(
+        state.loose_entries and (is_new or not state.checkpoint or tail_bytes(state, end) >= WORTH_A_CHECKPOINT)
+    )
 
 
-def seal(index: Index, add: Callable[[int, bytes], int]) -> int:
+def write(index: Index, add: Callable[[int, bytes], int]) -> int:
     """Index the tail as it reads back from the file. Returns the offset of the checkpoint."""
     segment, table = index.tail()
     segment.flags = table.all_flags()
@@ -53,7 +55,7 @@ def seal(index: Index, add: Callable[[int, bytes], int]) -> int:
 
 def _link(index: Index, segment: Segment) -> None:
     """Skew-binary jump pointers: two pointers each, and any checkpoint within O(log n) steps."""
-    previous = index.newest_sealed()
+    previous = index.newest_segment()
     if previous is None:
         return
     segment.jump, segment.jump_sequence, segment.jump_first = segment.previous, previous.sequence, previous.first
