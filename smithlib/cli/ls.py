@@ -76,8 +76,7 @@ def execute(arguments: Arguments, console: Console) -> None:
             lines = terminal_lines(infos, os.get_terminal_size().columns or 80, console.colour)
         else:
             lines = plain_lines(infos)
-        for line in lines:
-            console.line(line)
+        console.line("\n".join(lines))
     else:
         advise_if_empty(store, console)
 

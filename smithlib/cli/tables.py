@@ -23,18 +23,17 @@ def _size(size: float) -> str:
     power = 0
     while size >= 999.5:
         size, power = size / 1024, power + 1
-    return f"{size:.{int(size < 9.95 and power > 0)}f}{'BKMGTPE'[power]}"
+    return (f"{size:.1f}" if power and size < 9.95 else f"{size:.0f}") + "BKMGTPE"[power]
 
 
 def plain_lines(infos: Sequence[SessionInfo]) -> Iterator[str]:
     id_width = max(len(info.session) for info in infos)
     state_width = max(len(info.state) for info in infos)
     count_width = len(str(max(info.entries for info in infos)))
+    line = f"%-{id_width}s  %s  %-{state_width}s  %{count_width}d  %5s  %s"
     for info in infos:
-        yield (
-            f"{info.session:{id_width}}  {local_time(info.updated, '%Y-%m-%d %H:%M')}  {info.state:{state_width}}"
-            f"  {info.entries:{count_width}}  {_size(info.bytes):>5}  {one_line(info.name or info.title or '')}"
-        ).rstrip()
+        when, title = local_time(info.updated, "%Y-%m-%d %H:%M"), one_line(info.name or info.title or "")
+        yield (line % (info.session, when, info.state, info.entries, _size(info.bytes), title)).rstrip()
 
 
 def terminal_lines(infos: Sequence[SessionInfo], columns: int, colour: bool) -> Iterator[str]:

@@ -160,7 +160,9 @@ def rows(
         return _fields_of(reader) if admits is None or admits(reader) else None
 
     listed = survey(disk, paths, label_of, on_error, skim, inspect, None if admits else damaged)
-    return starmap(Row, sorted(listed, key=lambda fields: (-fields[0], fields[1])))
+    listed.sort(key=lambda fields: fields[1])  # two sorts by plain keys are quicker than one by pairs
+    listed.sort(key=lambda fields: fields[0], reverse=True)
+    return starmap(Row, listed)
 
 
 def find_by_label(listed: Sequence[Row], text: str) -> Row | None:
