@@ -1,8 +1,8 @@
-"""Rewrite the table and the chart in docs/performance.md from the rows that a run saved."""
+"""Rewrite the figures and the chart in docs/performance.md from the rows that a run saved.
 
-from __future__ import annotations
+The page shows the rows that a user would ask about. The rest, and every target, are in the output of `make bench`.
+"""
 
-import itertools
 import json
 import re
 import sys
@@ -13,26 +13,35 @@ import matplotlib.pyplot as plt
 from .harness import Row
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"
+# The page has a comment such as <!-- rows search: 400 MB --> before each table: a suite, and a pattern for its rows.
+_TABLE = re.compile(r"((?:<!-- rows \w+: .* -->\n)+)(?:\n?\|.*\n)*")
+_CHOICE = re.compile(r"<!-- rows (\w+): (.*) -->")
+_CHARTED = "search", r"^[\d.]+ [MG]B: "
 
 
-def _table(rows: list[Row]) -> str:
-    lines = []
-    for suite, group in itertools.groupby(rows, lambda row: row.suite):
-        lines += ["", f"### {suite}", "", "| work | smith | beside | result | target |", "|---|--:|---|---|---|"]
-        for row in group:
-            target = row.target + (" **missed**" if row.met is False else "")
-            cells = row.work, row.smith, row.against, row.result, target
+def _chosen(rows: list[Row], suite: str, pattern: str) -> list[Row]:
+    chosen = [row for row in rows if row.suite == suite and re.search(pattern, row.work)]
+    if not chosen:
+        raise SystemExit(f"the run has no row of the suite {suite} that matches {pattern}")
+    return chosen
+
+
+def _table(rows: list[Row], choices: str) -> str:
+    lines = ["", "| work | smith | beside | result |", "|---|--:|---|---|"]
+    for suite, pattern in _CHOICE.findall(choices):
+        for row in _chosen(rows, suite, pattern):
+            cells = row.work.strip(), row.smith, row.against, row.result
             lines.append("| " + " | ".join(re.sub(r"([|\\])", r"\\\1", cell) for cell in cells) + " |")
-    return "\n".join(lines) + "\n\n"
+    return choices + "\n".join(lines) + "\n"
 
 
 def _chart(rows: list[Row]) -> None:
-    """Every comparison with a peer that has a target."""
-    rows = [row for row in rows if row.speedup and row.target]
+    """The searches that have a target, beside ripgrep."""
+    rows = [row for row in _chosen(rows, *_CHARTED) if row.speedup and row.target]
     plt.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "smith", "font.size": 9})
     figure, axes = plt.subplots(figsize=(8.5, 0.28 * len(rows) + 1), layout="constrained")
-    labels = [f"{row.work} ({row.against.partition(':')[0]})" for row in rows]
-    colours = ["#2a7f62" if row.met else "#c8553d" for row in rows]
+    labels = [row.work for row in rows]
+    colours = ["#2a7f62" if row.speedup >= 1 else "#c8553d" for row in rows]
     bars = axes.barh(labels, [row.speedup - 1 for row in rows], left=1, color=colours)
     axes.bar_label(bars, [f"{row.speedup:.1f}x" for row in rows], padding=3)
     axes.axvline(1, color="black", linewidth=0.8)
@@ -40,7 +49,7 @@ def _chart(rows: list[Row]) -> None:
     axes.xaxis.set_major_formatter("{x:g}x")
     axes.margins(x=0.1, y=0.01)
     axes.invert_yaxis()
-    axes.set_xlabel("times as fast as the peer; red misses its target")
+    axes.set_xlabel("times as fast as ripgrep over the same history as JSONL")
     axes.spines[["top", "right"]].set_visible(False)
     figure.savefig(DOCS / "performance.svg", metadata={"Date": None, "Creator": None})
 
@@ -48,8 +57,7 @@ def _chart(rows: list[Row]) -> None:
 def main() -> None:
     rows = [Row(**row) for row in json.loads(Path(sys.argv[1]).read_text())]
     page = DOCS / "performance.md"
-    pattern = r"(?<=<!-- figures -->\n).*(?=<!-- end of figures -->)"
-    page.write_text(re.sub(pattern, lambda _: _table(rows), page.read_text(), flags=re.DOTALL))
+    page.write_text(_TABLE.sub(lambda table: _table(rows, table[1]), page.read_text()))
     _chart(rows)
 
 
