@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from .disk import Disk
 
 _FIRST_READ = 512
+_READ_AHEAD = 64 << 10
 
 # glibc maps and unmaps each large buffer anew until it has seen a larger one freed. The page faults of that
 # double the cost of reading a segment, and this allocation, which touches no page, ends them.
@@ -73,6 +74,11 @@ class Log:
             raise SmithError(f"{self.label}: the session is closed")
         end = offset + length
         return read_stream(self.disk, self.fd, offset, end if end < self.size else self.size)
+
+    def read_ahead(self, offset: int, length: int, stop: int) -> None:
+        """Move the window to `offset` unless it holds `length` bytes from there. Bytes before `stop` must be final."""
+        if not 0 <= offset - self.window_start <= len(self.window) - length and length < _READ_AHEAD // 4:
+            self.window, self.window_start = self.read(offset, min(_READ_AHEAD, stop - offset)), offset
 
     def record(self, offset: int, type: int, size: int = 0) -> bytes:
         """The checked body of the record at `offset`. Knowing its whole `size` saves a read."""

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from .disk import Disk
     from .segment import Segment
 
+_RUN_BEFORE_READING_AHEAD = 24
+
 
 class Snapshot(History):
     """Sees the complete commits, until `refresh`. Not for several threads at once."""
@@ -29,6 +31,7 @@ class Snapshot(History):
         self.state = state
         self.flaw = flaw  # the damage that forced the state to be pieced together
         self.index = Index(log, state)
+        self._following = self._run = 0  # the entry after the one read last, and how many were read in order
 
     @classmethod
     def open(cls, disk: Disk, path: str, label: str, on_damage: Callable[[DamageError], None] = raise_error) -> Self:
@@ -135,6 +138,9 @@ class Snapshot(History):
         row = number - segment.first
         start = table.offsets[row]
         offset, size = segment.start + start, max(table.ends[row] - start, 0)
+        self._following, self._run = number + 1, self._run + 1 if number == self._following else 0
+        if self._run > _RUN_BEFORE_READING_AHEAD and self.state.closed:
+            self.log.read_ahead(offset, size, segment.end)
         try:
             if not table.flags[row] & layout.MISSING:
                 entry = StoredEntry(self.log, offset, self.log.record(offset, records.ENTRY, size))

@@ -63,3 +63,16 @@ def test_a_changed_byte_in_the_last_page_header_or_commit_is_left_to_a_reader(st
     assert skimmed(sound) == ([1], [])
     for at in [*range(PAGE_SIZE, PAGE_SIZE + HEADER_SIZE), *range(len(sound) - commit.SIZE, len(sound))]:
         assert skimmed(sound[:at] + bytes([sound[at] ^ 1]) + sound[at + 1 :]) == ([], [str(path)])
+
+
+def test_a_long_run_of_entries_is_read_in_few_calls_and_a_short_one_entry_by_entry():
+    store = Store("/store", disk=(disk := CountingDisk()))
+    texts = [f"line {number} " * 30 for number in range(1000)]
+    with store.create(id="s", staged=True) as session:
+        for text in texts:
+            session.append("user", text)
+    with store.open("s") as reader:
+        reader.entry(500)
+        disk.reads = 0
+        assert [entry.text for entry in reader.entries(1, 5)] == texts[:5] and disk.reads == 5
+        assert [entry.text for entry in reader.entries()] == texts and disk.reads < 50
