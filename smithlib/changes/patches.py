@@ -5,7 +5,7 @@ from __future__ import annotations
 from .model import END_OF_FILE, LINES, FileChange, Replacement
 
 _ACTIONS = {"*** Add File": "create", "*** Update File": "edit", "*** Delete File": "delete"}
-_STRING_LITERAL = r"""(?s)(["'`])((?:\\.|(?!\1)[^\\])*+)\1"""
+_STRING_LITERAL = r"""(?s)(["'`])((?:[^\\"'`]++|\\.|(?!\1)["'`])*+)\1"""
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "\n": ""}
 
 
@@ -37,6 +37,8 @@ def _file_change(path: str, action: str, lines: list[str]) -> FileChange:
 
 def patches_in_script(script: str) -> list[str]:
     """The string literals of a JavaScript program that hold a patch."""
+    if "*** End Patch" not in script:
+        return []
     import re
 
     def unescape(escape: re.Match[str]) -> str:
@@ -52,20 +54,20 @@ def parse_hunks(text: str) -> tuple[Replacement, ...]:
     headings: list[str] = []
     body: list[str] = []
     for line in [*text.rstrip("\n").split("\n"), "@@"] if text.strip("\n") else ():
-        if line.startswith("@@") and body:
-            replacements.append(_replacement(headings, body))
-            headings, body = [], []
-        if line.startswith("@@") or line == END_OF_FILE:
-            headings.append(line.removeprefix("@@").strip())
-        elif line[:1] in " +-\\":
+        if line[:1] in " +-\\":
             body.append(line or " ")
+        elif line.startswith("@@") or line == END_OF_FILE:
+            if body and line != END_OF_FILE:
+                replacements.append(_replacement(headings, body))
+                headings, body = [], []
+            headings.append(line.removeprefix("@@").strip())
     return tuple(replacements)
 
 
 def _replacement(headings: list[str], lines: list[str]) -> Replacement:
     old, new = [], []
-    for line, following in zip(lines, [*lines[1:], ""], strict=True):
-        text = line[1:] if following.startswith("\\") else line[1:] + "\n"  # "\ No newline at end of file"
+    for line, following in zip(lines, [*lines[1:], " "], strict=True):
+        text = line[1:] if following[0] == "\\" else line[1:] + "\n"  # "\ No newline at end of file"
         if line[0] in " -":
             old.append(text)
         if line[0] in " +":

@@ -87,7 +87,7 @@ class Outcome:
 
 def calls_in(reader: Reader, numbers: Iterable[int], with_commands: bool) -> Iterator[tuple[Entry, ToolCall]]:
     """The calls in some entries that may record a change, and if asked for all commands too."""
-    for entry in reader.read(number for number in numbers if reader.link(number)[1] == "assistant"):
+    for entry in reader.read(reader.of_kinds(numbers, ["assistant"])):
         names = entry.tool_names
         kinds = [*map(kind_of_tool, names)]
         if "change" in kinds or ("command" in kinds and (with_commands or _may_patch(entry, names))):

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from .discovery import OnError, OnVisit
 
 _WORTH_A_PROCESS = 2 << 20
+_SYNC_BOUND_BYTES = 256 << 10  # of an average file
 _MOST_WORKERS = 16
 _SURVEY_BATCH = 128
 _INDEXES = {tool.index for tool in TOOLS}
@@ -178,8 +179,11 @@ class Archive:
 
     def _share_out(self, files: Sequence[Found]) -> tuple[Sequence[Found | None], int]:
         """Tasks for `in_order`, and its workers. Dealt largest first, the shares come out even."""
-        workers = min(self._workers or 2 * cores(), _MOST_WORKERS, len(files))  # half may be waiting for a sync
-        if workers == 1 or sum(file.size for file in files) < _WORTH_A_PROCESS:
+        size = sum(file.size for file in files)
+        # Each worker has to warm up. A second one on a core repays that only while the first waits for many syncs.
+        per_core = 2 if size < len(files) * _SYNC_BOUND_BYTES else 1
+        workers = min(self._workers or per_core * cores(), _MOST_WORKERS, len(files))
+        if workers == 1 or size < _WORTH_A_PROCESS:
             return files, 1
         ordered = sorted(files, key=lambda file: -file.size)
         rounds = [ordered[at : at + workers] for at in range(0, len(ordered), workers)]

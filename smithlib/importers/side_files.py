@@ -47,7 +47,7 @@ class SideFiles(Files):
 
     def checksum(self, text: str) -> str:
         plain = super().checksum(text)
-        keyed = Masker.off().keyed(plain.encode())
+        keyed = Masker.keyed(plain.encode())
         return keyed[:8].hex() if keyed else plain
 
     def glob(self, pattern: str) -> list[str]:

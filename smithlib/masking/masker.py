@@ -138,7 +138,8 @@ class Masker:
     def holds_listed(self, data: bytes) -> bool:
         return self.finder().holds_listed(data)
 
-    def keyed(self, data: bytes) -> bytes | None:
+    @staticmethod
+    def keyed(data: bytes) -> bytes | None:
         """Return a hash against which nobody without the key can test guesses, or None while there is no key."""
         keys = read_keys(key_path())
         return blake2b(data, key=keys[0], person=b"smith digest", digest_size=16).digest() if keys else None

@@ -14,8 +14,7 @@ from .patterns import regex
 from .spans import PLACEHOLDER, decode, encode
 from .trees import Rebuilder, joined
 
-# A placeholder with what masking may have put beside it: the colours of its secret, or quotes in place of a number.
-_GAP = rb'"?%s(?:%s)*+"?' % (PLACEHOLDER, COLOUR)
+_GAP = rb'%s(?:%s)*+"?' % (PLACEHOLDER, COLOUR)  # a pattern that starts with a literal is found far sooner
 FILL, REPLACE, RENAME = range(3)
 
 
@@ -64,9 +63,15 @@ def _as_bytes(text: str | bytes) -> bytes:
     return encode(text) if isinstance(text, str) else text
 
 
+def _between_gaps(masked: bytes) -> list[bytes]:
+    """Split at each placeholder, with what masking may have put beside it: colours, or quotes in place of a number."""
+    *pieces, last = regex(_GAP).split(masked)
+    return [*(piece.removesuffix(b'"') for piece in pieces), last]
+
+
 def _gaps(masked: bytes, original: bytes) -> list[bytes] | None:
     """Return what `original` has in place of each placeholder, or None if the two differ elsewhere too."""
-    first, *rest = regex(_GAP).split(masked)
+    first, *rest = _between_gaps(masked)
     if not rest or not original.startswith(first) or not original.endswith(rest[-1], len(first)):
         return None
     gaps, at, stop = [], len(first), len(original) - len(rest[-1])
@@ -98,7 +103,7 @@ def _edited(item: Any, action: int, values: list[Any]) -> Any:
     if action == RENAME:
         names = dict(zip(values[::2], values[1::2], strict=True))
         return {names.get(key, key): value for key, value in item.items()}
-    pieces = zip(regex(_GAP).split(_as_bytes(item)), [*values, b""], strict=True)
+    pieces = zip(_between_gaps(_as_bytes(item)), [*values, b""], strict=True)
     filled = b"".join(piece + value for piece, value in pieces)
     return decode(filled) if isinstance(item, str) else filled
 

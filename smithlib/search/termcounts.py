@@ -31,7 +31,7 @@ def key_of(term: str) -> int:
 
 def conversation(reader: Reader, numbers: Iterable[int]) -> Iterator[tuple[StoredEntry, str]]:
     """Yield the prompts, replies and summaries among these entries, each with its text."""
-    for entry in reader.read(number for number in numbers if reader.link(number)[1] in KIND_WEIGHTS):
+    for entry in reader.read(reader.of_kinds(numbers, KIND_WEIGHTS)):
         if entry.size <= _COUNTED_CHARACTERS:
             text = entry.text
         else:
@@ -69,12 +69,15 @@ class TermCounts:
         for entry, text in conversation(reader, numbers):
             counted.append(entry.number)
             by_kind[entry.kind].update(tokens(text))
+        by_term: dict[str, int] = {}
         for kind, counts in by_kind.items():
-            for token, count in counts.items():
-                count *= KIND_WEIGHTS[kind]
-                for key in map(key_of, terms_of(token)):
-                    self._added[key] = self._added.get(key, 0) + count
-                    self.length += count
+            weight = KIND_WEIGHTS[kind]
+            for terms, count in zip(map(terms_of, counts), counts.values(), strict=True):
+                for term in terms:
+                    by_term[term] = by_term.get(term, 0) + count * weight
+        for key, count in zip(map(key_of, by_term), by_term.values(), strict=True):
+            self._added[key] = self._added.get(key, 0) + count
+        self.length += sum(by_term.values())
         self.numbers = counted
 
     def encode(self) -> bytes:

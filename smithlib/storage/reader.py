@@ -21,6 +21,9 @@ if TYPE_CHECKING:
     from .source_files import StoredSource
     from .summary import Annex
 
+_CACHED_BYTES = 4 << 20
+_DECODED_BYTES = 1024  # about what an entry's objects take beside its record
+
 
 class Reader(Snapshot):
     """A snapshot of a session's complete commits, until `refresh`. Not for several threads at once."""
@@ -145,3 +148,21 @@ class Reader(Snapshot):
         from .follow import follow
 
         return follow(self, self.count if after is None else after, across_writers)
+
+
+class CachingReader(Reader):
+    """Another reader's snapshot, for several passes: the first few megabytes of entries are read and decoded once."""
+
+    def __init__(self, reader: Reader) -> None:
+        super().__init__(reader.log, reader.state)
+        self.index = reader.index
+        self._entries: dict[int, StoredEntry] = {}
+        self._room = _CACHED_BYTES
+
+    def entry(self, number: int) -> StoredEntry:
+        if (entry := self._entries.get(number)) is None:
+            entry = super().entry(number)
+            if self._room > 0 and not entry.is_bulky:
+                self._entries[number] = entry
+                self._room -= entry.stored_size + _DECODED_BYTES
+        return entry

@@ -13,7 +13,7 @@ from .log import Log
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator
+    from collections.abc import Callable, Container, Iterable, Iterator
     from typing import Self
 
     from .commit import Commit
@@ -159,6 +159,18 @@ class Snapshot(History):
         if parent >= number or kind >= len(KINDS):
             raise self.log.damage(segment.table, segment.offset, "malformed offset table")
         return parent or None, KINDS[kind]
+
+    def of_kinds(self, numbers: Iterable[int], kinds: Container[str]) -> Iterator[int]:
+        """The numbers whose entries are of one of the kinds, from the index alone."""
+        first, held = 0, b""
+        for number in numbers:
+            if not 0 <= number - first < len(held):
+                self.check_number(number)
+                segment, table = self.index.locate(number)
+                first, held = segment.first, table.kinds
+            kind = held[number - first]
+            if (KINDS[kind] if kind < len(KINDS) else self.link(number)[1]) in kinds:  # `link` reports the damage
+                yield number
 
     def chain_start(self, number: int, first: int) -> int:
         segment, table = self.index.locate(number)

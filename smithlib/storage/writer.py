@@ -17,7 +17,7 @@ from .disk import Disk
 from .encoder import Encoded, encode_again, encode_entry
 from .entry import StoredEntry, decode_head
 from .log import Log
-from .reader import Reader
+from .reader import CachingReader, Reader
 from .repair import repair
 from .source_writer import SourceWriter
 from .staging import StagedFile, make_folders
@@ -123,12 +123,12 @@ class Writer:
         self.transaction.close(lambda: self._renew_digests(digests or {}))
 
     def _renew_digests(self, builders: DigestBuilders) -> None:
-        end = self.transaction.appender.end
+        end, reader = self.transaction.appender.end, CachingReader(self.reader)
         for name, build in builders.items():
             offset, size, entries = self.summary.annex(name) or (0, 0, 0)
             if entries < self.count and end >= 1.25 * (offset + size):
                 try:
-                    body = build(self.reader, self.reader.digest(name))
+                    body = build(reader, reader.digest(name))
                 except (DamageError, NewerFormatError):
                     continue  # its readers will scan the entries, and report the damage
                 if len(body) <= records.MAX_BODY:

@@ -5,9 +5,11 @@ They are kept as a digest. A row's key is its quarter, model, tool and size of r
 
 from __future__ import annotations
 
+from bisect import bisect_left
+
 from ..changes.copies import is_copy
 from ..core.limits import EARLIEST_MS, LATEST_MS
-from ..core.model import USAGE_COUNTS
+from ..core.model import KINDS, USAGE_COUNTS
 from ..storage import decode_usage_rows, encode_usage_rows
 
 TYPE_CHECKING = False
@@ -22,6 +24,7 @@ QUARTER_MS = 15 * 60 * 1000
 QUARTERS_A_DAY = 96
 # Some models cost more for a request of more input tokens than one of these. A size is an index into this list.
 REQUEST_SIZES = (32_000, 100_000, 128_000, 200_000, 256_000, 272_000, 512_000, 1_000_000)
+_COUNTED_KINDS = {*KINDS} - {"tool", "output", "system"}
 NO_MODEL_YET = ""  # of a prompt that has had no reply
 
 
@@ -55,7 +58,7 @@ def _all_rows(reader: Reader, digest: Digest | None) -> Rows:
 
 def _add(rows: Rows, key: tuple[int, str, str, int], counts: list[int]) -> None:
     held = rows.get(key)
-    rows[key] = [a + b for a, b in zip(held, counts, strict=True)] if held else counts
+    rows[key] = [*map(int.__add__, held, counts)] if held else counts
 
 
 class _Counter:
@@ -71,7 +74,7 @@ class _Counter:
     def count_from(self, first: int) -> Rows:
         reader = self._reader
         numbers = range(first, reader.count + 1)
-        for entry in reader.read(n for n in numbers if reader.link(n)[1] not in ("tool", "output", "system")):
+        for entry in reader.read(reader.of_kinds(numbers, _COUNTED_KINDS)):
             if not is_copy(reader, entry):
                 self._count(entry)
         self._match_summary()
@@ -94,7 +97,7 @@ class _Counter:
         if isinstance(usage, dict):
             tokens = [count if type(count := usage.get(name)) is int and count > 0 else 0 for name in USAGE_COUNTS]
             if sent := sum(tokens) - tokens[1]:  # the later parts of a reply carry only more output
-                self._size = sum(sent > size for size in REQUEST_SIZES[:-1])
+                self._size = bisect_left(REQUEST_SIZES, sent, hi=len(REQUEST_SIZES) - 1)
             _add(rows, (time, model, "", self._size), [0, 0, *tokens])
 
     def _match_summary(self) -> None:
