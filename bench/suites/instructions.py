@@ -21,7 +21,7 @@ BUDGETS = {
     "start-up": 28.5,
     "encoding 1,000 entries": 84,
     "decoding 1,000 entries": 81,
-    "forking 1,000 entries": 403,
+    "forking 1,000 entries": 309,
     "128 batched pings": 3.9,
 }
 

@@ -58,7 +58,7 @@ class _Terms(dict[bytes, tuple[str, ...]]):
         if len(self) > _CACHED_TOKENS:
             self.clear()
         text = token.decode().strip("._-")
-        is_plain = token.isascii() and text.isalpha() and (text[1:].islower() or text.isupper())
+        is_plain = token.isascii() and (text.isdigit() or (text.isalpha() and (text[1:].islower() or text.isupper())))
         words = [text.lower()] if is_plain else _words(fold_accents(text))
         kept = [word for word in words if word not in _STOP_WORDS and len(word) <= _LONGEST_TERM]
         terms = self[token] = tuple(_stem_all(kept))
