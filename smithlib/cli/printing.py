@@ -43,6 +43,7 @@ class Printer:
             leaf=arguments.leaf,
             effective=arguments.effective,
             context=arguments.context,
+            is_brief=arguments.brief,
             tail=arguments.tail,
             kinds=arguments.kind,
             times=Filter(since=arguments.since, until=arguments.until),

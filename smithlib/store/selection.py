@@ -25,6 +25,7 @@ class Selection:
         leaf: int | None = None,
         effective: bool = False,
         context: int = 0,
+        is_brief: bool = False,
         tail: int | None = None,
         kinds: Sequence[str] = (),
         times: Filter | None = None,
@@ -33,6 +34,7 @@ class Selection:
         self.leaf = leaf
         self.effective = effective
         self.context = context
+        self.is_brief = is_brief
         self.tail = tail
         self.kinds = kinds
         self.times = times or None
@@ -99,14 +101,25 @@ class Selector:
 
     def _with_neighbours(self, named: range) -> list[int]:
         """The named entries and their context, less those already shown, so that overlapping contexts join up."""
-        reach = self._selection.context
-        before = [*islice(self.reader.ancestors(named[0]), reach + 1)]
-        numbers = [*before[:0:-1], *named]
-        while len(numbers) < len(before) - 1 + len(named) + reach and (child := self._child(numbers[-1])):
-            numbers.append(child)
+        before = self._within_reach(islice(self.reader.ancestors(named[0]), 1, None))
+        numbers = [*reversed(before), *named, *self._within_reach(self._descendants(named[-1]))]
         numbers = [number for number in numbers if number not in self._shown]
         self._shown.update(numbers)
         return numbers
+
+    def _within_reach(self, neighbours: Iterable[int]) -> list[int]:
+        """The nearest neighbours. Brief output has no system entries, so there they do not count."""
+        numbers, room = [], self._selection.context
+        for number in neighbours:
+            numbers.append(number)
+            room -= not (self._selection.is_brief and self.reader.link(number)[1] == "system")
+            if not room:
+                break
+        return numbers
+
+    def _descendants(self, number: int) -> Iterator[int]:
+        while child := self._child(number):
+            yield (number := child)
 
     def _child(self, number: int) -> int | None:
         """The next entry on the selected branch, or off that branch the first child."""

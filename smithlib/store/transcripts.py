@@ -45,7 +45,8 @@ def read(
     parsed = [parse_ref(ref) for ref in ([refs] if isinstance(refs, Ref | str | os.PathLike) else refs)]
     renderer = FORMATS[format].renderer(Style(is_brief=brief, is_full=full))
     lines = {parse_ref(ref): [*quoted] for ref, quoted in (quotes or {}).items()}
-    reading = Reading(open, Selection(context=context, tail=tail, kinds=kinds), renderer, max_bytes, lines)
+    selection = Selection(context=context, is_brief=brief, tail=tail, kinds=kinds)
+    reading = Reading(open, selection, renderer, max_bytes, lines)
     output = bytearray()
     for piece in reading.pieces(parsed) if budget is None else fit(reading, parsed, budget):
         if isinstance(piece, bytes):

@@ -38,6 +38,15 @@ def test_brief_has_the_conversation_and_a_line_for_each_call(long, sh):
         assert "30.py" in output and "reply 30." in output and not re.search("hmm|result 1|code\n", output)
 
 
+def test_injected_text_does_not_use_up_the_context_of_brief_output(store, sh):
+    with store.create(id="asked") as session:
+        for kind in "user", "system", "system", "assistant", "user":
+            session.append(kind, f"{kind} {session.count + 1}", meta={"injected": kind == "system"})
+    assert sh("smith-cat --brief --format raw -C 1 asked:1").stdout == "user 1\nassistant 4\n"
+    assert store.read("asked:4", brief=True, context=1, format="raw") == "user 1\nassistant 4\nuser 5\n"
+    assert sh("smith-cat --format raw -C 1 asked:1").stdout == "user 1\nsystem 2\n"
+
+
 def test_brief_gives_one_line_of_a_result_that_was_named(long):
     lines = long.read("s:7", brief=True).splitlines()
     assert len(lines) == 3 and lines[1].startswith("  result 2. 界 output")
