@@ -25,10 +25,13 @@ def npm_install(name, package, *options):
 
 
 def install(driver):
-    """A package's install script may start the agent, so it runs as the agent does: with no network and no home."""
+    """A package's install script may start the agent, so it runs as the agent does: with no network and no home.
+
+    Those of its dependencies are not run: Gemini CLI's optional ones would fetch Node's headers.
+    """
     npm_install(driver.name, f"{driver.package}@latest", "--ignore-scripts")
     with tempfile.TemporaryDirectory() as home:
-        command = [*ISOLATED, "npm", "rebuild", "--loglevel=error", "--prefix", PROGRAMS / driver.name]
+        command = [*ISOLATED, "npm", "rebuild", "--loglevel=error", "--prefix", PROGRAMS / driver.name, driver.package]
         subprocess.run(command, check=True, env={"HOME": home, "PATH": search_path()})
 
 
