@@ -1,5 +1,6 @@
 """The secrets in a process's environment."""
 
+import os
 from collections.abc import Iterator, Mapping
 
 from .rules.addresses import url_password
@@ -9,10 +10,10 @@ from .spans import decode, encode
 
 
 def environment_secrets(environ: Mapping[str, str]) -> Iterator[str]:
-    """Yield the values to mask wherever they appear, which rules out short ones and plain words."""
+    """Yield the values to mask wherever they appear, which rules out short ones, plain words and real paths."""
     for name, text in environ.items():
         kind = kind_of(encode(name))
-        if kind is None and "@" not in text:
+        if (kind is None and "@" not in text) or (os.path.isabs(text) and os.path.exists(text)):
             continue
         values = [value := encode(text.strip())]
         if b"://" in value:

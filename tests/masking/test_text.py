@@ -62,6 +62,15 @@ def test_paths_switches_and_common_words_in_the_environment_are_not():
     assert Masker(environ).text(text) == text
 
 
+def test_a_path_with_a_random_name_is_no_secret(tmp_path):
+    path = "/tmp/tmp.Kq7XzR2VbN/shop"
+    for line in f"PWD={path}", f'declare -x PWD="{path}"', f"GOOGLE_APPLICATION_CREDENTIALS={path}":
+        assert Masker({"PWD": path, "GOOGLE_APPLICATION_CREDENTIALS": path}).text(line) == line
+    (folder := tmp_path / "Kq7XzR2VbN").mkdir()
+    elsewhere = f"/.{folder}"  # under none of the usual roots
+    assert Masker({"PWD": elsewhere}).text(elsewhere) == elsewhere
+
+
 def test_the_process_environment_is_the_default(monkeypatch):
     monkeypatch.setenv("SOME_API_KEY", PASSWORD)
     assert Masker().text(PASSWORD) == "[masked:env-secret]"

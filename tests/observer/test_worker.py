@@ -62,7 +62,7 @@ def test_a_branch_traced_in_steps_is_the_readers_branch(store, monkeypatch):
             assert [traced.after(number) for number in [0, *expected]] == [*expected, None]
             assert [number for number in range(700) if number in traced] == expected
         parents = {entry.parent for entry in reader.entries()}
-        assert branch.leaves(reader) == [number for number in range(1, 701) if number not in parents]
+        assert reader.leaves() == [number for number in range(1, 701) if number not in parents]
 
 
 def test_inserted_entries_are_read_in_their_places(store):
@@ -86,7 +86,7 @@ def test_inserted_entries_are_read_in_their_places(store):
             assert visited == expected[::direction]
         viewer.resize(80, 50)
         assert [*dict.fromkeys(row.position.entry for row in viewer.frame().rows)] == expected
-        assert branch.leaves(reader) == [5]
+        assert reader.leaves() == [5]
 
 
 @pytest.mark.parametrize(("entries", "lines"), [(20_000, 100), (1, 2_000_000)])

@@ -29,7 +29,7 @@ def test_quoted_lines_stay_and_the_rest_keeps_to_the_limit(lines, limit, random,
     quotes = [line for line in random.sample(lines, min(len(lines), 3)) if line.strip()] or ["absent"]
     excerpt = cut(Given("tool", ToolResult("1", text), size=limit + 1, piece=piece), limit, quotes)
     kept = "\n".join(texts(excerpt))
-    assert all(quote in kept for quote in quotes)
+    assert all(quote.rstrip() in kept for quote in quotes)  # a line counts as found without its padding
     assert len(kept.encode()) <= max(limit, len("".join(quotes).encode())) + 10 * len(quotes)
 
 

@@ -22,6 +22,9 @@ _SETTINGS = frozenset(
     b" public private prompt value input args self this data option varchar char hash wrong incorrect".split()
 )
 _SETTING = rb"(?i:[a-z]{4,10}ed|(?:u?int|bytes|sha|md|argon|base|utf|float|oauth|pbkdf|v)-?[0-9][\w.]{0,8})\Z"
+_USUAL_ROOTS = tuple(
+    b"/%b/" % name for name in b"tmp var private home Users root etc usr opt srv mnt run Volumes".split()
+)
 _PLACE = rb"(?:~|\.\.?)/|/[a-z._][a-z0-9._-]++(?:/|\Z)|/[A-Z][a-z]{3,}+/|[A-Za-z]:\\"
 _ADDRESS = rb"\w++://|[0-9]{4}-[0-9]{2}-[0-9]{2}|(?:sha[0-9]++|md5)[:-]|SHA256:|ssh-(?:rsa|ed25519)|arn:"
 _EXAMPLE = (
@@ -62,6 +65,8 @@ def _looks_chosen(value: bytes, digits: int) -> bool:
 def is_setting(value: bytes) -> bool:
     """Whether it is a path, an address or a switch, which may sit under a secret's name without being one."""
     if value.lower() in _SETTINGS or len(set(value[:SAMPLE])) < 3 or regex(_SETTING + b"|" + _ADDRESS).match(value):
+        return True
+    if value.startswith(_USUAL_ROOTS):  # however random the rest is, as a temporary folder's name is
         return True
     # Base64 may start with a slash too, but has more capitals than a path.
     return bool(regex(_PLACE).match(value)) and not (is_noise(value) and regex(rb"(?:[^A-Z]*+[A-Z]){4}").match(value))
