@@ -9,6 +9,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from smithlib import Store
+from tests.isolation import use_scratch_key_and_cache
 
 ROOT = Path(__file__).resolve().parent.parent
 SAMPLES = ROOT.parent / "shared" / "samples"
@@ -27,6 +28,7 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("smith")
+use_scratch_key_and_cache()  # for what modules and their shared fixtures make, before any test has its own
 
 
 @pytest.fixture(autouse=True)
