@@ -48,6 +48,11 @@ class BusyError(SmithError):
         super().__init__(message)
         self.pid = pid
 
+    @classmethod
+    def held(cls, label: str, pid: int | None) -> BusyError:
+        """The error for a session whose lock is taken, naming the holder if that is known."""
+        return cls(f"{label}: another writer holds the session{f' (pid {pid})' if pid else ''}", pid)
+
 
 class DamageError(SmithError):
     """Stored bytes fail their checks. `start` and `end` are file offsets, where known."""

@@ -28,8 +28,7 @@ def acquire(log: Log) -> None:
     _held.add(log)
     try:
         if not log.disk.lock(log.fd):
-            pid = _holder(log)
-            raise BusyError(f"{log.label}: another writer holds the session{f' (pid {pid})' if pid else ''}", pid)
+            raise BusyError.held(log.label, _holder(log))
     except BaseException as error:
         _held.discard(log)
         if isinstance(error, OSError):

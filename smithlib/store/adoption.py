@@ -14,7 +14,7 @@ def adopt(catalog: Catalog, place: Place) -> Place | None:
     try:
         with catalog.open(place) as reader:
             if (pid := reader.writer_pid) is not None:
-                raise BusyError(f"{place.label}: another writer holds the session{f' (pid {pid})' if pid else ''}", pid)
+                raise BusyError.held(place.label, pid)
             if not catalog.disk.exists(top.path):
                 copy_file(reader, top.path, replace=False)
                 return top

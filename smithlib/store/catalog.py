@@ -145,7 +145,7 @@ class Catalog:
     def copies_at_hand(self, id: str) -> list[str]:
         """The paths of `copies` at a bounded cost: a large store is listed once, and after that only probed."""
         if self._has_no_other_copies():
-            return [path for path in [self.path_of(id)] if self._exists(path)]
+            return self._copy_at_top(id)
         known = self._inventory
         inventory = known if known and len(known.files) > _FEW_FILES else self._look()
         probed = [os.path.join(folder, id + SUFFIX) for folder in (self.folder, *inventory.folders)]
@@ -207,8 +207,13 @@ class Catalog:
         single = [path for path in inventory.files if path not in inventory.ids]
         return single + [path for paths in inventory.copies.values() for path in self.fullest(paths)]
 
+    def _copy_at_top(self, id: str) -> list[str]:
+        """Its path, or nothing if there is none."""
+        path = self.path_of(id)
+        return [path] if self._exists(path) else []
+
     def _copies_in(self, inventory: Inventory, id: str) -> list[str]:
-        return inventory.copies.get(id) or [path for path in [self.path_of(id)] if self._exists(path)]
+        return inventory.copies.get(id) or self._copy_at_top(id)
 
     def open(self, place: tuple[str, str], on_damage: Callable[[DamageError], None] = raise_error) -> Reader:
         path, label = place
